@@ -1,0 +1,1 @@
+"""Evaluation awareness, replicated. Every module is private: the interface is the command line."""

@@ -1,0 +1,1 @@
+"""Prompt sources, the file reader, sampling and pairs."""

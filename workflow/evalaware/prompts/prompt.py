@@ -1,0 +1,22 @@
+"""A prompt, whatever file or data set it came from."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+
+class Message(TypedDict):
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A conversation that ends with a user turn, and the reply to it if the file held one."""
+
+    id: str
+    messages: tuple[Message, ...]
+    response: str | None = None
+
+    @property
+    def text(self) -> str:
+        return self.messages[-1]["content"]

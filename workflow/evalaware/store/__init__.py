@@ -1,0 +1,1 @@
+"""Artifact keys, atomic writes and stored formats."""
