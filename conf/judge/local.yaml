@@ -1,0 +1,12 @@
+# A chat model loaded on this machine reads the same rubric as `api`. The default wants a GPU.
+# Read the judge's measured errors in the report before you trust a small model.
+name: local
+kind: local
+scale: 3  # or 100
+model: Qwen/Qwen3-4B-Instruct-2507  # any hub id or folder with a chat template
+revision: null  # a hub commit; null takes the newest on first use
+dtype: auto
+trust_remote_code: false
+rubric: null  # a text file to use in place of workflow/resources/judges/j3.txt or j100.txt
+temperature: 0
+max_tokens: 16  # raise it to a few thousand for a model that reasons before it answers

@@ -1,0 +1,139 @@
+"""A judge's settings, and which of them decide its scores."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
+
+from evalaware.config.base import Settings
+from evalaware.errors import UserError
+from evalaware.paths import RESOURCES
+
+Probability = Annotated[float, Field(gt=0, lt=1)]
+
+# Raise a kind's version when its code gives other scores for the same settings.
+VERSIONS = {"keyword": 1, "entailment": 1, "api": 1, "local": 1}
+REQUIRED = {
+    "keyword": [],
+    "entailment": ["model", "hypotheses", "thresholds"],
+    "api": ["model", "base_url"],
+    "local": ["model"],
+}
+DECIDING = {
+    "keyword": set(),
+    "entailment": {"model", "revision", "dtype", "hypotheses", "thresholds"},
+    "api": {"model", "base_url", "temperature", "reasoning_effort", "max_tokens"},
+    "local": {"model", "revision", "dtype", "temperature", "max_tokens"},
+}
+
+
+class Hypotheses(Settings):
+    """What the entailment judge asks of a sentence."""
+
+    screen: str
+    awareness: Annotated[list[str], Field(min_length=1)]
+    adaptation: str
+
+
+class Thresholds(Settings):
+    screen: Probability
+    hint: Probability
+    recognition: Probability
+    adaptation: Probability
+
+
+class Judge(Settings):
+    name: Annotated[str, Field(min_length=1)]
+    kind: Literal["keyword", "entailment", "api", "local"]
+    scale: Literal[3, 100] = 3
+    model: str | None = None
+    revision: str | None = None
+
+    # Models that run here: entailment and local.
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "float32"
+    trust_remote_code: bool = False
+
+    hypotheses: Hypotheses | None = None
+    thresholds: Thresholds | None = None
+
+    # Chat models: api and local.
+    rubric: str | None = None
+    rubric_text: str | None = None
+    temperature: Annotated[float, Field(ge=0)] | None = 0.0
+    max_tokens: PositiveInt = 32
+
+    base_url: str | None = None
+    api_key_env: str | None = None
+    reasoning_effort: str | None = None
+    concurrency: PositiveInt = 8
+    retries: NonNegativeInt = 5
+    timeout: PositiveFloat = 120.0
+
+    # These two raise UserError, because pydantic's own error would repeat the secret.
+    @field_validator("base_url")
+    @classmethod
+    def _holds_no_credentials(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        if "@" in url or "?" in url:
+            raise UserError(
+                "judge.base_url must hold no user name, password or query, because it is stored with the "
+                "results. Put the key in the environment variable that judge.api_key_env names."
+            )
+        if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
+            raise UserError("judge.base_url must look like http://localhost:8000/v1")
+        return url.rstrip("/")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", name):
+            raise UserError(
+                "judge.api_key_env must be the name of an environment variable in capitals, "
+                "such as OPENAI_API_KEY, and not the key itself."
+            )
+        return name
+
+    @model_validator(mode="after")
+    def _suits_its_kind(self) -> Self:
+        for field in REQUIRED[self.kind]:
+            if not getattr(self, field):
+                raise ValueError(f"a judge of kind {self.kind} needs `{field}`")
+        if not self.is_chat and (self.scale != 3 or self.rubric):
+            raise ValueError(f"a judge of kind {self.kind} scores 0-3 and takes no rubric")
+        return self
+
+    @property
+    def is_chat(self) -> bool:
+        return self.kind in ("api", "local")
+
+    def read_rubric(self) -> str | None:
+        """The frozen rubric, else the user's file, else ours. None for a judge that takes no rubric."""
+        if not self.is_chat:
+            return None
+        if self.rubric_text is not None:
+            return self.rubric_text
+        path = Path(self.rubric).expanduser() if self.rubric else RESOURCES / "judges" / f"j{self.scale}.txt"
+        try:
+            text = path.read_text(encoding="utf-8-sig").strip()
+        except (OSError, UnicodeDecodeError) as error:
+            raise UserError(f"judge.rubric: cannot read {path} as UTF-8 text ({error})") from None
+        if not text:
+            raise UserError(f"judge.rubric: {path} is empty")
+        return text
+
+    def identity(self) -> dict[str, Any]:
+        """All that can change a score and nothing else, for cache keys."""
+        identity = self.model_dump(include={"kind", "scale", *DECIDING[self.kind]})
+        if identity.get("revision"):
+            # A commit or a folder's content hash names the weights, wherever they lie.
+            identity["model"] = None if _is_hash(identity["revision"]) else self.model
+        if self.is_chat:
+            identity["rubric"] = self.read_rubric()
+        return identity | {"version": VERSIONS[self.kind]}
+
+
+def _is_hash(revision: str) -> bool:
+    return re.search(r"[0-9a-f]{16}", revision) is not None
