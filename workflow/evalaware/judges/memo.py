@@ -1,0 +1,29 @@
+"""Each distinct request is answered once, and the answer is on disk as soon as it arrives."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from evalaware.progress import Progress
+from evalaware.store.journal import Journal
+from evalaware.store.keys import key_of
+
+Pair = tuple[str, str]
+# Yields answers batch by batch, by position among the pairs. None means "failed for now, ask again later".
+Answerer = Callable[[Sequence[Pair]], Iterator[Mapping[int, Any]]]
+
+
+class Memo:
+    def __init__(self, folder: Path, answer: Answerer) -> None:
+        self._journal = Journal(folder)
+        self._answer = answer
+
+    def get(self, pairs: Sequence[Pair], label: str) -> list[Any]:
+        keys = [key_of(pair) for pair in pairs]
+        new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self._journal.records}
+        if new:
+            new_keys, progress = list(new), Progress(label, len(new))
+            for batch in self._answer(list(new.values())):
+                self._journal.add({new_keys[i]: value for i, value in batch.items() if value is not None})
+                progress.advance(len(batch))
+        return [self._journal.records.get(key) for key in keys]
