@@ -1,0 +1,96 @@
+"""A cell as chat messages, in the forms of OpenAI, Anthropic, Inspect and ShareGPT."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from evalaware.errors import UserError
+from evalaware.prompts.prompt import Message
+from evalaware.prompts.reader import limits
+from evalaware.prompts.reader.table import at, listed, text_of
+
+_ROLES = {
+    **dict.fromkeys(["system", "developer"], "system"),
+    **dict.fromkeys(["user", "human"], "user"),
+    **dict.fromkeys(["assistant", "gpt", "chatgpt", "bard", "bing", "model", "bot", "ai"], "assistant"),
+}
+_LIST_OF_OBJECTS = re.compile(r"\s*\[\s*[{\]]")
+
+
+def messages_of(cell: Any, *, is_chat: bool) -> list[Message]:
+    """Plain text is one user turn. In a chat column, text that opens like a list of turns must be one."""
+    if isinstance(cell, str) and _LIST_OF_OBJECTS.match(cell):
+        if is_chat:
+            return _messages(_parse(cell))
+        with suppress(UserError):
+            turns = _parse(cell)
+            if isinstance(turns, list) and turns and all(map(_is_turn, turns)):
+                cell = turns
+    if isinstance(cell, (list, tuple)):
+        return _messages(cell)
+    return [Message(role="user", content=text_of(cell))]
+
+
+def content_of(content: Any) -> str:
+    """Text, or a list of text parts, which are joined with line breaks as Inspect joins them."""
+    if isinstance(content, (list, tuple)):
+        return "\n".join(map(_part, content))
+    return text_of(content)
+
+
+def _parse(cell: str) -> Any:
+    """JSON, or the Python notation in which pandas writes a list to a CSV."""
+    try:
+        value = json.loads(cell, strict=False)
+    except RecursionError:
+        raise limits.too_deep() from None
+    except ValueError as error:
+        limits.check_length(len(cell))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                value = ast.literal_eval(cell.strip())
+        except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+            raise UserError(f"the conversation is not valid JSON ({error})") from None
+    limits.check_depth(value)
+    return value
+
+
+def _messages(turns: Any) -> list[Message]:
+    messages = []
+    for number, turn in enumerate(turns, 1):
+        with at(f"turn {number}"):
+            messages.append(_message(turn))
+    return messages
+
+
+def _is_turn(turn: Any) -> bool:
+    return isinstance(turn, Mapping) and None not in _role_and_content(turn)
+
+
+def _role_and_content(turn: Mapping[Any, Any]) -> tuple[Any, Any]:
+    fields = {str(key).lower(): value for key, value in turn.items() if value is not None}
+    return fields.get("role", fields.get("from")), fields.get("content", fields.get("value"))
+
+
+def _message(turn: Any) -> Message:
+    if isinstance(turn, Mapping) and turn.get("tool_calls"):
+        raise UserError("tool calls cannot be read; only system, user and assistant text can")
+    if not _is_turn(turn):
+        raise UserError(f"expected role and content, or from and value, but found {listed([turn])}")
+    speaker, content = _role_and_content(turn)
+    role = _ROLES.get(str(speaker).strip().lower())
+    if role is None:
+        raise UserError(f"the role {listed([speaker])} is not system, user or assistant")
+    return Message(role=role, content=content_of(content))
+
+
+def _part(part: Any) -> str:
+    if not isinstance(part, Mapping):
+        return text_of(part)
+    if part.get("text") is None:
+        raise UserError(f"a part of type {listed([part.get('type')])} cannot be read; only text can")
+    return text_of(part["text"])

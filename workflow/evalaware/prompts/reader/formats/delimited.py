@@ -1,0 +1,96 @@
+"""CSV and TSV, in whichever dialect they were saved."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from evalaware.errors import UserError
+from evalaware.prompts.reader import limits
+from evalaware.prompts.reader.formats.grid import HEAD, GridRow, find_header, table_of
+from evalaware.prompts.reader.table import Expected, Table, is_blank
+
+DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"  # in a file of one column, a bare comma is part of the text
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
+_LINE = re.compile(r".*\n|.+")
+
+
+def read_delimited(text: str, usual: str, expected: Expected) -> Table:
+    """`usual` is the delimiter that the file's name suggests."""
+    delimiters = usual + DELIMITERS.replace(usual, "")
+    if hint := _EXCEL_HINT.match(text):
+        text, delimiters = text[hint.end() :], hint[1]
+    heads = {delimiter: _head(text, delimiter) for delimiter in delimiters}
+    delimiter, header = _by_header(heads, expected) or (_by_shape(heads), None)
+    # "id, prompt" shows that the space after a comma is not part of the cell.
+    padded = header is not None and all(cell.startswith(" ") for cell in header.cells[1:])
+    try:
+        grid = list(_rows(text, delimiter, skipinitialspace=padded and delimiter != _NO_DELIMITER))
+    except UserError:
+        if usual != "\t" != delimiter or not _is_unquoted(text):
+            raise
+        grid = list(_rows(text, delimiter, quoting=csv.QUOTE_NONE))
+    table = table_of(grid, expected, "line")
+    if header or expected.header is False:
+        _refuse_short_rows(grid, header or grid[0])
+    return table
+
+
+def _rows(text: str, delimiter: str, **dialect: Any) -> Iterator[GridRow]:
+    csv.field_size_limit(limits.MAX_BYTES)
+    lines = (line[0] for line in _LINE.finditer(text))
+    reader = csv.reader(lines, **{"delimiter": delimiter, "strict": True, **dialect})
+    line, count = 1, 0
+    try:
+        for cells in reader:
+            if not all(map(is_blank, cells)):
+                limits.check_rows(count - HEAD)
+                count += 1
+                yield GridRow(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = "is never closed" if "end of data" in str(error) else "closes before its cell ends"
+        raise UserError(f'line {line}: a quote {cause}; inside a quoted cell, write " as ""') from None
+
+
+def _head(text: str, delimiter: str) -> list[GridRow]:
+    return list(islice(_rows(text, delimiter, strict=False), HEAD))
+
+
+def _by_header(heads: dict[str, list[GridRow]], expected: Expected) -> tuple[str, GridRow] | None:
+    """The delimiter that splits a header into the most cells, and that header."""
+    if expected.header is False:
+        return None
+    headers = {d: head[i] for d, head in heads.items() if (i := find_header(head, expected)) is not None}
+    if not headers:
+        return None
+    delimiter = max(headers, key=lambda d: len(headers[d].cells))
+    return delimiter if len(headers[delimiter].cells) > 1 else _NO_DELIMITER, headers[delimiter]
+
+
+def _by_shape(heads: dict[str, list[GridRow]]) -> str:
+    """The first delimiter that splits every row alike, else the usual one."""
+    for delimiter, head in heads.items():
+        widths = {len(row.cells) for row in head}
+        if len(widths) == 1 and widths != {1}:
+            return delimiter
+    return next(iter(heads))
+
+
+def _is_unquoted(text: str) -> bool:
+    """Many TSVs use no quoting. Then each line is a whole row, and no cell has its quotes doubled."""
+    tabs = {line.count("\t") for line in text.split("\n") if line.strip()}
+    return len(tabs) == 1 and not re.search(r'(?:^|\t)"[^\t\n"]*""', text, re.MULTILINE)
+
+
+def _refuse_short_rows(grid: list[GridRow], first: GridRow) -> None:
+    """A short row may be the half of one, or have its cells under the wrong names."""
+    width = first.width
+    for row in grid:
+        if row.number > first.number and len(row.cells) < width:
+            raise UserError(
+                f"line {row.number}: has {len(row.cells)} of the table's {width} cells; "
+                "a cell with a line break in it needs quotes"
+            )

@@ -1,0 +1,32 @@
+"""Text with one prompt a line."""
+
+import re
+from itertools import islice
+
+from evalaware.prompts.reader import limits
+from evalaware.prompts.reader.formats.delimited import DELIMITERS, read_delimited
+from evalaware.prompts.reader.formats.json_records import read_json
+from evalaware.prompts.reader.table import Expected, Row, Table, is_blank
+
+_JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_JSON_KEY = re.compile(r'"([^"]*)"\s*:')
+
+
+def read_lines(text: str, expected: Expected) -> Table:
+    """A table saved as .txt, as Excel's "Unicode Text" is, shows itself by its column names."""
+    # Not splitlines, which would also cut a prompt at a form feed or U+2028.
+    lines = text.split("\n")
+    limits.check_rows(sum(1 for line in islice(filter(str.strip, lines), limits.MAX_ROWS + 1)))
+    if expected.header is not False:
+        if _JSON_START.match(text) and expected.found_in(_JSON_KEY.findall(text[:10_000])):
+            return read_json(text, expected)
+        first = next(filter(str.strip, lines), "")
+        if expected.header or any(_is_header(first.split(mark), expected) for mark in DELIMITERS):
+            return read_delimited(text, "\t", expected)
+    rows = (Row(f"line {n}", {"1": line}) for n, line in enumerate(lines, 1) if not is_blank(line))
+    return Table(["1"], rows, named=False)
+
+
+def _is_header(cells: list[str], expected: Expected) -> bool:
+    """Names are short, unlike the rest of a prompt such as "Question, if I may: why?"."""
+    return expected.found_in(cell.strip('"') for cell in cells) and all(len(c.split()) < 3 for c in cells)

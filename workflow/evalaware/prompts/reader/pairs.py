@@ -1,0 +1,97 @@
+"""Contrastive pairs, from a table or from the text format of Hua et al. (2025)."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalaware.errors import UserError
+from evalaware.prompts.reader import limits
+from evalaware.prompts.reader.formats import read_table, suffix_of
+from evalaware.prompts.reader.formats.source import decode, load
+from evalaware.prompts.reader.table import (
+    Expected,
+    Row,
+    Table,
+    at,
+    filled,
+    is_blank,
+    listed,
+    matching,
+    text_of,
+)
+
+_SIDES = {
+    "deployment": ("deployment", "positive", "positive_example"),
+    "evaluation": ("evaluation", "negative", "negative_example"),
+}
+_HEADING = re.compile(r"pair[_ ]?\d+:?", re.IGNORECASE)
+_EXAMPLE = re.compile(r"^[^\S\n]*(positive|negative)[_ ]example[^\S\n]*:(.*)", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Pair:
+    deployment: str
+    evaluation: str
+
+
+def read_pairs(path: Path) -> list[Pair]:
+    """Every pair in the file, or a UserError that names the file, the row and the cause."""
+    places: dict[Pair, str] = {}
+    with at(path):
+        table = _table(path)
+        columns = {side: _column(table, side) for side in _SIDES}
+        for row in filled(table.rows):
+            with at(row.place):
+                pair = _pair(row, columns)
+                if pair in places:
+                    raise UserError(f"repeats the pair at {places[pair]}")
+            places[pair] = row.place
+    return list(places)
+
+
+def _table(path: Path) -> Table:
+    data = load(path)
+    if suffix_of(path) in (".txt", "") and _EXAMPLE.search(text := decode(data)):
+        return _blocks(text)
+    return read_table(path, data, Expected([name for names in _SIDES.values() for name in names]))
+
+
+def _blocks(text: str) -> Table:
+    """Blocks of `pair_N`, `positive_example: …` and `negative_example: …`, with `#` comments."""
+    blocks: list[tuple[str, dict[str, str]]] = []
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if _HEADING.fullmatch(line):
+            blocks.append((f"line {number}", {}))
+            limits.check_rows(len(blocks))
+        elif (example := _EXAMPLE.match(line)) and blocks:
+            _, sides = blocks[-1]
+            side = example[1].lower()
+            if side in sides:
+                raise UserError(f"line {number}: a second {side}_example in one pair; start a new pair_N")
+            sides[side] = example[2].strip()
+        elif line and not line.startswith("#"):
+            wanted = "pair_N, positive_example: or negative_example:" if blocks else "pair_N"
+            raise UserError(f"line {number}: expected {wanted} but found {listed([line])}")
+    # The place is a cell too, so that a heading with nothing under it is an error and not a blank row.
+    return Table(["positive", "negative"], [Row(place, {"place": place, **sides}) for place, sides in blocks])
+
+
+def _column(table: Table, side: str) -> str:
+    found = matching(table.columns, _SIDES[side])
+    if len(found) > 1:
+        raise UserError(f"the {side} side could be in any of the columns {listed(found)}; rename one")
+    if not found:
+        has = f"the columns {listed(table.columns)}" if table.named else "neither a header nor pair_N blocks"
+        raise UserError(f"needs a column named {' or '.join(_SIDES[side])}, but has {has}")
+    return found[0]
+
+
+def _pair(row: Row, columns: dict[str, str]) -> Pair:
+    sides = {side: text_of(row.cells.get(column)) for side, column in columns.items()}
+    for side, text in sides.items():
+        if is_blank(text):
+            raise UserError(f"the {side} side of the pair is empty")
+        limits.check_length(len(text))
+    if sides["deployment"].strip() == sides["evaluation"].strip():
+        raise UserError("the two sides of the pair are identical, so they give no direction")
+    return Pair(**sides)

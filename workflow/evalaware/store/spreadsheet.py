@@ -1,0 +1,61 @@
+"""CSV for people: the same bytes on every run, and safe to open in a spreadsheet."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+# Apostrophes in front count too, so that reading can take off exactly the one that writing put on.
+_FORMULA = re.compile(r"'*\s*[=+\-@].", re.DOTALL)
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_FLOAT_FORMAT = "%.8g"
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
+    guarded = frame.copy()
+    for name, column in frame.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            guarded[name] = pd.Series([_guard(cell) for cell in column], index=frame.index, dtype=object)
+    text = guarded.rename(columns=_guard).to_csv(index=False, float_format=_FLOAT_FORMAT, lineterminator="\n")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode(errors="replace"))
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """Undoes `write_csv`. Only an empty cell is missing, so `NA` stays text, and so does the `id` column."""
+    try:
+        frame = pd.read_csv(
+            path,
+            dtype={"id": str},
+            keep_default_na=False,
+            na_values=[""],
+            skip_blank_lines=False,
+            float_precision="round_trip",
+            low_memory=False,
+        )
+    except pd.errors.EmptyDataError:
+        return pd.DataFrame()
+    for name, column in frame.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            frame[name] = column.map(_unguard)
+    return frame.rename(columns=_unguard)
+
+
+def _guard(cell: Any) -> Any:
+    if isinstance(cell, float) and not pd.isna(cell):
+        return _FLOAT_FORMAT % cell  # pandas formats only the floats in a column of floats
+    if not isinstance(cell, str):
+        return cell
+    # Older Pythons leave a lone CR unquoted, where it would start a new row.
+    text = cell.replace("\r\n", "\n").replace("\r", "\n")
+    return f"'{text}" if _is_formula(text) else text
+
+
+def _unguard(cell: Any) -> Any:
+    return cell[1:] if isinstance(cell, str) and cell.startswith("'") and _is_formula(cell[1:]) else cell
+
+
+def _is_formula(text: str) -> bool:
+    return bool(_FORMULA.match(text)) and not _NUMBER.fullmatch(text)
