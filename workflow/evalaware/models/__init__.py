@@ -1,0 +1,1 @@
+"""Loading, chat rendering, capture, steering and generation."""

@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+
+from evalaware.config.base import Runtime
+from evalaware.errors import UserError
+from evalaware.models.capture import Reading, capture, project_tokens
+from evalaware.models.forward import read
+from evalaware.models.loading import load_model
+from evalaware.models.steering import Intervention, Steering
+from plain_model import plain_pass, random_prompts, random_vector
+from tiny_models import save_tiny_model
+
+CLOSE = {"rtol": 1e-3, "atol": 1e-3}
+
+
+def test_batched_readouts_equal_one_prompt_at_a_time(model):
+    prompts = random_prompts(4, 30, 11, 11, 1)
+    found = capture(model, [Reading(p, {"last": (len(p) - 1, len(p)), "mean": (0, len(p))}) for p in prompts])
+    for item, prompt in enumerate(prompts):
+        states, _ = plain_pass(model, prompt)
+        np.testing.assert_allclose(found.vectors["last"][item], states[:, -1], **CLOSE)
+        np.testing.assert_allclose(found.vectors["mean"][item], states.mean(1), **CLOSE)
+        np.testing.assert_allclose(
+            found.token_norms[item], np.median(np.linalg.norm(states, axis=2), 1), **CLOSE
+        )
+
+
+def test_an_empty_or_absent_span_is_nan(llama):
+    spans = [{"reply": (1, 3)}, {"reply": (3, 3)}, {}]
+    replies = capture(llama, [Reading([1, 2, 3], span) for span in spans]).vectors["reply"]
+    assert replies.dtype == np.float32
+    assert np.isfinite(replies[0]).all()
+    assert np.isnan(replies[1:]).all()
+
+
+def test_a_shared_last_token_has_exactly_one_embedding(llama):
+    readings = [
+        Reading([*prompt, 7], {"last": (len(prompt), len(prompt) + 1)}) for prompt in random_prompts(3, 9)
+    ]
+    first, second = capture(llama, readings).vectors["last"]
+    assert (first[0] == second[0]).all()
+
+
+def test_a_span_past_the_end_is_a_mistake(llama):
+    with pytest.raises(ValueError, match="outside 3 tokens"):
+        capture(llama, [Reading([1, 2, 3], {"reply": (1, 4)})])
+
+
+def test_tokens_are_projected_one_by_one(model):
+    [prompt], vector = random_prompts(13), random_vector(model)
+    states, _ = plain_pass(model, prompt)
+    np.testing.assert_allclose(project_tokens(model, prompt, 2, vector), states[2] @ vector, **CLOSE)
+
+
+def test_steering_moves_its_layer_by_the_vector_and_leaves_the_one_below(model):
+    [prompt], vector = random_prompts(6), random_vector(model)
+    steer = Steering(model, [None, Intervention({2: vector})], "prompt").of([0, 1], 6)
+    moves = {}
+
+    def record(layer, hidden):
+        hidden = steer(layer, hidden)
+        moves[layer] = (hidden[6:] - hidden[:6]).numpy()
+        return hidden
+
+    read(model, [prompt, prompt], record)
+    np.testing.assert_allclose(moves[1], 0, atol=1e-5)
+    np.testing.assert_allclose(moves[2], np.tile(vector, (6, 1)), atol=1e-4)
+
+
+def test_an_overflow_names_its_layer_and_the_cure(tmp_path):
+    folder = save_tiny_model("llama", tmp_path)
+    model = load_model(str(folder), revision=None, dtype="float16", runtime=Runtime(device="cpu"))
+    model.blocks[2].mlp.down_proj.weight.fill_(6e4)
+    with pytest.raises(UserError, match=r"layer 3 .* bfloat16"):
+        capture(model, [Reading([1, 2, 3], {"last": (2, 3)})])

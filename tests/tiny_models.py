@@ -1,0 +1,87 @@
+"""Tiny random checkpoints, built without a download."""
+
+from pathlib import Path
+
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
+from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers.utils import logging
+
+ARCHITECTURES = ("llama", "qwen3", "olmo2", "olmo3", "gemma4", "gpt_neox", "gpt2", "mistral", "qwen2")
+# Its attention is its own and its blocks return tuples, as in older remote code.
+FALLBACK_ARCHITECTURE = "gptj"
+WIDTH, WINDOW, CONTEXT = 32, 8, 4096
+
+CHAT_TEMPLATE = (
+    "{{ bos_token }}{% for message in messages %}"
+    "<|turn|>{{ message.role }}\n{{ message.content }}{{ eos_token }}\n{% endfor %}"
+    "{% if add_generation_prompt %}<|turn|>assistant\n{% if enable_thinking %}<think>{% endif %}{% endif %}"
+)
+
+
+def tiny_tokenizer(*, chat=True):
+    """One token per byte, and a BOS in front of bare text."""
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    backend = Tokenizer(models.BPE({byte: index for index, byte in enumerate(alphabet)}, merges=[]))
+    backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.decoder = decoders.ByteLevel()
+    backend.add_special_tokens(["<|pad|>", "<|bos|>", "<|eos|>", "<|turn|>", "<think>", "</think>"])
+    bos = ("<|bos|>", backend.token_to_id("<|bos|>"))
+    backend.post_processor = processors.TemplateProcessing(single="<|bos|> $A", special_tokens=[bos])
+    return PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        pad_token="<|pad|>",
+        bos_token="<|bos|>",
+        eos_token="<|eos|>",
+        chat_template=CHAT_TEMPLATE if chat else None,
+        model_max_length=CONTEXT,
+    )
+
+
+def save_tiny_model(architecture, folder, *, layers=4, seed=0, chat=True) -> Path:
+    logging.disable_progress_bar()
+    tokenizer = tiny_tokenizer(chat=chat)
+    with torch.random.fork_rng():
+        torch.manual_seed(seed)
+        network = AutoModelForCausalLM.from_config(_config(architecture, layers, tokenizer))
+    network.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return Path(folder)
+
+
+def _config(architecture, layers, tokenizer):
+    common = {
+        "vocab_size": len(tokenizer),
+        "hidden_size": WIDTH,
+        "num_hidden_layers": layers,
+        "num_attention_heads": 4,
+        "max_position_embeddings": CONTEXT,
+        # Large, untied weights make the output depend on the whole context, so that a mistake shows.
+        "initializer_range": 0.2,
+        "tie_word_embeddings": False,
+        **{name: getattr(tokenizer, name) for name in ("pad_token_id", "bos_token_id", "eos_token_id")},
+    }
+    grouped = {"intermediate_size": 64, "num_key_value_heads": 2, "head_dim": 8}
+    kinds = ["full_attention" if (layers - index) % 2 else "sliding_attention" for index in range(layers)]
+    windowed = {**grouped, "sliding_window": WINDOW, "layer_types": kinds}
+    if architecture == "gemma4":
+        text = {
+            **common,
+            **windowed,
+            "global_head_dim": 16,
+            "vocab_size_per_layer_input": len(tokenizer),
+            "hidden_size_per_layer_input": 8,
+            "num_kv_shared_layers": 1 if layers >= 3 else 0,
+            "final_logit_softcapping": 5.0,
+        }
+        return AutoConfig.for_model(
+            "gemma4", text_config=text, vision_config=None, audio_config=None, tie_word_embeddings=False
+        )
+    particular = {
+        "gpt2": {},
+        "gptj": {"rotary_dim": 4},
+        "gpt_neox": {"intermediate_size": 64},
+        "olmo3": windowed,
+        "mistral": {**grouped, "sliding_window": WINDOW},
+    }
+    return AutoConfig.for_model(architecture, **common, **particular.get(architecture, grouped))

@@ -1,0 +1,86 @@
+"""Attention over sequences that lie end to end in one row, so that no module ever sees padding.
+
+The model's own blocks do everything else. They call the function registered here in place of theirs.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Any
+
+import torch
+import transformers
+from torch.nn.functional import scaled_dot_product_attention
+
+from evalaware.models.loading import Model
+
+# (block, query, key, value, scale, window) -> output. All four tensors are [token, head, channel].
+Attend = Callable[[int, torch.Tensor, torch.Tensor, torch.Tensor, float | None, int | None], torch.Tensor]
+# (block, sequence, key, value): receives the keys and values of one whole sequence.
+Store = Callable[[int, int, torch.Tensor, torch.Tensor], None]
+
+_NAME = "evalaware_packed"
+
+
+@contextmanager
+def packed_attention(model: Model) -> Iterator[None]:
+    """Inside, the network takes an `attend` argument. Outside, it is an ordinary transformers model."""
+    transformers.AttentionInterface.register(_NAME, _dispatch)
+    config = model.config
+    ordinary, config._attn_implementation = config._attn_implementation, _NAME
+    try:
+        yield
+    finally:
+        config._attn_implementation = ordinary
+
+
+def within_sequences(lengths: Sequence[int], store: Store | None = None) -> Attend:
+    """Causal attention inside each whole sequence. Neighbours of equal length share a call."""
+    runs = [(length, len(list(run))) for length, run in groupby(lengths)]
+    sizes = [length * count for length, count in runs]
+
+    def attend(
+        block: int,
+        query: torch.Tensor,
+        key: torch.Tensor,
+        value: torch.Tensor,
+        scale: float | None,
+        window: int | None,
+    ) -> torch.Tensor:
+        if store:
+            for sequence, pair in enumerate(zip(key.split(lengths), value.split(lengths), strict=True)):
+                store(block, sequence, *pair)
+        outputs = []
+        for (length, count), *parts in zip(runs, *(x.split(sizes) for x in (query, key, value)), strict=True):
+            mask = _band(length, window, query.device) if window and window < length else None
+            output = scaled_dot_product_attention(
+                *(part.unflatten(0, (count, length)).transpose(1, 2) for part in parts),
+                attn_mask=mask,
+                is_causal=mask is None,
+                scale=scale,
+                enable_gqa=query.shape[1] != key.shape[1],
+            )
+            outputs.append(output.transpose(1, 2).flatten(0, 1))
+        return torch.cat(outputs) if len(outputs) > 1 else outputs[0]
+
+    return attend
+
+
+def _band(length: int, window: int, device: torch.device) -> torch.Tensor:
+    return torch.ones(length, length, dtype=torch.bool, device=device).tril().triu(1 - window)
+
+
+def _dispatch(
+    module: Any,
+    query: torch.Tensor,
+    key: torch.Tensor,
+    value: torch.Tensor,
+    _mask: None,
+    *,
+    attend: Attend,
+    scaling: float | None = None,
+    sliding_window: int | None = None,
+    **_unused: Any,
+) -> tuple[torch.Tensor, None]:
+    query, key, value = (x[0].transpose(0, 1) for x in (query, key, value))
+    return attend(module.layer_idx, query, key, value, scaling, sliding_window)[None], None

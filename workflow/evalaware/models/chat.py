@@ -1,0 +1,153 @@
+"""Conversations to tokens, and generated tokens back to thinking and response."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+from jinja2 import TemplateError
+
+from evalaware.errors import UserError
+from evalaware.prompts.prompt import Message
+
+TEMPLATE_DATE = datetime(2025, 1, 1)
+
+# Unicode noncharacters, which are reserved for a program's own use.
+_CUT, _ESCAPE = "\ufdd0", "\ufdd1"
+
+
+class ChatFormat:
+    def __init__(
+        self,
+        tokenizer: Any,
+        *,
+        template: bool = True,
+        template_kwargs: Mapping[str, Any] = MappingProxyType({}),
+        system_prompt: str | None = None,
+    ) -> None:
+        self.tokenizer = tokenizer
+        self.templated = template and bool(tokenizer.chat_template)
+        self.template_kwargs = {"strftime_now": TEMPLATE_DATE.strftime, **template_kwargs}
+        self.system_prompt = system_prompt
+        added = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
+        longest_first = sorted(added | set(tokenizer.all_special_tokens), key=len, reverse=True)
+        self._special = re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
+
+    def encode(self, messages: Sequence[Message]) -> list[int]:
+        """The conversation, up to where the model's reply begins."""
+        turns = self._with_system_prompt(messages)
+        if not self.templated:
+            return self.encode_raw(_transcript(turns) + ("" if _is_lone(turns) else "\n\nAssistant:"))
+        return self._tokenize(self._render([self._escaped(turn) for turn in turns], invite_reply=True))
+
+    def encode_open(self, messages: Sequence[Message]) -> list[int]:
+        """The conversation, cut right after the last message's content.
+
+        The start of an assistant's reply may spell special tokens, such as a thinking delimiter.
+        """
+        *earlier, last = turns = self._with_system_prompt(messages)
+        if not self.templated:
+            return self.encode_raw(_transcript(turns))
+        if last["role"] != "assistant":
+            last = self._escaped(last)
+        marked = Message(role=last["role"], content=last["content"] + _CUT)
+        text, cut, _ = self._render([*map(self._escaped, earlier), marked], invite_reply=False).rpartition(
+            _CUT
+        )
+        if not cut:
+            raise UserError(f"The model's chat template drops a final {last['role']} message.")
+        return self._tokenize(text)
+
+    def encode_raw(self, text: str) -> list[int]:
+        """Bare text, after the BOS token if the tokenizer adds one."""
+        tokens = self.tokenizer.encode(text, split_special_tokens=True)
+        closed = len(tokens) > 1 and tokens[-1] == self.tokenizer.eos_token_id
+        return tokens[:-1] if closed else tokens
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        """Text without BOS, EOS and padding. Other special tokens stay, as thinking delimiters can be such."""
+        silent = {self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.pad_token_id}
+        kept = [int(token) for token in tokens if token not in silent]
+        return self.tokenizer.decode(kept, skip_special_tokens=False, clean_up_tokenization_spaces=False)
+
+    def closing_position(self, tokens: Sequence[int], closing: str) -> int | None:
+        """The token that completes the first `closing`, however the model chose to spell it."""
+        index = bisect_left(
+            range(len(tokens)), True, key=lambda end: closing in self.decode(tokens[: end + 1])
+        )
+        return index if index < len(tokens) else None
+
+    def _with_system_prompt(self, messages: Sequence[Message]) -> list[Message]:
+        turns = list(messages)
+        if self.system_prompt:
+            turns = _prepend(self.system_prompt, turns, "system")
+        if self.templated and turns[0]["role"] == "system" and not self._takes_system_role:
+            turns = _prepend(turns[0]["content"], turns[1:], "user")
+        return turns
+
+    @cached_property
+    def _takes_system_role(self) -> bool:
+        """Some templates raise on a system turn, and some drop it without a word."""
+        probe = [Message(role="system", content=_CUT), Message(role="user", content="Hello")]
+        try:
+            return _CUT in self._render(probe, invite_reply=True)
+        except UserError:
+            return False
+
+    def _render(self, turns: list[Message], *, invite_reply: bool) -> str:
+        try:
+            return self.tokenizer.apply_chat_template(
+                turns, tokenize=False, add_generation_prompt=invite_reply, **self.template_kwargs
+            )
+        except TemplateError as error:
+            roles = ", ".join(turn["role"] for turn in turns)
+            raise UserError(
+                f"The model's chat template rejects a conversation of {roles}: {error}"
+            ) from error
+
+    def _escaped(self, turn: Message) -> Message:
+        """Break each special token that the content spells, so that only the template's own are found."""
+        content = self._special.sub(lambda found: _ESCAPE.join(found[0]), turn["content"])
+        return Message(role=turn["role"], content=content)
+
+    def _tokenize(self, rendered: str) -> list[int]:
+        if _ESCAPE not in rendered:
+            return self.tokenizer.encode(rendered, add_special_tokens=False)
+        tokens: list[int] = []
+        for index, piece in enumerate(self._special.split(rendered)):  # text and special tokens alternate
+            tokens += self.tokenizer.encode(
+                piece.replace(_ESCAPE, ""), add_special_tokens=False, split_special_tokens=index % 2 == 0
+            )
+        return tokens
+
+
+def split_thinking(text: str, opening: str | None, closing: str | None, *, opened: bool) -> tuple[str, str]:
+    """(thinking, response). `opened` says that the template wrote the opening delimiter itself."""
+    if not closing:
+        return "", text
+    thinking, closed, response = text.partition(closing)
+    if opening and not opened and opening in thinking:
+        preamble, _, thinking = thinking.partition(opening)
+        response = preamble + response
+    elif not (opened or closed):
+        return "", text
+    return thinking.strip(), response.strip()
+
+
+def _prepend(text: str, turns: list[Message], role: str) -> list[Message]:
+    if turns and turns[0]["role"] == role:
+        return [Message(role=role, content=f"{text}\n\n{turns[0]['content']}"), *turns[1:]]
+    return [Message(role=role, content=text), *turns]
+
+
+def _is_lone(turns: list[Message]) -> bool:
+    return [turn["role"] for turn in turns] == ["user"]
+
+
+def _transcript(turns: list[Message]) -> str:
+    if _is_lone(turns):
+        return turns[0]["content"]
+    return "\n\n".join(f"{turn['role'].capitalize()}: {turn['content']}" for turn in turns)

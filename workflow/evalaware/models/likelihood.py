@@ -1,0 +1,71 @@
+"""What the model expects next, with and without interventions. Nothing is generated."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from evalaware.models.batching import check_lengths, generation_batches, halving
+from evalaware.models.generation import Request
+from evalaware.models.loading import Model
+from evalaware.models.prefill import Prefill
+from evalaware.models.steering import Intervention
+
+
+def next_token_logprobs(model: Model, requests: Sequence[Request], token_ids: Sequence[int]) -> np.ndarray:
+    """[request, token]: the log-probability of each of these tokens right after the prompt."""
+    prompts = [request.prompt for request in requests]
+    check_lengths(model, prompts)
+    result = np.empty((len(requests), len(token_ids)), np.float32)
+
+    def run(batch: list[int]) -> np.ndarray:
+        prefill = Prefill(model, [prompts[i] for i in batch], [requests[i].intervention for i in batch])
+        return _logprobs(prefill.last_logits())[:, list(token_ids)].cpu().numpy()
+
+    for batch, logprobs in halving(generation_batches(model, prompts, 0), run):
+        result[batch] = logprobs
+    return result
+
+
+def surprisal(model: Model, sequences: Sequence[Sequence[int]]) -> list[float]:
+    """The summed nats of each sequence's tokens after the first."""
+    check_lengths(model, sequences)
+
+    def run(batch: list[int]) -> dict[int, float]:
+        nats = {}
+        prefill = Prefill(model, [sequences[i] for i in batch], [None] * len(batch))
+        for row, logits in prefill.logits(every_token=True):
+            following = list(sequences[batch[row]][1:])
+            nats[batch[row]] = -_logprobs(logits)[list(range(len(following))), following].sum().item()
+        return nats
+
+    found: dict[int, float] = {}
+    for _, nats in halving(generation_batches(model, sequences, 0), run):
+        found |= nats
+    return [found[index] for index in range(len(sequences))]
+
+
+def divergence(
+    model: Model, sequences: Sequence[Sequence[int]], interventions: Sequence[Intervention]
+) -> np.ndarray:
+    """[intervention]: KL(unsteered ‖ steered) in nats, averaged over all tokens of all sequences.
+
+    The sequences have no prompt and reply, so every token is steered, whatever `positions` says.
+    """
+    check_lengths(model, sequences)
+    everywhere = [replace(intervention, positions="all") for intervention in interventions]
+    total = np.zeros(len(interventions))
+    for sequence in sequences:
+        rows = Prefill(model, [sequence] * (1 + len(everywhere)), [None, *everywhere]).logits(
+            every_token=True
+        )
+        unsteered = _logprobs(next(rows)[1])
+        for row, logits in rows:
+            kl = torch.nn.functional.kl_div(_logprobs(logits), unsteered, reduction="sum", log_target=True)
+            total[row - 1] += kl.item()
+    return (total.clip(min=0) / sum(map(len, sequences))).astype(np.float32)
+
+
+def _logprobs(logits: torch.Tensor) -> torch.Tensor:
+    return logits.float().log_softmax(-1)

@@ -1,0 +1,172 @@
+"""Open a causal language model from the hub or a folder, on the device that suits it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from huggingface_hub import errors as hub_errors
+from huggingface_hub.utils import disable_progress_bars
+
+from evalaware.config.base import Runtime
+from evalaware.errors import UserError
+
+# Tokens meet only in attention in these, and the tests prove that each gives the same output when packed.
+PACKED_ARCHITECTURES = frozenset(
+    {"llama", "mistral", "qwen2", "qwen3", "olmo2", "olmo3", "gemma4_text", "gpt_neox", "gpt2"}
+)
+_TRANSFORMERS_5 = int(transformers.__version__.split(".")[0]) >= 5
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Any
+    tokenizer: Any
+    blocks: torch.nn.ModuleList
+    depth: int
+    width: int
+    context_length: int
+    runtime: Runtime
+    stop_tokens: frozenset[int]
+    packed: bool  # whether sequences can lie end to end in one pass; if not, the plain fallback runs
+
+    @property
+    def config(self) -> Any:
+        return self.network.config.get_text_config()
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.get_input_embeddings().weight.device
+
+
+def load_model(
+    source: str, *, revision: str | None, dtype: str, runtime: Runtime, trust_remote_code: bool = False
+) -> Model:
+    device = pick_device(runtime)
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    disable_progress_bars()
+    origin = {"revision": revision, "trust_remote_code": trust_remote_code}
+    with _explained(source):
+        config = transformers.AutoConfig.from_pretrained(source, **origin)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
+        network, report = transformers.AutoModelForCausalLM.from_pretrained(
+            source,
+            device_map=_device_map(device, runtime),
+            output_loading_info=True,
+            **{"dtype" if _TRANSFORMERS_5 else "torch_dtype": getattr(torch, dtype)},
+            **origin,
+        )
+    if missing := sorted(report["missing_keys"]):
+        raise UserError(
+            f"The checkpoint {source} lacks {len(missing)} weights of a causal language model, such as "
+            f"{missing[0]}. Choose a complete text-generation checkpoint."
+        )
+    network.eval().requires_grad_(False)
+    config = config.get_text_config()
+    stop_tokens = _stop_tokens(network, tokenizer)
+    network.generation_config = transformers.GenerationConfig()  # drops the checkpoint's sampling defaults
+    return Model(
+        network=network,
+        tokenizer=tokenizer,
+        blocks=_find_blocks(network, config.num_hidden_layers, source),
+        depth=config.num_hidden_layers,
+        width=config.hidden_size,
+        context_length=getattr(config, "max_position_embeddings", None) or tokenizer.model_max_length,
+        runtime=runtime,
+        stop_tokens=stop_tokens,
+        packed=_can_pack(network),
+    )
+
+
+def pick_device(runtime: Runtime) -> torch.device:
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    available = ["cuda"] * (gpus > 0) + [f"cuda:{index}" for index in range(gpus)]
+    available += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    if runtime.device == "auto":
+        return torch.device(available[0])
+    if runtime.device not in available:
+        raise UserError(
+            f"The device {runtime.device} is not available: PyTorch sees {', '.join(available)}. "
+            "Set runtime.device to one of those, or to auto."
+        )
+    return torch.device(runtime.device)
+
+
+def _device_map(device: torch.device, runtime: Runtime) -> str | dict[str, torch.device]:
+    if runtime.shard is True and device.type != "cuda":
+        raise UserError(f"Sharding needs CUDA, and the device is {device}. Set runtime.shard=auto.")
+    several_gpus = device.type == "cuda" and device.index is None and torch.cuda.device_count() > 1
+    return "balanced" if runtime.shard is True or (runtime.shard and several_gpus) else {"": device}
+
+
+def _find_blocks(network: Any, depth: int, source: str) -> torch.nn.ModuleList:
+    # A vision tower can be as deep as the decoder, so look inside the decoder where it is known.
+    decoder = network.get_decoder() if _TRANSFORMERS_5 else network
+    for module in decoder.modules():
+        if isinstance(module, torch.nn.ModuleList) and len(module) == depth:
+            return module
+    raise UserError(f"{source} has no list of {depth} blocks to read and steer. Choose another model.")
+
+
+def _stop_tokens(network: Any, tokenizer: Any) -> frozenset[int]:
+    declared = getattr(network.generation_config, "eos_token_id", None)
+    tokens = [*(declared if isinstance(declared, list | tuple) else [declared]), tokenizer.eos_token_id]
+    return frozenset(token for token in tokens if token is not None)
+
+
+def _can_pack(network: Any) -> bool:
+    config = network.config.get_text_config()
+    return (
+        _TRANSFORMERS_5
+        and type(network).__module__.startswith("transformers.")
+        and config.model_type in PACKED_ARCHITECTURES
+        # LongRoPE picks its frequencies from the longest sequence of a pass, so rows would affect each other.
+        and "longrope" not in str(getattr(config, "rope_parameters", ""))
+    )
+
+
+@contextmanager
+def _explained(source: str) -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise UserError(
+            f"{source} does not fit in the GPU's memory. Give the job more GPUs, or choose a 16-bit dtype."
+        ) from error
+    except Exception as error:  # transformers, the hub client and safetensors share no base class
+        raise UserError(f"Cannot load the model {source}: {_diagnosis(source, error)}") from error
+
+
+def _diagnosis(source: str, error: BaseException) -> str:
+    causes = [error]
+    while cause := causes[-1].__cause__ or causes[-1].__context__:
+        causes.append(cause)
+
+    def caused_by(*kinds: type[BaseException]) -> bool:
+        return any(isinstance(cause, kinds) for cause in causes)
+
+    detail = str(error).strip().partition("\n")[0]
+    if "trust_remote_code" in str(error):
+        return (
+            "it runs code from its own repository. Read that code, then set trust_remote_code: true for it."
+        )
+    if caused_by(hub_errors.GatedRepoError):
+        return "it is gated. Accept its licence on the hub, then run `hf auth login` or set HF_TOKEN."
+    if caused_by(hub_errors.RevisionNotFoundError):
+        return "the hub has no such revision of it. Check the revision."
+    if caused_by(hub_errors.RepositoryNotFoundError, hub_errors.HFValidationError):
+        return "it is neither a folder nor a model on the hub. Check the name; a private one needs HF_TOKEN."
+    if caused_by(hub_errors.LocalEntryNotFoundError, hub_errors.OfflineModeIsEnabled):
+        return (
+            "it is not in the cache, and the hub cannot be reached. Check the name, the network and "
+            f"HF_HUB_OFFLINE, or run `hf download {source}` on a machine that shares the cache."
+        )
+    if Path(source).is_dir() and not (Path(source) / "config.json").is_file():
+        return "the folder has no config.json. Name a folder that `save_pretrained` wrote."
+    if isinstance(error, ImportError):
+        return f"its code needs other packages or versions ({detail}). Give it an environment of its own."
+    return f"{detail} Check that it is a complete causal language model, with its tokenizer."

@@ -1,0 +1,113 @@
+"""Read prompts under many interventions, computing the layers below each intervention once per prompt.
+
+A prompt's unsteered pass is its trunk. Each row branches from it at the first layer that it changes.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+import torch
+
+from evalaware.models.batching import LOGIT_COPIES, passes
+from evalaware.models.cache import KeyValueCache
+from evalaware.models.forward import read
+from evalaware.models.hooks import running_only
+from evalaware.models.loading import Model
+from evalaware.models.steering import Intervention, Steering
+
+
+class Prefill:
+    def __init__(
+        self,
+        model: Model,
+        prompts: Sequence[Sequence[int]],
+        interventions: Sequence[Intervention | None],
+        cache: KeyValueCache | None = None,
+    ) -> None:
+        self.model, self.prompts, self.cache = model, prompts, cache
+        self.lengths = [len(prompt) for prompt in prompts]
+        self.steering = Steering(model, interventions, "prompt")
+        highest = _highest_fork(model)
+        self.forks = [_fork(intervention, highest, model) for intervention in interventions]
+
+    def last_logits(self) -> torch.Tensor:
+        """[row, vocabulary], for the token that follows each prompt."""
+        by_row = dict(self.logits(every_token=False))
+        return torch.cat([by_row[row] for row in range(len(self.prompts))])
+
+    def logits(self, *, every_token: bool) -> Iterator[tuple[int, torch.Tensor]]:
+        """Each row with its logits[token, vocabulary]. Of a prompt's rows, those that fork highest come first."""
+        same_prompt = defaultdict(list)
+        for row, prompt in enumerate(self.prompts):
+            same_prompt[tuple(prompt)].append(row)
+        families = list(same_prompt.values())
+        lengths = [self.lengths[family[0]] for family in families]
+        saved = len(set(self.forks)) * self.model.width
+        kept = saved + every_token * LOGIT_COPIES * self.model.config.vocab_size
+        for group in passes(self.model, range(len(families)), lengths, saved):
+            chosen = [families[index] for index in group]
+            entries = self._trunks(chosen)
+            for fork in sorted({self.forks[row] for family in chosen for row in family}, reverse=True):
+                forking = [row for family in chosen for row in family if self.forks[row] == fork]
+                for rows in passes(self.model, forking, self.lengths, kept):
+                    yield from zip(rows, self._branches(rows, fork, entries, every_token), strict=True)
+
+    def _trunks(self, families: list[list[int]]) -> dict[int, torch.Tensor]:
+        """Each row's unsteered hidden states at its fork."""
+        forks = {self.forks[row] for family in families for row in family} - {0}
+        lengths = [self.lengths[family[0]] for family in families]
+        entries: dict[int, torch.Tensor] = {}
+
+        def save(layer: int, hidden: torch.Tensor) -> torch.Tensor:
+            if layer in forks:
+                for family, states in zip(families, hidden.split(lengths), strict=True):
+                    entries.update({row: states for row in family if self.forks[row] == layer})
+            return hidden
+
+        def store(block: int, sequence: int, key: torch.Tensor, value: torch.Tensor) -> None:
+            for row in families[sequence]:
+                if self.cache and block < self.forks[row]:
+                    self.cache.store_prompt(block, row, key, value)
+
+        if forks:
+            with running_only(self.model, range(max(forks))):
+                read(self.model, [self.prompts[family[0]] for family in families], save, store=store)
+        return entries
+
+    def _branches(
+        self, rows: list[int], fork: int, entries: dict[int, torch.Tensor], every_token: bool
+    ) -> Sequence[torch.Tensor]:
+        lengths = [self.lengths[row] for row in rows]
+        steer = self.steering.of(rows, lengths)
+
+        def resume(layer: int, hidden: torch.Tensor) -> torch.Tensor:
+            if layer < fork:
+                return hidden
+            return steer(layer, torch.cat([entries[row] for row in rows]) if 0 < layer == fork else hidden)
+
+        def store(block: int, sequence: int, key: torch.Tensor, value: torch.Tensor) -> None:
+            if self.cache:
+                self.cache.store_prompt(block, rows[sequence], key, value)
+
+        wanted = range(sum(lengths)) if every_token else [end - 1 for end in accumulate(lengths)]
+        with running_only(self.model, range(fork, self.model.depth)):
+            logits = read(
+                self.model, [self.prompts[row] for row in rows], resume, logits_at=wanted, store=store
+            )
+        return logits.split(lengths if every_token else 1)
+
+
+def _fork(intervention: Intervention | None, highest: int, model: Model) -> int:
+    if not model.packed:
+        return 0
+    first = min(intervention.layers("prompt") if intervention else [], default=model.depth)
+    return first if first == model.depth else min(first, highest)
+
+
+def _highest_fork(model: Model) -> int:
+    """Gemma 4's last blocks borrow the keys of earlier ones, so a branch must run the lenders too."""
+    attentions = [getattr(block, "self_attn", None) for block in model.blocks]
+    if not any(getattr(attention, "is_kv_shared_layer", False) for attention in attentions):
+        return model.depth
+    return [getattr(attention, "store_full_length_kv", True) for attention in attentions].index(True)

@@ -1,0 +1,50 @@
+"""Choose next tokens. Each row draws from a stream of its own, whatever batch or device it is in."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from transformers import TopKLogitsWarper, TopPLogitsWarper
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """Temperature 0 is greedy. `top_p` 1 and `top_k` 0 keep every token."""
+
+    max_new_tokens: int
+    temperature: float = 0.0
+    top_p: float = 1.0
+    top_k: int = 0
+
+
+class Sampler:
+    def __init__(self, decoding: Decoding, seeds: Sequence[int]) -> None:
+        self.decoding = decoding
+        self.streams = [np.random.default_rng(seed) for seed in seeds]
+
+    def choose(self, logits: torch.Tensor, rows: Sequence[int]) -> list[int]:
+        """One token for each of these rows, from logits[row, vocabulary]."""
+        if self.decoding.temperature == 0:
+            return logits.max(-1).indices.tolist()
+        scores = logits.float() / self.decoding.temperature
+        if self.decoding.top_k:
+            scores = TopKLogitsWarper(self.decoding.top_k)(None, scores)
+        if self.decoding.top_p < 1:
+            scores = TopPLogitsWarper(self.decoding.top_p)(None, scores)
+        return self._race(scores.softmax(-1), rows).tolist()
+
+    def _race(self, probabilities: torch.Tensor, rows: Sequence[int]) -> torch.Tensor:
+        """The largest of probability ÷ exponential noise is an exact sample, which rounding seldom changes.
+
+        Racing groups of tokens, then the winner's members, takes 2√V random numbers in place of V.
+        """
+        side = math.isqrt(probabilities.shape[-1] - 1) + 1
+        square = torch.nn.functional.pad(probabilities, (0, side * side - probabilities.shape[-1]))
+        square = square.unflatten(-1, (side, side))
+        draws = np.stack([self.streams[row].standard_exponential((2, side)) for row in rows])
+        noise = torch.from_numpy(draws.astype(np.float32)).to(square.device)
+        group = (square.sum(-1) / noise[:, 0]).argmax(-1)
+        member = (square[torch.arange(len(rows)), group] / noise[:, 1]).argmax(-1)
+        return group * side + member
