@@ -99,7 +99,7 @@ class ServedChat:
 
     def _rejection(self, error: Any) -> Reply:
         """A rejection of this one text is a reply. Any other would meet every request, and stops the job."""
-        status, said = error.status_code, str(error.message)
+        status, said = error.status_code, f"{error.message} {error.code or ''}".strip()
         if status == 402 or "insufficient_quota" in said:
             raise self._stop("says that the quota is spent") from None
         if status == 429:
