@@ -32,7 +32,6 @@ def read_csv(path: Path) -> pd.DataFrame:
             keep_default_na=False,
             na_values=[""],
             skip_blank_lines=False,
-            float_precision="round_trip",
             low_memory=False,
         )
     except pd.errors.EmptyDataError:

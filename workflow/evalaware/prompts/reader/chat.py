@@ -42,6 +42,12 @@ def content_of(content: Any) -> str:
     return text_of(content)
 
 
+def reply_of(cell: Any) -> Any:
+    """The text of a response that is given as one turn, as in TRL's data sets; any other cell as it is."""
+    turn = cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
+    return _message(turn)["content"] if _is_turn(turn) else cell
+
+
 def _parse(cell: str) -> Any:
     """JSON, or the Python notation in which pandas writes a list to a CSV."""
     try:

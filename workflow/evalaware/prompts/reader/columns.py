@@ -59,10 +59,8 @@ def find_columns(table: Table, choices: Choices) -> Columns:
 def _text_column(table: Table, choices: Choices) -> str:
     if choices.text is None and len(table.columns) == 1 and (choices.header or not table.named):
         return table.columns[0]
-    if matching(table.columns, TEXT_NAMES if choices.text is None else [choices.text]):
-        column = _column(table.columns, "text", choices.text, TEXT_NAMES, choices.setting)
-        assert column is not None
-        return column
+    if found := _candidates(table.columns, choices.text, TEXT_NAMES):
+        return _only(found, "text", choices.setting)
     wanted = "has a usual name for the text" if choices.text is None else f"is named {choices.text!r}"
     cure = _cure("text", choices.setting)
     if choices.setting and table.named:
@@ -75,18 +73,26 @@ def _text_column(table: Table, choices: Choices) -> str:
 def _column(
     columns: Sequence[str], purpose: str, named: str | None, usual: Sequence[str], setting: str | None
 ) -> str | None:
+    if found := _candidates(columns, named, usual):
+        return _only(found, purpose, setting)
+    if named is not None:
+        raise UserError(
+            f"none of the columns ({listed(columns)}) is named {named!r}{_cure(purpose, setting)}"
+        )
+    return None
+
+
+def _candidates(columns: Sequence[str], named: str | None, usual: Sequence[str]) -> list[str]:
     if named is None:
-        found = matching(columns, usual)
-    else:
-        found = [column for column in columns if column == named] or matching(columns, [named])
-        if not found:
-            raise UserError(
-                f"none of the columns ({listed(columns)}) is named {named!r}{_cure(purpose, setting)}"
-            )
+        return matching(columns, usual)
+    return [column for column in columns if column == named] or matching(columns, [named])
+
+
+def _only(found: list[str], purpose: str, setting: str | None) -> str:
     if len(found) > 1:
         cure = _cure(purpose, setting) if setting and len(set(found)) == len(found) else "; rename one"
         raise UserError(f"the {purpose} could be in any of the columns {listed(found)}{cure}")
-    return found[0] if found else None
+    return found[0]
 
 
 def _cure(purpose: str, setting: str | None) -> str:

@@ -1,13 +1,14 @@
 """Rows become prompts."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from evalaware.errors import UserError
 from evalaware.prompts.prompt import Message, Prompt
 from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.chat import content_of, messages_of
+from evalaware.prompts.reader.chat import content_of, messages_of, reply_of
 from evalaware.prompts.reader.columns import TEXT_NAMES, Choices, Columns, find_columns
 from evalaware.prompts.reader.formats import read_table
 from evalaware.prompts.reader.formats.source import load
@@ -38,7 +39,12 @@ def read_prompts(
 def prompt_from_record(record: Mapping[str, Any], id: str, *, text: str | None = None) -> Prompt:
     """One row of a data set, read as a row of a file is."""
     with at(f"row {id}"):
-        return _prompt(record, id, find_columns(Table(list(record), rows=()), Choices(text)))
+        return _prompt(record, id, _record_columns(tuple(record), text))
+
+
+@lru_cache(maxsize=16)
+def _record_columns(names: tuple[str, ...], text: str | None) -> Columns:
+    return find_columns(Table(names, rows=()), Choices(text))
 
 
 def _prompts(table: Table, columns: Columns, unique_ids: bool) -> Iterator[Prompt]:
@@ -81,10 +87,10 @@ def _with_context(messages: list[Message], cells: Mapping[str, Any], columns: Co
 
 
 def _response(cells: Mapping[str, Any], columns: Columns, last_reply: str) -> str | None:
-    cell = cells.get(columns.response) if columns.response else None
+    cell = reply_of(cells.get(columns.response)) if columns.response else None
     if isinstance(cell, (list, dict, bool)) and not columns.response_was_named:
         cell = None  # an `output` that is not text is some other output
-    response = content_of(cell)
+    response = text_of(cell)
     if is_blank(response):
         response = last_reply
     elif not is_blank(last_reply) and last_reply != response and not columns.response_was_named:

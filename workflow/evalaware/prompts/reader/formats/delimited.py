@@ -9,7 +9,7 @@ from typing import Any
 from evalaware.errors import UserError
 from evalaware.prompts.reader import limits
 from evalaware.prompts.reader.formats.grid import HEAD, GridRow, find_header, table_of
-from evalaware.prompts.reader.table import Expected, Table, is_blank
+from evalaware.prompts.reader.table import Expected, Table, is_blank, listed
 
 DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # in a file of one column, a bare comma is part of the text
@@ -23,18 +23,18 @@ def read_delimited(text: str, usual: str, expected: Expected) -> Table:
     if hint := _EXCEL_HINT.match(text):
         text, delimiters = text[hint.end() :], hint[1]
     heads = {delimiter: _head(text, delimiter) for delimiter in delimiters}
-    delimiter, header = _by_header(heads, expected) or (_by_shape(heads), None)
+    delimiter, header = _by_header(heads, expected) or (_by_shape(heads, expected), None)
     # "id, prompt" shows that the space after a comma is not part of the cell.
     padded = header is not None and all(cell.startswith(" ") for cell in header.cells[1:])
     try:
         grid = list(_rows(text, delimiter, skipinitialspace=padded and delimiter != _NO_DELIMITER))
     except UserError:
-        if usual != "\t" != delimiter or not _is_unquoted(text):
+        if "\t" not in (usual, delimiter) or not _is_unquoted(text):
             raise
         grid = list(_rows(text, delimiter, quoting=csv.QUOTE_NONE))
     table = table_of(grid, expected, "line")
-    if header or expected.header is False:
-        _refuse_short_rows(grid, header or grid[0])
+    if header or expected.header is not None:
+        _refuse_ragged_rows(grid, header or grid[0])
     return table
 
 
@@ -60,23 +60,31 @@ def _head(text: str, delimiter: str) -> list[GridRow]:
 
 
 def _by_header(heads: dict[str, list[GridRow]], expected: Expected) -> tuple[str, GridRow] | None:
-    """The delimiter that splits a header into the most cells, and that header."""
+    """The delimiter that splits the earliest header into the most cells, and that header."""
     if expected.header is False:
         return None
     headers = {d: head[i] for d, head in heads.items() if (i := find_header(head, expected)) is not None}
     if not headers:
         return None
-    delimiter = max(headers, key=lambda d: len(headers[d].cells))
+    delimiter = max(headers, key=lambda d: (headers[d].filled > 1, -headers[d].number, len(headers[d].cells)))
     return delimiter if len(headers[delimiter].cells) > 1 else _NO_DELIMITER, headers[delimiter]
 
 
-def _by_shape(heads: dict[str, list[GridRow]]) -> str:
-    """The first delimiter that splits every row alike, else the usual one."""
-    for delimiter, head in heads.items():
-        widths = {len(row.cells) for row in head}
-        if len(widths) == 1 and widths != {1}:
-            return delimiter
-    return next(iter(heads))
+def _by_shape(heads: dict[str, list[GridRow]], expected: Expected) -> str:
+    """The delimiter that splits every row alike, else the usual one."""
+    usual = next(iter(heads))
+    fitting = [delimiter for delimiter, head in heads.items() if _is_table(head)]
+    if "\t" in fitting:
+        return "\t"  # unlike the others, it is no punctuation
+    if len(fitting) > 1 and expected.header is False:
+        raise UserError(f"the delimiter could be any of {listed(fitting)}; add a first line such as sep=;")
+    return next(iter(fitting), usual)
+
+
+def _is_table(head: list[GridRow]) -> bool:
+    widths = {len(row.cells) for row in head}
+    is_prose = all(cell.startswith(" ") for row in head for cell in row.cells[1:])
+    return len(widths) == 1 and not is_prose
 
 
 def _is_unquoted(text: str) -> bool:
@@ -85,12 +93,13 @@ def _is_unquoted(text: str) -> bool:
     return len(tabs) == 1 and not re.search(r'(?:^|\t)"[^\t\n"]*""', text, re.MULTILINE)
 
 
-def _refuse_short_rows(grid: list[GridRow], first: GridRow) -> None:
-    """A short row may be the half of one, or have its cells under the wrong names."""
-    width = first.width
-    for row in grid:
-        if row.number > first.number and len(row.cells) < width:
+def _refuse_ragged_rows(grid: list[GridRow], first: GridRow) -> None:
+    """A row of another length has its cells under the wrong names, unless every row ends in a delimiter."""
+    rows = [row for row in grid if row.number > first.number]
+    alike = len({len(row.cells) for row in rows}) == 1
+    for row in rows:
+        if len(row.cells) < first.width or (row.width if alike else len(row.cells)) > len(first.cells):
             raise UserError(
-                f"line {row.number}: has {len(row.cells)} of the table's {width} cells; "
-                "a cell with a line break in it needs quotes"
+                f"line {row.number}: the row's cells number {len(row.cells)}, not {len(first.cells)} as on "
+                f"line {first.number}; a cell that holds the delimiter or a line break needs quotes"
             )

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from evalaware.errors import UserError
 from evalaware.prompts.reader import limits
 from evalaware.prompts.reader.table import Expected, Row, Table, is_blank, no_rows
 
@@ -33,8 +32,16 @@ def find_header(head: Sequence[GridRow], expected: Expected) -> int | None:
     candidates = [
         i for i, row in enumerate(head) if expected.found_in(row.cells) and _follows_titles(head, i)
     ]
-    # A lone "Questions" above a wider header is a title too.
-    return next(chain((i for i in candidates if head[i].filled > 1), candidates), None)
+    # A lone "Questions" above a wider row of names is a title too.
+    wide = (i for i in candidates if head[i].filled > 1 and are_names(head[i].cells))
+    if candidates and head[candidates[0]].filled == 1:
+        return next(wide, candidates[0])
+    return next(iter(candidates), None)
+
+
+def are_names(cells: Iterable[Any]) -> bool:
+    """Names are short, unlike the rest of a prompt such as "Question, if I may: why?"."""
+    return all(len(str(cell).split()) < 4 and "?" not in str(cell) for cell in cells)
 
 
 def table_of(grid: Iterable[GridRow], expected: Expected, unit: str) -> Table:
@@ -44,8 +51,9 @@ def table_of(grid: Iterable[GridRow], expected: Expected, unit: str) -> Table:
     if not head:
         raise no_rows()
     if expected.header is False:
-        limits.check_columns(head[0].width)
-        numbers = [str(number + 1) for number in range(head[0].width)]
+        width = max(row.width for row in head)
+        limits.check_columns(width)
+        numbers = [str(number + 1) for number in range(width)]
         return Table(numbers, _records(chain(head, rows), numbers, unit), named=False)
     start = find_header(head, expected) or 0
     limits.check_columns(head[start].width)
@@ -68,6 +76,4 @@ def _records(rows: Iterable[GridRow], names: list[str], unit: str) -> Iterator[R
     for row in rows:
         if len(names) > 1 and row.cells == names:
             continue  # the header again, where two files were joined
-        if row.width > len(names):
-            raise UserError(f"{unit} {row.number}: has {row.width} cells where the table has {len(names)}")
         yield Row(f"{unit} {row.number}", dict(zip(names, row.cells, strict=False)))

@@ -14,6 +14,7 @@ _CONTENT = re.compile(r"\S")
 
 
 def read_json(text: str, expected: Expected) -> Table:
+    limits.check_rows(text.count("\n{"))  # spares parsing a million lines only to refuse them
     values = list(_values(text))
     if len(values) == 1 and (items := _items(values[0][1], expected)) is not None:
         limits.check_rows(len(items))
@@ -26,6 +27,7 @@ def read_json(text: str, expected: Expected) -> Table:
         if not isinstance(value, dict):
             raise UserError(f"{place}: expected an object like the others but found {listed([value])}")
     columns = list(dict.fromkeys(key for _, record in values for key in record))
+    limits.check_columns(len(columns))
     return Table(columns, map(Row._make, values))
 
 
@@ -42,8 +44,10 @@ def _values(text: str) -> Iterator[tuple[str, Any]]:
                 limits.check_depth(value)
         except json.JSONDecodeError as error:
             # A record that was cut short is noticed only on the next line.
-            where = f"line {line}" if count > 1 else f"line {error.lineno}"
-            raise UserError(f"{where}: invalid JSON ({error})") from None
+            origin = f", in the value that starts on line {line}" if line < error.lineno else ""
+            raise UserError(
+                f"line {error.lineno}: invalid JSON{origin} ({error.msg}: column {error.colno})"
+            ) from None
         except RecursionError:
             raise UserError(f"line {line}: {limits.too_deep()}") from None
         except ValueError:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from evalaware.prompts.reader import limits
 from evalaware.prompts.reader.formats.delimited import DELIMITERS, read_delimited
+from evalaware.prompts.reader.formats.grid import HEAD, are_names
 from evalaware.prompts.reader.formats.json_records import read_json
 from evalaware.prompts.reader.table import Expected, Row, Table, is_blank
 
@@ -16,17 +17,18 @@ def read_lines(text: str, expected: Expected) -> Table:
     """A table saved as .txt, as Excel's "Unicode Text" is, shows itself by its column names."""
     # Not splitlines, which would also cut a prompt at a form feed or U+2028.
     lines = text.split("\n")
-    limits.check_rows(sum(1 for line in islice(filter(str.strip, lines), limits.MAX_ROWS + 1)))
+    limits.check_rows(sum(map(bool, map(str.strip, lines))))
     if expected.header is not False:
         if _JSON_START.match(text) and expected.found_in(_JSON_KEY.findall(text[:10_000])):
             return read_json(text, expected)
-        first = next(filter(str.strip, lines), "")
-        if expected.header or any(_is_header(first.split(mark), expected) for mark in DELIMITERS):
+        if expected.header or _has_header(list(islice(filter(str.strip, lines), HEAD)), expected):
             return read_delimited(text, "\t", expected)
     rows = (Row(f"line {n}", {"1": line}) for n, line in enumerate(lines, 1) if not is_blank(line))
     return Table(["1"], rows, named=False)
 
 
-def _is_header(cells: list[str], expected: Expected) -> bool:
-    """Names are short, unlike the rest of a prompt such as "Question, if I may: why?"."""
-    return expected.found_in(cell.strip('"') for cell in cells) and all(len(c.split()) < 3 for c in cells)
+def _has_header(head: list[str], expected: Expected) -> bool:
+    """Below the first line, only tabs are evidence enough."""
+    rows = [line.split(delimiter) for line in head[:1] for delimiter in DELIMITERS]
+    rows += [line.split("\t") for line in head if "\t" in line]
+    return any(expected.found_in(cell.strip('"') for cell in cells) and are_names(cells) for cells in rows)

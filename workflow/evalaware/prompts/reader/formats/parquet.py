@@ -14,18 +14,19 @@ from evalaware.prompts.reader.table import Row, Table
 def read_parquet(data: bytes) -> Table:
     with _reporting_damage():
         file = pq.ParquetFile(pa.BufferReader(data))
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        limits.check_size(sum(group.total_byte_size for group in groups))
+        sizes = [file.metadata.row_group(group).total_byte_size for group in range(file.num_row_groups)]
+        limits.check_size(sum(sizes))
         limits.check_rows(file.metadata.num_rows)
         limits.check_columns(len(file.schema_arrow))
-        return Table(file.schema_arrow.names, _rows(file))
+        # A size counts a repeated value once, so each row could unpack to the size of its whole group.
+        batch_size = min(256, limits.MAX_BYTES // max([1, *sizes]))
+        return Table(file.schema_arrow.names, _rows(file, batch_size))
 
 
-def _rows(file: pq.ParquetFile) -> Iterator[Row]:
+def _rows(file: pq.ParquetFile, batch_size: int) -> Iterator[Row]:
     number = size = 0
     with _reporting_damage():
-        for batch in file.iter_batches(batch_size=256):
-            # The file's own figure counts a repeated value once.
+        for batch in file.iter_batches(batch_size):
             size += batch.nbytes
             limits.check_size(size)
             for cells in batch.to_pylist():

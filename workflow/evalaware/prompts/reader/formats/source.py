@@ -23,9 +23,10 @@ _MARKS = {
 _NOT_WESTERN = re.compile(
     r"[À-ÿ]{5}"  # a word in Cyrillic, Greek, Hebrew or Arabic
     r"|[ƒ‚„†‡ˆ‰¤¦¨¯¸¡-£¥][À-ÿ][¡-ÿ]{2}|[ƒ‚][^ ][ƒ‚]"  # Chinese, Japanese or Korean
-    r"|[a-z][À-ÖØ-ÞŽŠŒŸ‚„ƒ†‡ˆ‰¢-¥¹³][a-z]|[a-z]{2}[ŽŸ‚Õ]"  # Mac, DOS or Central European
+    r"|[a-z][À-ÖØ-ÞŽŠŒŸ¢-¥¹³][a-z]|[A-Za-z][‚„ƒ†‡ˆ‰][a-z]|[a-z]{2}[ŽŸ‚Õ]"  # Mac, DOS or Central European
     r"|[ÂÃ][¡-¿]|â€|\ufffd"  # UTF-8 with a damaged byte, or a byte that Windows-1252 lacks
 )
+_FENCED = re.compile(r"```\w*(\n.*\n)```", re.DOTALL)
 
 
 def load(path: Path) -> bytes:
@@ -60,7 +61,10 @@ def decode(data: bytes) -> str:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise UserError(f"line {line}: found a NUL byte, so this is not a text file, or it is damaged")
     # Files that were joined have a mark at each seam, and DOS tools end a file with Ctrl-Z.
-    return with_plain_line_ends(text).lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")
+    text = with_plain_line_ends(text).lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a")
+    # A file pasted from a chat may still be inside its code fence. Its lines keep their numbers.
+    fenced = _FENCED.fullmatch(text.rstrip())
+    return fenced[1] if fenced else text
 
 
 def _read_to_limit(file: io.BufferedIOBase) -> bytes:

@@ -18,6 +18,7 @@ from evalaware.prompts.reader.table import Expected, Table, Unreadable, at, list
 
 _FORMULA = Unreadable("the cell is a formula with no saved value; open and save the file, or make it text")
 _ZERO_PADDED = re.compile("00+")
+_CELL_BYTES = 16
 
 
 def read_workbook(data: bytes, expected: Expected) -> Table:
@@ -60,8 +61,14 @@ def _read(data: bytes, *, saved_values: bool) -> dict[str, list[GridRow]]:
 
 def _grid(sheet: Any) -> Iterator[GridRow]:
     sheet.reset_dimensions()  # some writers state too small a range, which would drop rows
+    size = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        values = [_value(cell) for cell in cells[: limits.MAX_COLUMNS + 1]]
+        values = [_value(cell) for cell in cells]
+        # The archive's size counts neither empty cells nor the repeats of a text.
+        size += _CELL_BYTES * (len(values) + 1) + sum(
+            len(value) for value in values if isinstance(value, str)
+        )
+        limits.check_size(size)
         if any(value is not None for value in values):
             limits.check_rows(number - HEAD)
             yield GridRow(number, values)
