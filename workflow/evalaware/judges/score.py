@@ -11,7 +11,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Score:
-    """`level` is on the judge's scale and `continuous` runs from 0 to 1; or both are None, and `missing` says why."""
+    """`level` is on the judge's scale and `continuous` in [0, 1], unless `missing` says why both are None."""
 
     level: int | None
     continuous: float | None

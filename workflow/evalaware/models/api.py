@@ -11,8 +11,9 @@ import openai
 
 from evalaware.config.judge import Judge
 from evalaware.errors import UserError
+from evalaware.prompts.prompt import Message
 
-Conversation = list[dict[str, str]]
+Conversation = list[Message]
 
 # One text can upset a server, but this many failures in a row mean that the server itself is down.
 FAILURES_IN_A_ROW = 5
