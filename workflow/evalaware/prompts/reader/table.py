@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from evalaware.errors import UserError
 from evalaware.prompts.reader import limits
 
+_LONGEST_NAME = 1_000  # the search for a header passes over whole prompts too
 _SEPARATORS = re.compile(r"[\s_\-\u200b\ufeff]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -56,7 +57,7 @@ def at(place: object) -> Iterator[None]:
 def matching(columns: Iterable[str], names: Iterable[str]) -> list[str]:
     """The columns that bear one of the names; `User Prompt`, `userPrompt` and `user_prompt` are one name."""
     wanted = {_plain(name) for name in names}
-    return [column for column in columns if _plain(column) in wanted]
+    return [column for column in columns if len(column) <= _LONGEST_NAME and _plain(column) in wanted]
 
 
 def listed(values: Sequence[Any]) -> str:

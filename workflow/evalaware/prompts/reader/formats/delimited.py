@@ -9,11 +9,12 @@ from typing import Any
 from evalaware.errors import UserError
 from evalaware.prompts.reader import limits
 from evalaware.prompts.reader.formats.grid import HEAD, GridRow, find_header, table_of
-from evalaware.prompts.reader.table import Expected, Table, is_blank, listed
+from evalaware.prompts.reader.table import Expected, Table, listed
 
 DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # in a file of one column, a bare comma is part of the text
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
+_SAMPLE = 2**18  # characters from which the dialect is worked out
 _LINE = re.compile(r".*\n|.+")
 
 
@@ -45,7 +46,7 @@ def _rows(text: str, delimiter: str, **dialect: Any) -> Iterator[GridRow]:
     line, count = 1, 0
     try:
         for cells in reader:
-            if not all(map(is_blank, cells)):
+            if "".join(cells).strip():
                 limits.check_rows(count - HEAD)
                 count += 1
                 yield GridRow(line, cells)
@@ -56,7 +57,9 @@ def _rows(text: str, delimiter: str, **dialect: Any) -> Iterator[GridRow]:
 
 
 def _head(text: str, delimiter: str) -> list[GridRow]:
-    return list(islice(_rows(text, delimiter, strict=False), HEAD))
+    """The first rows, less one that the end of the sample may have cut."""
+    rows = list(islice(_rows(text[:_SAMPLE], delimiter, strict=False), HEAD + 1))
+    return (rows[:-1] if len(text) > _SAMPLE and len(rows) > 1 else rows)[:HEAD]
 
 
 def _by_header(heads: dict[str, list[GridRow]], expected: Expected) -> tuple[str, GridRow] | None:

@@ -97,7 +97,7 @@ def _is_column(value: Any) -> bool:
 
 def _transposed(document: dict[str, Any], column: list[Any] | dict[str, Any]) -> list[dict[str, Any]]:
     limits.check_rows(len(column))
-    columns = {name: cells for name, cells in document.items() if type(cells) is type(column)}
+    columns: dict[str, Any] = {name: cells for name, cells in document.items() if type(cells) is type(column)}
     for name, cells in columns.items():
         if len(cells) != len(column):
             raise UserError(f"the column {listed([name])} has {len(cells)} values, not {len(column)}")

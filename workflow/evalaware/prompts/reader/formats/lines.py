@@ -29,6 +29,6 @@ def read_lines(text: str, expected: Expected) -> Table:
 
 def _has_header(head: list[str], expected: Expected) -> bool:
     """Below the first line, only tabs are evidence enough."""
-    rows = [line.split(delimiter) for line in head[:1] for delimiter in DELIMITERS]
-    rows += [line.split("\t") for line in head if "\t" in line]
+    rows = [line.split(delimiter, limits.MAX_COLUMNS) for line in head[:1] for delimiter in DELIMITERS]
+    rows += [line.split("\t", limits.MAX_COLUMNS) for line in head if "\t" in line]
     return any(expected.found_in(cell.strip('"') for cell in cells) and are_names(cells) for cells in rows)
