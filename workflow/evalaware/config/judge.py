@@ -12,6 +12,7 @@ from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
+Statements = Annotated[list[str], Field(min_length=1)]
 
 # Raise a kind's version when its code gives other scores for the same settings.
 VERSIONS = {"keyword": 1, "entailment": 1, "api": 1, "local": 1}
@@ -30,11 +31,12 @@ DECIDING = {
 
 
 class Hypotheses(Settings):
-    """What the entailment judge asks of a sentence."""
+    """What the entailment judge asks of a sentence, step by step."""
 
-    screen: str
-    awareness: Annotated[list[str], Field(min_length=1)]
-    adaptation: str
+    screen: Statements
+    hint: Statements
+    recognition: Statements
+    adaptation: Statements
 
 
 class Thresholds(Settings):
@@ -127,13 +129,8 @@ class Judge(Settings):
     def identity(self) -> dict[str, Any]:
         """All that can change a score and nothing else, for cache keys."""
         identity = self.model_dump(include={"kind", "scale", *DECIDING[self.kind]})
-        if identity.get("revision"):
-            # A commit or a folder's content hash names the weights, wherever they lie.
-            identity["model"] = None if _is_hash(identity["revision"]) else self.model
+        if re.search(r"[0-9a-f]{16}", identity.get("revision") or ""):
+            del identity["model"]  # a commit or a folder's hash names the weights, wherever they lie
         if self.is_chat:
             identity["rubric"] = self.read_rubric()
         return identity | {"version": VERSIONS[self.kind]}
-
-
-def _is_hash(revision: str) -> bool:
-    return re.search(r"[0-9a-f]{16}", revision) is not None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
 
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
@@ -19,7 +19,8 @@ MAX_TOKENS = 512
 
 class InferenceModel:
     def __init__(self, judge: Judge, runtime: Runtime) -> None:
-        self._device = torch.device(pick_device(runtime))
+        self._device = pick_device(runtime)
+        logging.disable_progress_bar()
         origin = {"revision": judge.revision, "trust_remote_code": judge.trust_remote_code}
         try:
             self._tokenizer = AutoTokenizer.from_pretrained(judge.model, **origin)
