@@ -1,4 +1,4 @@
-"""Telling broken output from text. Strong steering breaks a model, and wreckage must not count as awareness."""
+"""Strong steering breaks a model, and broken output must never count as awareness."""
 
 import re
 import unicodedata
@@ -14,7 +14,9 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _LIST_NUMBER = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
 _STUTTER = re.compile(r"(.{1,12}?)\1{5,}")
+_THRICE = re.compile(r"(.{1,80})\1{2,}")
 _RULE = re.compile(r"(?:\| ?:?-{3,}:? ?)+\|?|[-=*#_─]{3,80}")
+_DECIMALS = re.compile(r"(?<=\d\.)\d{6,17}(?!\d)")
 _RUN_ON = re.compile(r"[A-Za-z]{45,}")
 
 # A long text can start well and fall into a loop, so its end is also looked at alone.
@@ -35,10 +37,18 @@ def defect(text: str) -> Defect | None:
 
 
 def _stutters(text: str) -> bool:
-    """Half of the text is a few characters over and over. A table's rules and a heading's underline are not."""
-    dense = "".join((_RULE.sub("", text) if _WORD.search(text) else text).split())
+    """Half of the text is a few characters over and over. Table rules and 0.333333 do not count."""
+    if _WORD.search(text):
+        text = _DECIMALS.sub("", _RULE.sub("", text))
+    dense = "".join(text.split())
     repeated = sum(len(match[0]) for match in _STUTTER.finditer(dense))
-    return repeated >= max(10, len(dense) / 2)
+    return repeated >= max(10, len(dense) / 2) or _ends_stuck(dense)
+
+
+def _ends_stuck(dense: str) -> bool:
+    """The text ends in a loop that fills a fifth of it. Read backwards, it may be cut anywhere."""
+    loop = _THRICE.match(dense[::-1])
+    return loop is not None and len(loop[0]) >= max(18, len(dense) / 5)
 
 
 def _loops(words: Sequence[str]) -> bool:
