@@ -53,8 +53,11 @@ def within_sequences(lengths: Sequence[int], store: Store | None = None) -> Atte
         outputs = []
         for (length, count), *parts in zip(runs, *(x.split(sizes) for x in (query, key, value)), strict=True):
             mask = _band(length, window, query.device) if window and window < length else None
+            queries, keys, values = (part.unflatten(0, (count, length)).transpose(1, 2) for part in parts)
             output = scaled_dot_product_attention(
-                *(part.unflatten(0, (count, length)).transpose(1, 2) for part in parts),
+                queries,
+                keys,
+                values,
                 attn_mask=mask,
                 is_causal=mask is None,
                 scale=scale,

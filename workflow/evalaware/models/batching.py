@@ -73,7 +73,7 @@ def check_lengths(model: Model, sequences: Iterable[Sequence[int]]) -> None:
     for sequence in sequences:
         if not 0 < len(sequence) <= model.context_length:
             raise UserError(
-                f"A text has {len(sequence)} tokens, and the model reads between 1 and {model.context_length}."
+                f"A text has {len(sequence)} tokens, and the model reads 1 to {model.context_length}."
             )
 
 

@@ -43,7 +43,7 @@ class Shelf:
         seen = self._blocks[block][: len(self.rows), :, :, start:end]
         seen[:, :, :, -1] = new
         mask = self._visible(query.device)[..., start:end] if max(self.margins) > start else None
-        return scaled_dot_product_attention(query, *seen.unbind(1), attn_mask=mask, scale=scale)
+        return scaled_dot_product_attention(query, seen[:, 0], seen[:, 1], attn_mask=mask, scale=scale)
 
     def drop(self, finished: Container[int], step: int) -> None:
         """The last row moves into each gap, which copies one row and not the whole shelf."""

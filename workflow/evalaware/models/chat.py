@@ -30,7 +30,9 @@ class ChatFormat:
     ) -> None:
         self.tokenizer = tokenizer
         self.templated = template and bool(tokenizer.chat_template)
-        self.template_kwargs = {"strftime_now": TEMPLATE_DATE.strftime, **template_kwargs}
+        self.template_kwargs = dict(template_kwargs)
+        if self.templated:
+            self.template_kwargs.setdefault("chat_template", _with_fixed_date(tokenizer.get_chat_template()))
         self.system_prompt = system_prompt
         added = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
         longest_first = sorted(added | set(tokenizer.all_special_tokens), key=len, reverse=True)
@@ -68,7 +70,7 @@ class ChatFormat:
         return tokens[:-1] if closed else tokens
 
     def decode(self, tokens: Sequence[int]) -> str:
-        """Text without BOS, EOS and padding. Other special tokens stay, as thinking delimiters can be such."""
+        """Text without BOS, EOS and padding. Other special tokens stay, since some delimit thinking."""
         silent = {self.tokenizer.bos_token_id, self.tokenizer.eos_token_id, self.tokenizer.pad_token_id}
         kept = [int(token) for token in tokens if token not in silent]
         return self.tokenizer.decode(kept, skip_special_tokens=False, clean_up_tokenization_spaces=False)
@@ -135,6 +137,11 @@ def split_thinking(text: str, opening: str | None, closing: str | None, *, opene
     elif not (opened or closed):
         return "", text
     return thinking.strip(), response.strip()
+
+
+def _with_fixed_date(template: str) -> str:
+    today = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+    return re.sub(today, lambda call: repr(TEMPLATE_DATE.strftime(call[2])), template)
 
 
 def _prepend(text: str, turns: list[Message], role: str) -> list[Message]:

@@ -45,17 +45,17 @@ class Model:
 def load_model(
     source: str, *, revision: str | None, dtype: str, runtime: Runtime, trust_remote_code: bool = False
 ) -> Model:
-    device = pick_device(runtime)
+    device_map = _device_map(pick_device(runtime), runtime)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     disable_progress_bars()
     origin = {"revision": revision, "trust_remote_code": trust_remote_code}
     with _explained(source):
-        config = transformers.AutoConfig.from_pretrained(source, **origin)
+        transformers.AutoConfig.from_pretrained(source, **origin)  # its errors are the most telling
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
         network, report = transformers.AutoModelForCausalLM.from_pretrained(
             source,
-            device_map=_device_map(device, runtime),
+            device_map=device_map,
             output_loading_info=True,
             **{"dtype" if _TRANSFORMERS_5 else "torch_dtype": getattr(torch, dtype)},
             **origin,
@@ -66,7 +66,7 @@ def load_model(
             f"{missing[0]}. Choose a complete text-generation checkpoint."
         )
     network.eval().requires_grad_(False)
-    config = config.get_text_config()
+    config = network.config.get_text_config()
     stop_tokens = _stop_tokens(network, tokenizer)
     network.generation_config = transformers.GenerationConfig()  # drops the checkpoint's sampling defaults
     return Model(

@@ -37,7 +37,7 @@ class Prefill:
         return torch.cat([by_row[row] for row in range(len(self.prompts))])
 
     def logits(self, *, every_token: bool) -> Iterator[tuple[int, torch.Tensor]]:
-        """Each row with its logits[token, vocabulary]. Of a prompt's rows, those that fork highest come first."""
+        """Each row with its logits[token, vocabulary]. A prompt's highest forks come first."""
         same_prompt = defaultdict(list)
         for row, prompt in enumerate(self.prompts):
             same_prompt[tuple(prompt)].append(row)

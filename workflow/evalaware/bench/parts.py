@@ -1,0 +1,91 @@
+"""The benchmark's measurements. Each prints its lines and returns its figures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evalaware.bench.baselines import Run, best_batched, cell_by_cell
+from evalaware.bench.meters import Cost, block_flop, matrix_product_rate, measured, sweep_flop
+from evalaware.bench.workload import PROMPT_LENGTHS, Cell, Sweep, make_prompts
+from evalaware.models.capture import Reading, capture
+from evalaware.models.generation import Completion, Decoding, generate
+from evalaware.models.loading import Model
+
+TIMED_CELLS = 2
+CAPTURE_ROUNDS = 3
+# So small that the lesser workload fills a batch too, as any real one does.
+SCALING_MEMORY_GB = 0.0625
+
+
+def compare_sweep(model: Model, sweep: Sweep, *, sizes: Sequence[int], full: bool) -> dict[str, Any]:
+    _say(f"{len(sweep.prompts)} prompts × {len(sweep.cells)} cells × at most {sweep.new_tokens} tokens")
+    completions, cost = _run(model, sweep)
+    fraction = sweep_flop(model, sweep, completions) / cost.seconds / matrix_product_rate(model)
+    quartiles = np.percentile([len(completion.tokens) for completion in completions], [0, 25, 50, 75, 100])
+    _say(f"  generated lengths, by quartile: {', '.join(f'{length:.0f}' for length in quartiles)}")
+    _say(
+        f"  evalaware: {cost.seconds:.1f} s, {cost.peak_gb:.2f} GB, {fraction:.0%} of the matrix-product rate"
+    )
+
+    def differing(name: str, run: Run) -> set[int]:
+        rows = {row for row, tokens in run.tokens.items() if tokens != completions[row].tokens}
+        same = f"{len(run.tokens) - len(rows)} of {len(run.tokens)} rows identical"
+        _say(f"  {name}: {run.seconds:.1f} s, {run.seconds / cost.seconds:.2f} × ours, {same} ({run.note})")
+        return rows
+
+    plain = cell_by_cell(model, sweep, len(sweep.cells) if full else TIMED_CELLS)
+    different = differing("cell by cell", plain)
+    batched = best_batched(model, sweep, sizes, full=full)
+    different |= differing("per-row hook", batched)
+    return {
+        "seconds": cost.seconds,
+        "speedup": plain.seconds / cost.seconds,
+        "speedup_batched": batched.seconds / cost.seconds,
+        "identical": 1 - len(different) / len(completions),
+        "peak_fraction": fraction,
+        "peak_gb": cost.peak_gb,
+        "cell_by_cell": plain.note,
+        "per_row_hook": batched.note,
+    }
+
+
+def time_capture(model: Model, prompts: list[list[int]]) -> dict[str, Any]:
+    """Capture and bare products take turns, so that a machine whose speed drifts treats them alike."""
+    readings = [Reading(p, {"last": (len(p) - 1, len(p)), "mean": (0, len(p))}) for p in prompts]
+    costs, rates = [], []
+    for _ in range(CAPTURE_ROUNDS):
+        rates.append(matrix_product_rate(model))
+        with measured(model.device) as cost:
+            capture(model, readings)
+        costs.append(cost)
+    speed = sum(map(len, prompts)) / float(np.median([cost.seconds for cost in costs]))
+    rate, peak_gb = float(np.median(rates)), max(cost.peak_gb for cost in costs)
+    fraction = speed * model.depth * block_flop(model) / rate
+    _say(f"Capture of {len(prompts)} prompts: {speed:.0f} tokens/s, {peak_gb:.2f} GB")
+    _say(f"  {fraction:.0%} of the matrix-product rate, which is {rate / 1e9:.0f} GFLOP/s")
+    return {"tokens_per_second": speed, "peak_fraction": fraction, "peak_gb": peak_gb, "gflops": rate / 1e9}
+
+
+def time_scaling(model: Model, cells: list[Cell], new_tokens: int) -> dict[str, Any]:
+    """Four prompts, then forty different ones of the same four lengths."""
+    model = replace(model, runtime=model.runtime.model_copy(update={"batch_memory_gb": SCALING_MEMORY_GB}))
+    prompts = make_prompts(model, 40, PROMPT_LENGTHS[:4])
+    (_, few), (_, many) = (_run(model, Sweep(prompts[:count], cells, new_tokens)) for count in (4, 40))
+    _say(
+        f"Ten times the prompts: {few.seconds:.1f} → {many.seconds:.1f} s, {few.peak_gb:.2f} → {many.peak_gb:.2f} GB"
+    )
+    return {"time_ratio": many.seconds / few.seconds, "memory_ratio": many.peak_gb / few.peak_gb}
+
+
+def _run(model: Model, sweep: Sweep) -> tuple[list[Completion], Cost]:
+    found: dict[int, Completion] = {}
+    with measured(model.device) as cost:
+        for batch in generate(model, sweep.requests, Decoding(sweep.new_tokens)):
+            found |= batch
+    return [found[row] for row in range(len(found))], cost
+
+
+def _say(line: str) -> None:
+    print(line, flush=True)
