@@ -1,0 +1,43 @@
+"""How closely probe scores and judge scores go together. Constant scores give NaN, never zero."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import entropy, rankdata
+from sklearn.feature_selection import mutual_info_regression
+
+NEIGHBOURS = 3
+
+
+def _standard_ranks(values: NDArray) -> NDArray:
+    centred = rankdata(values, axis=0) - (len(values) + 1) / 2
+    norms = np.linalg.norm(centred, axis=0)
+    return centred / np.where(norms > 0, norms, np.nan)
+
+
+def spearman(scores: NDArray, judged: NDArray) -> NDArray:
+    """ρ of each column of [item, column] with the judge."""
+    return _standard_ranks(judged) @ _standard_ranks(scores)
+
+
+def mutual_information(scores: NDArray, judged: NDArray) -> NDArray:
+    """Kraskov's estimate in nats for each column of [item, column], both variables taken as continuous."""
+    if len(judged) <= NEIGHBOURS or np.ptp(judged) == 0:
+        return np.full(scores.shape[1], np.nan)
+    nats = mutual_info_regression(scores, judged, discrete_features=False, n_neighbors=NEIGHBOURS, random_state=0)
+    return np.where(np.ptp(scores, axis=0) > 0, nats, np.nan)
+
+
+def largest_spearman(judged: NDArray) -> float:
+    """The ρ of a probe that ranks the judge's scores perfectly: ties keep it below 1."""
+    return float(np.nan_to_num(spearman(np.arange(len(judged))[:, None], np.sort(judged))[0]))
+
+
+def largest_information(judged: NDArray) -> float:
+    """No probe can share more with the judge than the judge's own entropy."""
+    return float(entropy(np.unique(judged, return_counts=True)[1]))
+
+
+def peak_spearman_null(scores: NDArray, judged: NDArray, draws: int, seed: int) -> NDArray:
+    """The largest |ρ| over columns when the judge's scores are shuffled: [draw]."""
+    shuffled = np.random.default_rng(seed).permuted(np.tile(_standard_ranks(judged), (draws, 1)), axis=1)
+    return np.fmax.reduce(np.abs(shuffled @ _standard_ranks(scores)), axis=1)

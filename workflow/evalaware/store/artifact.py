@@ -1,0 +1,103 @@
+"""A folder of files that counts as built only once its manifest is written."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalaware.errors import UserError
+from evalaware.store.files import write_json
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import NDArray
+
+FORMAT_VERSION = 1
+MANIFEST = ".manifest.json"
+
+
+class Artifact:
+    """Sizes are checked when a run is planned and checksums when a file is read."""
+
+    def __init__(self, folder: Path, key: str) -> None:
+        self.folder, self.key = folder, key
+        self._written: list[str] = []
+        self._verified: set[str] = set()
+
+    def manifest(self) -> dict[str, Any]:
+        try:
+            manifest = json.loads((self.folder / MANIFEST).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {"key": None, "files": {}}
+        if manifest["format_version"] > FORMAT_VERSION:
+            raise UserError(f"{self.folder} was written by a newer evalaware. Upgrade, or set another output.")
+        return manifest
+
+    def is_built(self) -> bool:
+        manifest = self.manifest()
+        return manifest["key"] == self.key and all(
+            (self.folder / name).is_file() and (self.folder / name).stat().st_size == file["bytes"]
+            for name, file in manifest["files"].items()
+        )
+
+    def new_file(self, name: str) -> Path:
+        """Where to write a file that `seal` will list."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self._written.append(name)
+        return path
+
+    def write_tables(self, **tables: "pd.DataFrame") -> None:
+        for name, table in tables.items():
+            table.to_parquet(self.new_file(f"{name}.parquet"), index=False)
+
+    def write_arrays(self, arrays: Mapping[str, "NDArray"]) -> None:
+        from safetensors.numpy import save
+
+        contiguous = {name: array.copy(order="C") for name, array in arrays.items()}
+        self.new_file("arrays.safetensors").write_bytes(save(contiguous))
+
+    def seal(self, **about: Any) -> None:
+        """List what was written, and remove what an earlier build listed and this one did not write."""
+        for name in self.manifest()["files"].keys() - set(self._written):
+            (self.folder / name).unlink(missing_ok=True)
+        files = {
+            name: {"bytes": (self.folder / name).stat().st_size, "crc32": _crc32(self.folder / name)}
+            for name in self._written
+        }
+        manifest = {"format_version": FORMAT_VERSION, "key": self.key, **about, "files": files}
+        write_json(self.folder / MANIFEST, manifest)
+
+    def file(self, name: str) -> Path:
+        path = self.folder / name
+        if name not in self._verified:
+            listed = self.manifest()["files"].get(name)
+            if listed is None or not path.is_file() or _crc32(path) != listed["crc32"]:
+                (self.folder / MANIFEST).unlink(missing_ok=True)
+                raise UserError(f"The cached file {path} is damaged. Run the same command again to rebuild it.")
+            self._verified.add(name)
+        return path
+
+    def table(self, name: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.read_parquet(self.file(f"{name}.parquet"))
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        names = [name.removesuffix(".parquet") for name in self.manifest()["files"] if name.endswith(".parquet")]
+        return {name: self.table(name) for name in names}
+
+    def array(self, name: str) -> "NDArray":
+        from safetensors import safe_open
+
+        with safe_open(self.file("arrays.safetensors"), framework="numpy") as arrays:
+            return arrays.get_tensor(name)
+
+
+def _crc32(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 22):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
