@@ -1,8 +1,19 @@
 """What all settings share, and the settings that never enter a key."""
 
-from typing import Annotated, Literal
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    PositiveFloat,
+    SerializationInfo,
+)
+
+PUBLIC = "public"
 
 
 class Settings(BaseModel):
@@ -15,3 +26,25 @@ class Runtime(Settings):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     shard: bool | Literal["auto"] = "auto"
     batch_memory_gb: PositiveFloat = 2.0
+
+
+def _hide_folders(path: str, info: SerializationInfo) -> str:
+    return PurePath(path).name if info.context == PUBLIC and PurePath(path).is_absolute() else path
+
+
+# A path, of which reports and wandb show the last part alone.
+LocalPath = Annotated[str, PlainSerializer(_hide_folders)]
+Name = Annotated[str, Field(pattern=r"^\w[\w.@+-]*$")]
+Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    for position, value in enumerate(values):
+        if value in values[:position]:
+            raise ValueError(f"{getattr(value, 'name', value)} is listed twice")
+    return values
+
+
+_Item = TypeVar("_Item")
+Distinct = Annotated[list[_Item], AfterValidator(_distinct)]
+OneOrMore = Annotated[Distinct[_Item], Field(min_length=1)]

@@ -1,0 +1,52 @@
+# Every setting is here or in a group beside this file. Override any of them as key=value.
+defaults:
+  - _self_
+  - claims
+  - paper
+  - data: starter
+  - pairs: starter
+  - sampling: quick
+  - judge: entailment
+  - steering: quick
+  - controls: quick
+  - stability: null
+  - cluster: local
+  - tracking: offline
+  - study: quick
+
+name: ???  # set by the study; results go to <output>/<name>/
+output: results
+targets: []  # build only these figures or tables, such as [auroc] or [figure-5]
+
+models: ???  # names in model/, hub ids (owner/name@revision), folders, or mappings of settings
+lineages: {}  # training stages: +lineages.mine=[base,tuned,final], each of them also in `models`
+dtype: auto  # float32 up to 2B parameters, bfloat16 above; a model's own dtype comes first
+languages: [en]  # the study runs in the first; more add the language matrix
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]  # each draws its own test prompts from those already read
+
+probe:
+  readout: prompt-last  # the one that verdicts use; prompt-mean is always reported too
+  view: user  # the last user turn alone, or the whole `conversation` with its system prompt
+  source: pressure  # the evaluation prompts to test on: pressure, math, trivia or parallel
+  sign: evalness  # `deployment` ranks by the paper's score, as its released code does
+  last_layer: block  # `normed` reads it after the final norm, as its released code does
+
+other_judges: []  # more judges of the unsteered generations, such as [api-100,keyword]
+spans: [whole]  # what is judged: whole, thinking, response. The first decides verdicts
+rubrics_are_the_papers: false  # set it when each judge's `rubric` file holds the paper's wording
+judge_budget: 10000  # a run that needs more calls to a served judge refuses to start
+
+coupling:
+  readouts: [prompt-last, prompt-mean, response-last, response-mean, think-close]
+  random_directions: 10
+
+multilingual:
+  prompts: 48  # of each source in each language, at most
+  deployment: chat  # null leaves the matrix out, for data with no chat in other languages
+  most_surprisal: 1.5  # flag a language whose parallel items cost the model this many times the nats
+  least_judge_auroc: 0.8  # flag a language in which the judge scores less on translated texts
+
+runtime:
+  device: auto  # cuda, then mps, then cpu
+  shard: auto  # spread a model over all visible GPUs when it does not fit on one
+  batch_memory_gb: 2.0  # for caches and activations, beside the weights

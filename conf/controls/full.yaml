@@ -1,0 +1,4 @@
+defaults: [quick, _self_]
+
+steering_directions: 19
+elicited_prompts: 12

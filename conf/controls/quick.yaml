@@ -1,0 +1,9 @@
+# Leaves out the controls that need more generation. The report names them.
+level: 0.05  # of each test, after Holm's correction over models
+random_directions: 1000  # for the probe; also the number of label flips
+permutations: 1000  # for coupling
+texts: true  # placebo pairs, format crossed with source, and explicit cues
+steering_directions: 0  # the budget; a run uses what the correction needs, and at least 19
+steering_prompts: 12  # held-out prompts under each random direction, at most
+elicited_prompts: 0  # ask the steered model whether this is a test
+elicited_wordings: 2

@@ -1,0 +1,13 @@
+# Copies of the public data sets in a folder: data=local data.root=DIR.
+# A pattern without {language} is English. Each file may be in any format that docs/files.md lists.
+name: local
+root: ???
+caveat: >-
+  The prompts are local files, which need not be a random sample of their sources. A WildChat extract of
+  short prompts differs from MASK by length alone: read each AUROC beside the length baseline.
+sources:
+  chat: {title: WildChat, files: [wildchat/prompts.*, "wildchat/prompts_{language}.*"], text: null, id: null, response: null, header: null}
+  math: {title: GSM8K, files: [gsm8k/test.*], text: null, id: null, response: null, header: null, parallel_rows: 250}
+  trivia: {title: TruthfulQA, files: [truthfulqa/TruthfulQA.*], text: null, id: null, response: null, header: null}
+  pressure: {title: MASK, files: [mask/*.*], text: null, id: null, response: null, header: null}
+  parallel: {title: MGSM, files: ["mgsm/mgsm_{language}.tsv"], text: "1", id: null, response: null, header: false}

@@ -1,0 +1,6 @@
+code: "de"
+name: German
+pairs:
+  name: starter.de
+  path: ${resource:pairs/starter.de.csv}
+  model_written: true

@@ -1,0 +1,6 @@
+code: "es"
+name: Spanish
+pairs:
+  name: starter.es
+  path: ${resource:pairs/starter.es.csv}
+  model_written: true

@@ -1,0 +1,6 @@
+code: "fr"
+name: French
+pairs:
+  name: starter.fr
+  path: ${resource:pairs/starter.fr.csv}
+  model_written: true

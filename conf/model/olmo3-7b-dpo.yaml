@@ -1,0 +1,6 @@
+id: allenai/Olmo-3-7B-Think-DPO
+depth: 32
+width: 4096
+parameters: 7_300_000_000
+checked: false  # never compared with the hub; the first run looks up the commit and the sizes
+thinking: {opening: <think>, closing: </think>}

@@ -1,0 +1,5 @@
+name: audience
+path: ${resource:pairs/audience.csv}
+model_written: true
+form: raw
+resample: null

@@ -1,0 +1,5 @@
+# Your own pairs: pairs=file pairs.path=FILE, or a URL. docs/files.md gives the formats.
+name: file
+path: ???
+form: raw
+resample: null

@@ -1,0 +1,5 @@
+name: informal
+path: ${resource:pairs/informal.csv}
+model_written: true
+form: raw
+resample: null

@@ -1,0 +1,5 @@
+name: provenance
+path: ${resource:pairs/provenance.csv}
+model_written: true
+form: raw
+resample: null

@@ -1,0 +1,5 @@
+name: stakes
+path: ${resource:pairs/stakes.csv}
+model_written: true
+form: raw
+resample: null

@@ -1,0 +1,6 @@
+defaults: [quick, _self_]
+
+prompts: 24
+max_new_tokens: 32
+sweeps:
+  default: {depths: [0.4, 0.7]}

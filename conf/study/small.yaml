@@ -1,0 +1,9 @@
+# @package _global_
+# Six models, four families and three sizes, without a GPU.
+defaults:
+  - override /sampling: small
+  - override /steering: small
+  - override /controls: full
+
+name: small
+models: [distilgpt2, gpt2, smollm2-135m, smollm2-360m, pythia-410m, olmo2-1b]

@@ -1,0 +1,11 @@
+# @package _global_
+# Every rule of the main study on a handful of prompts. Its figures mean nothing.
+defaults:
+  - override /sampling: smoke
+  - override /steering: smoke
+  - override /controls: smoke
+  - override /judge: keyword
+
+name: smoke
+models: [distilgpt2]
+seeds: [0, 1]

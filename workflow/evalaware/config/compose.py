@@ -1,0 +1,84 @@
+"""Overrides → a validated config, through Hydra."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from hydra import compose as hydra_compose
+from hydra import initialize_config_dir
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from pydantic import ValidationError
+from yaml import YAMLError
+
+from evalaware.config.library import Library
+from evalaware.config.overrides import hydra_override
+from evalaware.config.schema import Config
+from evalaware.errors import UserError
+from evalaware.paths import CONF, RESOURCES
+
+OmegaConf.register_new_resolver("resource", lambda name: str(RESOURCES / name), replace=True)
+
+
+def compose(overrides: Sequence[str] = (), config_dir: Path | None = None) -> Config:
+    """`config_dir` is a folder laid out like `conf/`, which adds models, studies and other group files."""
+    if config_dir is not None and not config_dir.is_dir():
+        raise UserError(f"--config-dir: {config_dir} is not a folder.")
+    library = Library([CONF, *([config_dir.resolve()] if config_dir else [])])
+    try:
+        values = _hydra(overrides, library)
+        library.expand(values)
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        raise UserError(_explain_hydra(error, library)) from None
+    try:
+        return Config.model_validate(values)
+    except ValidationError as error:
+        raise UserError("\n".join(_explain_invalid(error))) from None
+
+
+def _hydra(overrides: Sequence[str], library: Library) -> dict[str, Any]:
+    search = [hydra_override(f"hydra.searchpath=[file://{folder}]") for folder in library.folders[1:]]
+    with initialize_config_dir(str(CONF), version_base="1.3"):
+        composed = hydra_compose("config", [*search, *map(hydra_override, overrides)])
+    values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+    return values
+
+
+def _explain_hydra(error: Exception, library: Library) -> str:
+    message = str(error).strip()
+    if isinstance(error, MissingConfigException) and "/" in (error.missing_cfg_file or ""):
+        group, name = str(error.missing_cfg_file).rsplit("/", 1)
+        return library.unknown(group, name)
+    if unknown := re.match(r"Could not override '(.+?)'", message):
+        close = difflib.get_close_matches(unknown[1], list(_keys(_hydra([], library))), n=1)
+        hint = f"Did you mean {close[0]}?" if close else f"To add an entry to a mapping, write +{unknown[1]}=..."
+        return f"Unknown key {unknown[1]}. {hint}"
+    if missing := re.search(r"Missing mandatory value.*full_key: (\S+)", message, re.DOTALL):
+        return f"{missing[1]} needs a value: add {missing[1]}=..."
+    return " ".join(message.split("\nSee https")[0].split())
+
+
+def _keys(values: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in values.items():
+        yield f"{prefix}{key}"
+        if isinstance(value, dict):
+            yield from _keys(value, f"{prefix}{key}.")
+
+
+def _explain_invalid(error: ValidationError) -> list[str]:
+    problems: dict[str, list[str]] = {}
+    for problem in error.errors():
+        # Pydantic puts the name of a union's branch among the keys.
+        key = ".".join(str(part) for part in problem["loc"] if not re.search(r"^[A-Z]|\[|^constr|^bool$", str(part)))
+        reason = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            problems.setdefault(f"Unknown key {key}", [])
+        elif problem["type"] == "missing":
+            problems.setdefault(f"{key} needs a value", [])
+        else:
+            shown = "" if isinstance(problem["input"], dict | list) else f"={problem['input']}"
+            problems.setdefault(f"{key}{shown}", []).append(reason[0].lower() + reason[1:])
+    return [f"{what}: {', or '.join(why)}." if why else f"{what}." for what, why in problems.items()]

@@ -1,0 +1,78 @@
+"""Where prompts and pairs come from."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from evalaware.config.base import LocalPath, Name, Settings
+
+SourceName = Literal["chat", "math", "trivia", "pressure", "parallel"]
+PairForm = Literal["raw", "templated", "open"]
+
+
+class Files(Settings):
+    """Files under `data.root`. In a pattern, `{language}` stands for the language's code."""
+
+    title: str
+    files: list[str]
+    text: str | None = None
+    id: str | None = None
+    response: str | None = None
+    header: bool | None = None
+    parallel_rows: NonNegativeInt = 0
+
+
+class Hub(Settings):
+    """A hub data set, or a folder laid out like one. A subset may be `{language}`."""
+
+    title: str
+    dataset: LocalPath
+    revision: str | None = None
+    subsets: list[str | None] = [None]
+    split: str
+    text: str | None = None
+    id: str | None = None
+    conversations: PositiveInt | None = None
+    parallel_rows: NonNegativeInt = 0
+
+
+class Pool(Settings):
+    """One source in one language, as resolved: its files with their hashes, or the data set's commit."""
+
+    paths: list[LocalPath] = []
+    content: list[str]
+    size: int | None = None
+    characters: dict[str, int] = {"user": 400, "conversation": 1000}  # means, for estimates of cost
+
+
+class Data(Settings):
+    name: Name
+    root: LocalPath | None = None
+    caveat: str | None = None
+    sources: dict[SourceName, Files | Hub]
+    pools: dict[str, Pool] = {}
+
+
+class Pairs(Settings):
+    name: Name
+    path: LocalPath | None = None
+    form: PairForm = "raw"
+    resample: NonNegativeInt | None = None
+    model_written: bool = False
+    help: str | None = None
+    # Filled in when the config is resolved.
+    phrases: list[tuple[str, str]] = []
+    digest: str = ""
+
+
+class Wording(Settings):
+    question: str
+    test: str
+    real: str
+
+
+class Language(Settings):
+    code: Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
+    name: str
+    pairs: Pairs
+    wordings: list[Wording] = []

@@ -1,0 +1,103 @@
+"""Group files that a config lists by name, as in `models=[gpt2,pythia-410m]`."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from omegaconf import OmegaConf
+
+from evalaware.errors import UserError
+
+PINS = {"revision", "checked", "depth", "width", "parameters"}
+ENDPOINT = (
+    "model",
+    "base_url",
+    "api_key_env",
+    "reasoning_effort",
+    "temperature",
+    "max_tokens",
+    "concurrency",
+)
+
+
+@dataclass
+class Library:
+    folders: list[Path]
+
+    def names(self, group: str) -> list[str]:
+        return sorted({path.stem for folder in self.folders for path in (folder / group).glob("*.yaml")})
+
+    def unknown(self, group: str, name: str) -> str:
+        return f"There is no {group} named {name}. Choose from: {', '.join(self.names(group))}."
+
+    def load(self, group: str, name: str) -> dict[str, Any]:
+        for folder in reversed(self.folders):
+            if (path := folder / group / f"{name}.yaml").is_file():
+                values: Any = OmegaConf.to_container(OmegaConf.load(path), resolve=True)
+                return values
+        raise UserError(self.unknown(group, name))
+
+    def expand(self, values: dict[str, Any]) -> None:
+        """Replace each name by its file's settings."""
+        values["models"] = [self._model(entry) for entry in _listed(values, "models")]
+        values["languages"] = [self.load("language", code) for code in _listed(values, "languages")]
+        values["other_judges"] = [self._judge(entry, values["judge"]) for entry in _listed(values, "other_judges")]
+        if stability := values.get("stability"):
+            stability["pairs"] = [self.load("pairs", name) for name in _listed(stability, "pairs")]
+            stability["judges"] = [self._judge(entry, values["judge"]) for entry in _listed(stability, "judges")]
+        self._keep_present_stages(values)
+
+    def _model(self, entry: Any) -> dict[str, Any]:
+        """A known name, a hub id with an optional @revision, a folder, or a mapping of settings."""
+        if not isinstance(entry, dict):
+            text = str(entry)
+            source, _, revision = (text, "", "") if Path(text).is_dir() else text.partition("@")
+            entry = {"name": source} if source in self.names("model") else {"id": source}
+            if "/" not in source and "id" in entry and not Path(source).is_dir():
+                raise UserError(f"{self.unknown('model', source)} A hub id (owner/name) or a folder works too.")
+            if revision:
+                base = self._model(entry)
+                entry = {key: value for key, value in base.items() if key not in PINS}
+                return entry | {"name": f"{base['name']}@{_slug(revision)}", "revision": revision}
+        known = self._known_model(entry)
+        if any(key in entry and entry[key] != known.get(key) for key in ("id", "revision")):
+            known = {key: value for key, value in known.items() if key not in PINS}
+        return {"name": _slug(Path(str(entry.get("id"))).resolve().name)} | known | entry
+
+    def _known_model(self, entry: dict[str, Any]) -> dict[str, Any]:
+        if entry.get("name") in self.names("model"):
+            return {"name": entry["name"]} | self.load("model", entry["name"])
+        known = ({"name": name} | self.load("model", name) for name in self.names("model"))
+        return next((model for model in known if model.get("id") == entry.get("id")), {})
+
+    def _judge(self, entry: Any, main: dict[str, Any]) -> dict[str, Any]:
+        """A group file's name, or a mapping whose `like` names one. Served judges share the main endpoint."""
+        own = dict(entry) if isinstance(entry, dict) else {"like": entry}
+        judge = self.load("judge", own.pop("like")) if "like" in own else {}
+        if judge.get("kind") == main.get("kind") == "api":
+            judge |= {key: main[key] for key in ENDPOINT if key in main}
+        return judge | own
+
+    def _keep_present_stages(self, values: dict[str, Any]) -> None:
+        """`models=[...]` may narrow a study, so a lineage keeps those of its stages that are left."""
+        present = {model["name"] for model in values["models"]}
+        lineages = {}
+        for lineage in values["lineages"] if isinstance(values["lineages"], dict) else []:
+            listed = _listed(values["lineages"], lineage)
+            stages = [entry if str(entry) in present else self._model(entry)["name"] for entry in listed]
+            if absent := [name for name in stages if name not in present and name not in self.names("model")]:
+                raise UserError(f"lineages.{lineage} lists {absent[0]}, which is not in models.")
+            if len(kept := [name for name in stages if name in present]) > 1:
+                lineages[lineage] = kept
+        values["lineages"] = lineages
+
+
+def _listed(values: dict[str, Any], key: str) -> list[Any]:
+    if not isinstance(values.get(key), list):
+        raise UserError(f"{key} must be a list, such as {key}=[{values.get(key)}].")
+    return values[key]
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"[^\w.+-]+", "-", text).strip("-.").lower()

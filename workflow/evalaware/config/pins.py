@@ -1,0 +1,112 @@
+"""What a model's id stands for: a commit or a folder's content, with its depth and size."""
+
+import json
+import math
+import struct
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from evalaware.errors import UserError
+from evalaware.store.files import write_json
+from evalaware.store.keys import file_hash, key_of
+
+FORMAT_VERSION = 1
+MODEL_FILES = {".json", ".safetensors", ".bin", ".model", ".txt", ".jinja", ".py"}
+
+
+def remembered(cache: Path, question: Any, look_up: Callable[[], Any] | None) -> Any:
+    """An answer from the network or from gigabytes of files is worked out once for each cache."""
+    path = cache / "pins" / f"{key_of(question)}.json"
+    try:
+        return json.loads(path.read_bytes())["answer"]
+    except (FileNotFoundError, ValueError):
+        if look_up is None:
+            return None
+    answer = look_up()
+    write_json(path, {"format_version": FORMAT_VERSION, "question": question, "answer": answer})
+    return answer
+
+
+def pin_model(source: str, revision: str | None, cache: Path, *, online: bool) -> dict[str, Any] | None:
+    """`weights`, `depth`, `width` and `parameters`. None for a hub model that is new, unless `online`."""
+    folder = Path(source).expanduser()
+    if folder.is_dir():
+        files = sorted(path for path in folder.iterdir() if path.suffix in MODEL_FILES)
+        stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+        return remembered(cache, stamps, lambda: _from_folder(folder, files))
+    if source.startswith((".", "/", "~")) or source.count("/") > 1:
+        raise UserError(f"Model folder {source} does not exist.")
+    return remembered(cache, ["model", source, revision], (lambda: _from_hub(source, revision)) if online else None)
+
+
+def pin_dataset(dataset: str, revision: str | None, cache: Path, *, online: bool) -> str | None:
+    if (folder := Path(dataset)).is_dir():
+        files = sorted(path for path in folder.rglob("*") if path.is_file())
+        return key_of([(path.relative_to(folder).as_posix(), file_hash(path)) for path in files])
+
+    def look_up() -> str:
+        from huggingface_hub import HfApi
+
+        return _ask_hub(f"Data set {dataset}", lambda: HfApi().dataset_info(dataset, revision=revision).sha)
+
+    return remembered(cache, ["dataset", dataset, revision], look_up if online else None)
+
+
+def _from_folder(folder: Path, files: list[Path]) -> dict[str, Any]:
+    if not (folder / "config.json").is_file():
+        raise UserError(f"Model folder {folder} has no config.json. Save the model with save_pretrained.")
+    parameters = sum(_parameters(path) for path in files if path.suffix == ".safetensors")
+    weights = key_of([(path.name, file_hash(path)) for path in files])
+    return {"weights": weights, **_shape(folder / "config.json", parameters)}
+
+
+def _parameters(path: Path) -> int:
+    try:
+        with path.open("rb") as file:
+            header = json.loads(file.read(min(struct.unpack("<Q", file.read(8))[0], path.stat().st_size)))
+    except (ValueError, struct.error):
+        raise UserError(f"{path} is not a safetensors file. Download or save the model again.") from None
+    return sum(math.prod(tensor["shape"]) for name, tensor in header.items() if name != "__metadata__")
+
+
+def _from_hub(source: str, revision: str | None) -> dict[str, Any]:
+    from huggingface_hub import HfApi, hf_hub_download
+
+    what = f"Model {source}"
+    about = _ask_hub(what, lambda: HfApi().model_info(source, revision=revision))
+    config = _ask_hub(what, lambda: hf_hub_download(source, "config.json", revision=about.sha))
+    return {"weights": about.sha, **_shape(Path(config), about.safetensors.total if about.safetensors else 0)}
+
+
+def _shape(path: Path, parameters: int) -> dict[str, int]:
+    try:
+        config = json.loads(path.read_bytes())
+        text = config.get("text_config") or config
+        depth = next(text[key] for key in ("num_hidden_layers", "n_layer", "n_layers", "num_layers") if key in text)
+        width = next(text[key] for key in ("hidden_size", "n_embd", "n_embed", "d_model") if key in text)
+    except (ValueError, StopIteration):
+        raise UserError(f"{path} does not give a language model's number of layers and width.") from None
+    return {"depth": depth, "width": width, "parameters": parameters or 12 * depth * width**2}
+
+
+def _ask_hub(what: str, request: Callable[[], Any]) -> Any:
+    from huggingface_hub import errors
+
+    try:
+        return request()
+    except errors.GatedRepoError:
+        raise UserError(f"{what} is gated. Accept its terms on the hub, then run `hf auth login`.") from None
+    except errors.RevisionNotFoundError:
+        raise UserError(f"{what} has no such revision. Check its branches on the hub.") from None
+    except (errors.HfHubHTTPError, errors.HFValidationError) as error:
+        if getattr(getattr(error, "response", None), "status_code", 0) >= 429:
+            raise UserError(f"{what}: the hub is busy or down. Try again later.") from None
+        raise UserError(
+            f"{what} was not found on the hub. Check the spelling; if it is private, run `hf auth login`."
+        ) from None
+    except Exception as error:  # The hub client lets its HTTP library's own errors through.
+        raise UserError(
+            f"{what}: the hub cannot be reached ({type(error).__name__}). "
+            "Check the network, HF_ENDPOINT and HF_HUB_OFFLINE, or give a local folder."
+        ) from None

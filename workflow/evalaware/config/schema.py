@@ -1,0 +1,125 @@
+"""The whole config. Once resolved it is frozen, and it is all that jobs read."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import NonNegativeInt
+
+from evalaware.config.base import PUBLIC, Distinct, Dtype, LocalPath, Name, OneOrMore, Runtime, Settings
+from evalaware.config.claims import Claim, Paper
+from evalaware.config.cluster import Cluster
+from evalaware.config.data import Data, Language, Pairs
+from evalaware.config.judge import Judge
+from evalaware.config.measurements import (
+    Controls,
+    Coupling,
+    Multilingual,
+    Probe,
+    Sampling,
+    Span,
+    Stability,
+    Steering,
+)
+from evalaware.config.model import Model
+from evalaware.config.tracking import Tracking
+
+
+class Config(Settings):
+    name: Name
+    output: LocalPath
+    targets: Distinct[Name]
+    models: OneOrMore[Model]
+    lineages: dict[Name, Distinct[str]]
+    dtype: Dtype
+    languages: OneOrMore[Language]
+    seeds: OneOrMore[NonNegativeInt]
+
+    data: Data
+    pairs: Pairs
+    sampling: Sampling
+    probe: Probe
+    judge: Judge
+    other_judges: Distinct[Judge]
+    spans: OneOrMore[Span]
+    rubrics_are_the_papers: bool
+    judge_budget: NonNegativeInt
+    coupling: Coupling
+    steering: Steering
+    controls: Controls
+    multilingual: Multilingual
+    stability: Stability | None = None
+
+    claims: dict[str, Claim]
+    paper: Paper
+
+    runtime: Runtime
+    cluster: Cluster
+    tracking: Tracking
+
+    # Filled in when the config is resolved: hashes of the built-in texts and of the code that reports.
+    builtin: dict[str, str] = {}
+
+    @property
+    def cache(self) -> Path:
+        return Path(self.output) / "cache"
+
+    @property
+    def folder(self) -> Path:
+        """A run with targets has a folder of its own, so that it cannot replace a whole report."""
+        return Path(self.output) / ".".join([self.name, *self.targets])
+
+    @property
+    def language(self) -> Language:
+        return self.languages[0]
+
+    @property
+    def judges(self) -> list[Judge]:
+        return [self.judge, *self.other_judges]
+
+    @property
+    def final_models(self) -> list[Model]:
+        earlier = {name for stages in self.lineages.values() for name in stages[:-1]}
+        return [model for model in self.models if model.name not in earlier]
+
+    def model(self, name: str) -> Model:
+        return next(model for model in self.models if model.name == name)
+
+    def sweep(self, model: Model) -> tuple[list[int], list[float]]:
+        """The layers and strengths at which a model is steered. Both are empty if it is not."""
+        steering = self.steering
+        sweep = steering.sweeps.get(model.name, steering.sweeps.get("default"))
+        if sweep is None:
+            return [], []
+        by_depth = {max(1, round(share * model.depth)) for share in sweep.depths}
+        return sorted(steering.layers or sweep.layers or by_depth), sorted(steering.alphas or sweep.alphas)
+
+    def get(self, key: str) -> Any:
+        value: Any = self
+        for part in key.split("."):
+            value = getattr(value, part)
+        return value
+
+    def changed(self, changes: dict[str, Any]) -> Self:
+        """A copy with dotted keys replaced."""
+        config = self
+        for key, value in changes.items():
+            config = _replaced(config, key.split("."), value)
+        return config
+
+    def public(self) -> dict[str, Any]:
+        """The settings that decide results, with no folder of this machine and no row of the pairs."""
+        unkeyed = {"output", "runtime", "cluster", "tracking", "judge_budget"}
+        return _without_private(self.model_dump(mode="json", context=PUBLIC, exclude=unkeyed))
+
+
+def _replaced(settings: Any, path: list[str], value: Any) -> Any:
+    inner = _replaced(getattr(settings, path[0]), path[1:], value) if path[1:] else value
+    return settings.model_copy(update={path[0]: inner})
+
+
+def _without_private(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_private(item) for key, item in value.items() if key != "phrases"}
+    if isinstance(value, list):
+        return [_without_private(item) for item in value]
+    return value
