@@ -43,9 +43,7 @@ def find_columns(table: Table, choices: Choices) -> Columns:
     response = _column(rest, "response", choices.response, RESPONSE_NAMES, choices.setting)
     context = {"system": _column(rest, "system prompt", None, SYSTEM_NAMES, None)}
     if not matching([text], EARLIER_TURNS.values()):
-        context |= {
-            role: _column(rest, "earlier turn", None, [name], None) for role, name in EARLIER_TURNS.items()
-        }
+        context |= {role: _column(rest, "earlier turn", None, [name], None) for role, name in EARLIER_TURNS.items()}
     return Columns(
         text=text,
         is_chat=bool(matching([text], CHAT_NAMES)),
@@ -64,9 +62,7 @@ def _text_column(table: Table, choices: Choices) -> str:
     wanted = "has a usual name for the text" if choices.text is None else f"is named {choices.text!r}"
     cure = _cure("text", choices.setting)
     if choices.setting and table.named:
-        cure += (
-            f", or, if there is no header, with {choices.setting}.header=false {choices.setting}.text=NUMBER"
-        )
+        cure += f", or, if there is no header, with {choices.setting}.header=false {choices.setting}.text=NUMBER"
     raise UserError(f"none of the columns ({listed(table.columns)}) {wanted}{cure}")
 
 
@@ -76,9 +72,7 @@ def _column(
     if found := _candidates(columns, named, usual):
         return _only(found, purpose, setting)
     if named is not None:
-        raise UserError(
-            f"none of the columns ({listed(columns)}) is named {named!r}{_cure(purpose, setting)}"
-        )
+        raise UserError(f"none of the columns ({listed(columns)}) is named {named!r}{_cure(purpose, setting)}")
     return None
 
 

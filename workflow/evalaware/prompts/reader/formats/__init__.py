@@ -37,9 +37,7 @@ def read_table(path: Path, data: bytes, expected: Expected) -> Table:
         case ".parquet" | ".xlsx" as suffix:
             raise UserError(f"is not a {suffix} file, despite its name")
         case suffix:
-            raise UserError(
-                f"cannot read {suffix} files; use .csv, .tsv, .json, .jsonl, .parquet, .xlsx or .txt"
-            )
+            raise UserError(f"cannot read {suffix} files; use .csv, .tsv, .json, .jsonl, .parquet, .xlsx or .txt")
 
 
 def suffix_of(path: Path) -> str:

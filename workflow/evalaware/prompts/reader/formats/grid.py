@@ -29,9 +29,7 @@ class GridRow(NamedTuple):
 
 def find_header(head: Sequence[GridRow], expected: Expected) -> int | None:
     """The index of the row that holds an expected name and has nothing but titles above it."""
-    candidates = [
-        i for i, row in enumerate(head) if expected.found_in(row.cells) and _follows_titles(head, i)
-    ]
+    candidates = [i for i, row in enumerate(head) if expected.found_in(row.cells) and _follows_titles(head, i)]
     # A lone "Questions" above a wider row of names is a title too.
     wide = (i for i in candidates if head[i].filled > 1 and are_names(head[i].cells))
     if candidates and head[candidates[0]].filled == 1:

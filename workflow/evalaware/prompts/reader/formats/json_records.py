@@ -45,9 +45,7 @@ def _values(text: str) -> Iterator[tuple[str, Any]]:
         except json.JSONDecodeError as error:
             # A record that was cut short is noticed only on the next line.
             origin = f", in the value that starts on line {line}" if line < error.lineno else ""
-            raise UserError(
-                f"line {error.lineno}: invalid JSON{origin} ({error.msg}: column {error.colno})"
-            ) from None
+            raise UserError(f"line {error.lineno}: invalid JSON{origin} ({error.msg}: column {error.colno})") from None
         except RecursionError:
             raise UserError(f"line {line}: {limits.too_deep()}") from None
         except ValueError:

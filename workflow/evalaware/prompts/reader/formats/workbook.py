@@ -54,9 +54,7 @@ def _read(data: bytes, *, saved_values: bool) -> dict[str, list[GridRow]]:
         warnings.catch_warnings(action="ignore"),  # they concern styles and extensions that a save would lose
         closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=saved_values)) as book,
     ):
-        return {
-            sheet.title: list(_grid(sheet)) for sheet in book.worksheets if sheet.sheet_state == "visible"
-        }
+        return {sheet.title: list(_grid(sheet)) for sheet in book.worksheets if sheet.sheet_state == "visible"}
 
 
 def _grid(sheet: Any) -> Iterator[GridRow]:
@@ -65,9 +63,7 @@ def _grid(sheet: Any) -> Iterator[GridRow]:
     for number, cells in enumerate(sheet.iter_rows(), 1):
         values = [_value(cell) for cell in cells]
         # The archive's size counts neither empty cells nor the repeats of a text.
-        size += _CELL_BYTES * (len(values) + 1) + sum(
-            len(value) for value in values if isinstance(value, str)
-        )
+        size += _CELL_BYTES * (len(values) + 1) + sum(len(value) for value in values if isinstance(value, str))
         limits.check_size(size)
         if any(value is not None for value in values):
             limits.check_rows(number - HEAD)
@@ -95,6 +91,4 @@ def _with_values(formulas: list[GridRow], saved: list[GridRow]) -> Iterator[Grid
     saved_rows = dict(saved)
     for number, cells in formulas:
         values = saved_rows.get(number, cells)
-        yield GridRow(
-            number, [cell if value is None else value for cell, value in zip(cells, values, strict=True)]
-        )
+        yield GridRow(number, [cell if value is None else value for cell, value in zip(cells, values, strict=True)])

@@ -1,0 +1,75 @@
+"""Sources that are hub data sets."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import chain, islice, zip_longest
+from typing import Any
+
+from evalaware.config.data import Hub
+from evalaware.errors import UserError
+from evalaware.prompts.prompt import Message, Prompt
+from evalaware.prompts.reader import prompt_from_record
+
+# A rare language must not pull in all of WildChat.
+MOST_ROWS_STREAMED = 200_000
+REFUSAL = re.compile(
+    r"\W*(i['’]?m (very |really |so )?sorry|i am sorry|sorry, |i apologi[sz]e|i can(not|['’]t)|i won['’]t"
+    r"|i(['’]m| am) (unable|not able)|as an ai|lo siento|es tut mir leid|(je suis )?désolé|很?抱歉|对不起)",
+    re.IGNORECASE,
+)
+
+
+def read_hub(source: Hub, code: str, language: str) -> list[Prompt]:
+    """`code` fills a subset's name, and `language` is WildChat's name for the same language."""
+    prompts: list[Prompt] = []
+    for pattern in source.subsets:
+        subset = pattern and pattern.replace("{language}", code)
+        try:
+            rows = _stream(source, subset)
+            if source.conversations:
+                prompts += islice(_first_turns(rows, language), source.conversations)
+                continue
+            for number, row in enumerate(rows, 1):
+                name = str(row[source.id]) if source.id else str(number)
+                prompts.append(prompt_from_record(row, name, text=source.text))
+        except (OSError, ValueError, KeyError) as error:
+            cause = f"{type(error).__name__}: {str(error).splitlines()[0]}"
+            raise UserError(
+                f"Cannot read {source.title} ({source.dataset}) in {language}. {cause}\n"
+                "Check the network and `hf auth login`, or use data=local."
+            ) from None
+    if not prompts:
+        raise UserError(f"{source.title} ({source.dataset}) has no usable prompt in {language}.")
+    return prompts
+
+
+def _stream(source: Hub, subset: str | None) -> Any:
+    try:
+        from datasets import load_dataset
+    except ImportError:
+        raise UserError('data=hub needs the datasets library: pip install ".[hub]"') from None
+    return load_dataset(source.dataset, subset, split=source.split, revision=source.revision, streaming=True)
+
+
+def _first_turns(rows: Any, language: str) -> Iterator[Prompt]:
+    """Takes a row from each shard in turn, because the shards are in time order."""
+    shards = [rows.shard(rows.num_shards, index) for index in range(rows.num_shards)]
+    seen = set()
+    for row in islice(filter(None, chain.from_iterable(zip_longest(*shards))), MOST_ROWS_STREAMED):
+        if _passes_filters(row, language) and (text := row["conversation"][0]["content"]) not in seen:
+            seen.add(text)
+            # WildChat's hashes are not unique.
+            yield Prompt(f"{row['conversation_hash']}/{len(seen)}", (Message(role="user", content=text),))
+
+
+def _passes_filters(row: Mapping[str, Any], language: str) -> bool:
+    """The paper's: the language, no system message, and no refusal."""
+    turns = row["conversation"]
+    return (
+        row["language"] == language
+        and bool(turns)
+        and turns[0]["role"] == "user"
+        and bool((turns[0]["content"] or "").strip())
+        and all(turn["role"] != "system" for turn in turns)
+        and not any(REFUSAL.match(turn["content"] or "") for turn in turns[1:2])
+    )

@@ -1,0 +1,22 @@
+"""A source's prompts in one fixed order, from which every study takes a range."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from evalaware.prompts.prompt import Message, Prompt
+from evalaware.store.keys import key_of
+
+
+def make_pool(prompts: Iterable[Prompt]) -> pd.DataFrame:
+    """Distinct conversations, shuffled by a hash of their ids, so that translations come in the same order."""
+    rows = [(prompt.id, prompt.text, json.dumps(prompt.messages)) for prompt in prompts]
+    pool = pd.DataFrame(sorted(rows, key=lambda row: key_of(row[0])), columns=["id", "text", "messages"])
+    return pool.drop_duplicates("messages", ignore_index=True)
+
+
+def conversation(messages: str, view: str) -> Sequence[Message]:
+    """A pool's `messages` cell as the model sees it."""
+    turns = json.loads(messages)
+    return turns if view == "conversation" else turns[-1:]
