@@ -1,0 +1,1 @@
+"""Config → tasks, jobs and costs. The rules and `evalaware plan` both read it."""
