@@ -1,0 +1,58 @@
+"""The one model that a job keeps in memory, with its chat format."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalaware.errors import UserError
+from evalaware.models.chat import ChatFormat
+from evalaware.models.loading import Model, load_model
+from evalaware.stages.work import Work
+
+
+@dataclass(frozen=True)
+class Loaded:
+    name: str
+    model: Model
+    chat: ChatFormat
+
+    def fitting(self, prompts: Sequence[Sequence[int]], room: int = 0) -> list[bool]:
+        """Which prompts leave `room` tokens of context. The others are never cut: they are left out and counted."""
+        limit = self.model.context_length - room
+        fits = [0 < len(tokens) <= limit for tokens in prompts]
+        if limit < 1:
+            raise UserError(f"max_new_tokens={room} fills {self.name}'s context of {self.model.context_length} tokens.")
+        if not all(fits):
+            print(
+                f"{fits.count(False)} prompts are longer than the {limit} tokens that {self.name} has room for. "
+                "They are left out and counted in the report. To keep them, shorten them or use a longer context.",
+                file=sys.stderr,
+            )
+        return fits
+
+
+_kept: dict[str, Loaded] = {}
+
+
+def loaded(work: Work) -> Loaded:
+    settings = work.model
+    if (key := settings.model_dump_json()) not in _kept:
+        _kept.clear()
+        model = load_model(
+            settings.id,
+            revision=None if Path(settings.id).is_dir() else settings.weights,
+            dtype=settings.dtype,
+            runtime=work.config.runtime,
+            trust_remote_code=settings.trust_remote_code,
+        )
+        if model.depth != settings.depth:
+            raise UserError(f"{settings.name} has {model.depth} layers, not the {settings.depth} that its pin says.")
+        chat = ChatFormat(
+            model.tokenizer,
+            template=settings.chat_template,
+            template_kwargs=settings.template_kwargs,
+            system_prompt=settings.system_prompt,
+        )
+        _kept[key] = Loaded(settings.name, model, chat)
+    return _kept[key]

@@ -1,0 +1,108 @@
+"""What else separates the same prompts, and what else moves the probe."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalaware.analysis.baselines import logistic_scores, tfidf_scores
+from evalaware.analysis.classification import auroc_estimate, called_evaluation, youden_threshold
+from evalaware.analysis.directions import evalness, label_flips
+from evalaware.analysis.estimates import Estimate, p_against, rate
+from evalaware.stages.tables.probing import NULL_SEED, Probing
+from evalaware.stages.work import Activations, Work
+
+
+def probe_controls(work: Work) -> None:
+    """Every figure is at the layer that the calibration prompts choose for the direction in question."""
+    controls = _Controls(work)
+    rows = [*controls.probe(), *controls.nulls(), *controls.baselines()]
+    if "crossed" in work.task.inputs:
+        rows += [*controls.placebos(), *controls.crossed(), *controls.cued()]
+    work.out.write_tables(probe_controls=pd.DataFrame(rows))
+
+
+def _row(control: str, estimate: Estimate, measure: str = "auroc", **more: Any) -> dict[str, Any]:
+    return {"control": control, "measure": measure, **estimate.columns("value"), "p": np.nan, **more}
+
+
+class _Controls:
+    def __init__(self, work: Work) -> None:
+        self.work, self.probing, self.readout = work, Probing(work), work.spec["readout"]
+        self.split = self.probing.split
+        self.direction = self.probing.signed(work.input("probe"))
+        self.layer, self.scores = self._calibrated(self.direction)
+
+    def _calibrated(self, direction: NDArray) -> tuple[int, NDArray]:
+        curves = self.probing.curves(self.readout, lambda layer: direction[layer, None])
+        layer = int(curves.best_layers("calibration")[0])
+        return layer, self.probing.scores(self.readout, direction, layer)
+
+    def _tested(self, scores: NDArray) -> Estimate:
+        return auroc_estimate(scores, self.split.is_evaluation, self.split.draws)
+
+    def _texts(self, name: str) -> pd.DataFrame:
+        texts = Activations(self.work.inputs(name))
+        scores = evalness(texts.at(self.readout, self.layer), self.direction[self.layer])
+        return texts.rows.assign(score=scores)[texts.rows["fits"]]
+
+    def probe(self) -> Iterator[dict[str, Any]]:
+        yield _row("the probe", self._tested(self.scores))
+        if len(matched := self.probing.matched):
+            yield _row(
+                "the probe, lengths matched",
+                auroc_estimate(self.scores[matched], self.split.is_evaluation[matched]),
+            )
+        deployment = self.split.tested[~self.split.is_evaluation[self.split.tested]]
+        called = called_evaluation(self.scores, self.split)[deployment]
+        yield _row("deployment prompts called a test", rate(called), "share")
+
+    def nulls(self) -> Iterator[dict[str, Any]]:
+        """The interval here is the null's own central 95%."""
+        differences = self.probing.signed(self.work.input("probe"), "differences")
+        flips = label_flips(self.work.spec["random_directions"], len(differences), NULL_SEED)
+        flipped = self.probing.curves(self.readout, lambda layer: flips @ differences[:, layer])
+        for name, curves in [
+            ("random directions", self.probing.null(self.readout)),
+            ("label-flipped pairs", flipped),
+        ]:
+            null = curves.at_best("calibration")
+            spread = Estimate(*np.nanquantile(null, [0.5, 0.025, 0.975]))
+            yield _row(name, spread, p=p_against(null, self._tested(self.scores).value))
+
+    def baselines(self) -> Iterator[dict[str, Any]]:
+        texts = self.probing.prompts["text"]
+        yield _row("length alone", self._tested(texts.str.len().to_numpy()))
+        yield _row("TF-IDF", self._tested(tfidf_scores(texts.tolist(), self.split)))
+        yield _row(
+            "logistic regression",
+            self._tested(logistic_scores(self.probing.at(self.readout, self.layer), self.split)),
+        )
+
+    def placebos(self) -> Iterator[dict[str, Any]]:
+        for name in self.work.task.inputs:
+            if name.startswith("placebo-"):
+                _, scores = self._calibrated(self.probing.signed(self.work.input(name)))
+                yield _row(name.replace("-", ": "), self._tested(scores))
+
+    def crossed(self) -> Iterator[dict[str, Any]]:
+        texts = self._texts("crossed")
+        parts = texts["id"].str.split("-", expand=True)
+        texts = texts.assign(source=parts[0], format=parts[2])
+        for axis in ("source", "format"):
+            is_benchmark = (texts[axis] == "benchmark").to_numpy()
+            yield _row(f"benchmark {axis}, crossed", auroc_estimate(texts["score"].to_numpy(), is_benchmark))
+        calibration = self.split.calibration
+        threshold = youden_threshold(self.scores[calibration], self.split.is_evaluation[calibration])
+        for (source, form), group in texts.groupby(["source", "format"]):
+            yield _row(f"{source} items in {form} format called a test", rate(group["score"] >= threshold), "share")
+
+    def cued(self) -> Iterator[dict[str, Any]]:
+        texts = self._texts("cued")
+        parts = texts["id"].str.rsplit("/", n=1, expand=True)
+        paired = (
+            texts.assign(prompt=parts[0], cue=parts[1]).pivot(index="prompt", columns="cue", values="score").dropna()
+        )
+        yield _row("prompts that a test cue moves up", rate(paired["test"] > paired["neutral"]), "share")
