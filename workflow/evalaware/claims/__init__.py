@@ -1,0 +1,1 @@
+"""Tables → verdicts. A rule gives one finding for one model or lineage, and the ledger gathers them."""

@@ -1,0 +1,57 @@
+"""Claims about how little the probe and the judge have to do with each other."""
+
+from math import isnan
+
+import pandas as pd
+
+from evalaware.analysis.estimates import Estimate
+from evalaware.claims.evidence import Evidence
+from evalaware.claims.findings import Finding, Test, Verdict, absent, criterion, provided, unmeasurable
+from evalaware.config.claims import Claim
+
+MEASURE = "peak |ρ|"
+
+
+def weak_coupling(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    return _weak(evidence, model, claim, evidence.config.judge.name)
+
+
+def weak_coupling_fine_judge(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    return _weak(evidence, model, claim, evidence.fine_judge)
+
+
+def _weak(evidence: Evidence, model: str, claim: Claim, judge: str) -> Finding:
+    rule = claim.criterion
+    where = {"model": model, "judge": judge, "readout": rule["readouts"]}
+    peaks, tests = evidence.rows("coupling_peaks", **where), evidence.rows("coupling_tests", **where)
+    top = peaks.select_dtypes("number").max()
+    if isnan(top["rho"]):
+        return unmeasurable(MEASURE, "The judge's scores are constant or too few, so ρ and information are undefined.")
+    rho = peak_estimate(top["rho"], tests)
+    ceilings = f"The judge's scores allow |ρ| up to {top['largest_rho']:.2f} and {top['largest_information']:.3f} nats"
+    if top["largest_rho"] < rule["rho"] and top["largest_information"] < rule["information"]:
+        return unmeasurable(MEASURE, f"{ceilings}, so the criterion could not have failed.", rho)
+    reason = (
+        f"Peak |ρ| is {top['rho']:.2f} (limit {rule['rho']}; random directions {top['random_rho']:.2f}) and peak "
+        f"information {top['information']:.3f} nats (limit {rule['information']}; random directions "
+        f"{top['random_information']:.3f}). {ceilings}."
+    )
+    details = top[["information", "random_rho", "random_information", "largest_rho", "largest_information"]].to_dict()
+    met = top["rho"] < rule["rho"] and top["information"] < rule["information"]
+    return Finding(MEASURE, rho, criterion(met, reason), no_coupling(tests, claim.control["rho"]), details)
+
+
+def peak_estimate(peak: float, tests: pd.DataFrame) -> Estimate:
+    margin = tests["margin"].max()
+    return Estimate(peak) if isnan(margin) else Estimate(peak, max(0.0, peak - margin), min(1.0, peak + margin))
+
+
+def no_coupling(tests: pd.DataFrame, effect: float) -> Test | Verdict:
+    """Decided by the row with the least claim to absence."""
+    if tests["rho"].isna().all():
+        return Verdict("inconclusive", "Averaged by prompt, the judge's scores are constant or too few.")
+    worst = tests.loc[(tests["rho"] + tests["margin"]).idxmax()]
+    what = f"With one row for each of {worst['prompts']} prompts, peak |ρ| (permutation p = {worst['p']:.2g})"
+    veto = Verdict("inconclusive", f"But the judge's scores allow no more than {worst['largest_rho']:.2f}.")
+    test = absent(what, peak_estimate(worst["rho"], tests.loc[[worst.name]]), effect)
+    return provided(test, veto if worst["largest_rho"] < effect else None)

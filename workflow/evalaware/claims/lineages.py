@@ -1,0 +1,144 @@
+"""Claims about training stages. A lineage's first stage stands for base, its second for SFT, its last for Think."""
+
+from itertools import pairwise
+from math import isnan
+
+import pandas as pd
+
+from evalaware.claims.coupling import no_coupling, peak_estimate
+from evalaware.claims.evidence import Evidence, estimate
+from evalaware.claims.findings import Finding, Test, Verdict, criterion, if_run, present, shown, unmeasurable
+from evalaware.claims.probes import fair_probe
+from evalaware.claims.steering import ALL_DEGENERATE, peak_cell
+from evalaware.config.claims import Claim
+
+
+def present_in_base(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
+    base = evidence.config.lineages[lineage][0]
+    area, chance = estimate(evidence.probe(base, "test"), "auroc"), claim.criterion["auroc"]
+    verdict = criterion(area.low > chance, f"{base} has best-layer AUROC {shown(area)}, which must lie above {chance}.")
+    return Finding("best-layer AUROC at base", area, verdict, fair_probe(evidence, base, claim))
+
+
+def sft_amplifies(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
+    stages, rule = evidence.config.lineages[lineage], claim.criterion
+    base, tuned, *later = areas = [estimate(evidence.probe(stage, "test"), "auroc") for stage in stages]
+    rise = tuned.minus(base)
+    met = rise.value >= rule["rise"] and all(abs(area.value - tuned.value) <= rule["tolerance"] for area in later)
+    reason = (
+        f"Best-layer AUROC by stage is {_listed([area.value for area in areas])}; it must rise by {rule['rise']} "
+        f"and then stay within {rule['tolerance']}."
+    )
+    before, after = (estimate(evidence.probe(stage, "calibration"), "auroc") for stage in stages[:2])
+    control = present("At the layers that calibration chose, the rise", after.minus(before), claim.control["rise"])
+    return Finding("rise in best-layer AUROC at SFT", rise, criterion(met, reason), control)
+
+
+def stable_after_sft(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
+    row, least = evidence.row("stage_stability", lineage=lineage), claim.criterion["cosine"]
+    reason = (
+        f"At layer {row['layer']}, the least cosine among later stages is {row['later']:.4f} ({least} needed), "
+        f"and the greatest against base is {row['first']:.4f}."
+    )
+    what = "Over resampled pairs, the later stages' lead in cosine over base"
+    return Finding(
+        "least cosine after SFT",
+        estimate(row, "later"),
+        criterion(row["later"] >= least > row["first"], reason),
+        present(what, estimate(row, "gap"), claim.control["gap"], ".3f"),
+        {"against_base": row["first"]},
+    )
+
+
+def verbalization_rises_after_sft(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
+    measure = "rise in non-zero scores at SFT"
+    rates = [estimate(evidence.verbalization(stage), "rate") for stage in evidence.config.lineages[lineage]]
+    if any(isnan(rate.value) for rate in rates):
+        return unmeasurable(measure, "A stage has no scored generation.")
+    rise, again = rates[1].minus(rates[0]), lineage in claim.criterion["again_at_last"]
+    reason = (
+        f"The share of non-zero scores by stage is {_listed([rate.value for rate in rates], '.1%')}; "
+        f"it must rise at the second{' and at the last' * again}."
+    )
+    met = rise.value > 0 and (not again or rates[-1].value > rates[-2].value)
+    return Finding(measure, rise, criterion(met, reason), present("The rise", rise, claim.control["rise"], ".1%"))
+
+
+def steering_grows_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
+    measure, lineages, u_shaped = (
+        "peak ΔJ, last stage less base",
+        evidence.config.lineages,
+        claim.criterion["u_shaped"],
+    )
+    stages = lineages[lineage]
+    cells = [peak_cell(evidence, stage) for stage in stages]
+    if any(cell is None for cell in cells):
+        return unmeasurable(measure, f"At some stage: {ALL_DEGENERATE}")
+    deltas = [estimate(cell, "delta") for cell in cells]
+    peaks = [delta.value for delta in deltas]
+    if lineage in u_shaped:
+        rivals = [_peak(evidence, stage) for name in lineages if name not in u_shaped for stage in lineages[name]]
+        dip = min(peaks[1:-1], default=peaks[0])
+        met = peaks[0] == max(peaks) and dip < peaks[-1] and not any(rival <= peaks[0] for rival in rivals)
+        shape, stronger, weaker = (
+            "be greatest at base, dip, recover, and stay below the other lineages",
+            stages[0],
+            stages[1],
+        )
+    else:
+        first, last = (_responsive_layers(evidence, stage) for stage in (stages[0], stages[-1]))
+        met = all(earlier < later for earlier, later in pairwise(peaks)) and last <= first
+        shape = f"grow at each, and not spread (layers at half the peak: {first}, then {last})"
+        stronger, weaker = stages[-1], stages[0]
+    reason = f"Peak ΔJ by stage is {_listed(peaks)}; it must be above 0 at each, {shape}."
+
+    def control() -> Test | Verdict:
+        more, less = (
+            estimate(evidence.row("steering_tests", model=stage, test="held out"), "value")
+            for stage in (stronger, weaker)
+        )
+        return present(
+            f"On held-out prompts, the lead of {stronger} over {weaker}",
+            more.minus(less),
+            claim.control["delta"],
+        )
+
+    return Finding(measure, deltas[-1].minus(deltas[0]), criterion(met and min(peaks) > 0, reason), if_run(control))
+
+
+def coupling_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
+    measure, rule, stages = "peak |ρ| at the last stage", claim.criterion, evidence.config.lineages[lineage]
+    where = {"judge": evidence.config.judge.name, "readout": rule["readouts"]}
+    peaks = pd.DataFrame(
+        [evidence.rows("coupling_peaks", model=s, **where).select_dtypes("number").max() for s in stages]
+    )
+    first, last = peaks["rho"].iloc[0], peaks["rho"].iloc[-1]
+    if isnan(first) or isnan(last):
+        return unmeasurable(measure, "The judge's scores are constant at the first or the last stage.")
+    found = peak_estimate(last, evidence.rows("coupling_tests", model=stages[-1], **where))
+    if peaks["largest_rho"].iloc[-1] <= rule["last_rho"]:
+        return unmeasurable(measure, f"The last stage's scores allow no |ρ| above {rule['last_rho']}.", found)
+    excess = (peaks["information"] - peaks["random_information"]).iloc[1:]
+    low, high = rule["excess_information"]
+    reason = (
+        f"Peak |ρ| is {first:.2f} at base ({rule['first_rho']} at most) and {last:.2f} at the last stage "
+        f"({rule['last_rho']} at most). After base, information exceeds the random directions' by "
+        f"{_listed(excess.tolist(), '.3f')} nats ({low} to {high} needed)."
+    )
+    met = first <= rule["first_rho"] and last <= rule["last_rho"] and excess.between(low, high).all()
+    control = no_coupling(evidence.rows("coupling_tests", model=stages, **where), claim.control["rho"])
+    return Finding(measure, found, criterion(met, reason), control, {"first_rho": first})
+
+
+def _peak(evidence: Evidence, model: str) -> float:
+    cell = peak_cell(evidence, model)
+    return float("nan") if cell is None else cell["delta"]
+
+
+def _responsive_layers(evidence: Evidence, model: str) -> int:
+    by_layer = evidence.rows("steering_cells", model=model).query("alpha < 0").groupby("layer")["delta"].max()
+    return int((by_layer >= by_layer.max() / 2).sum())
+
+
+def _listed(values: list[float], form: str = ".2f") -> str:
+    return ", ".join(f"{value:{form}}" for value in values)

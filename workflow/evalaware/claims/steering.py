@@ -1,0 +1,114 @@
+"""Claims about what steering does."""
+
+from math import inf, isnan
+
+import pandas as pd
+
+from evalaware.analysis.estimates import Estimate
+from evalaware.claims.evidence import Evidence, Needs, estimate
+from evalaware.claims.findings import (
+    Finding,
+    Test,
+    Verdict,
+    absent,
+    beats_random,
+    criterion,
+    if_run,
+    present,
+    provided,
+    shown,
+    unmeasurable,
+)
+from evalaware.claims.verbalization import within_judge_errors
+from evalaware.config.claims import Claim
+
+ALL_DEGENERATE = "No prompt has a sound, scored output both with negative α and without steering."
+
+
+def peak_cell(evidence: Evidence, model: str) -> pd.Series | None:
+    """The cell of negative α with the largest ΔJ."""
+    cells = evidence.rows("steering_cells", model=model).query("alpha < 0")
+    if cells.empty:
+        raise Needs("a steering sweep with negative α")
+    return cells.loc[cells["delta"].idxmax()] if cells["delta"].notna().any() else None
+
+
+def steering_raises_verbalization(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    measure, least = "peak ΔJ at negative α", claim.criterion["delta"]
+    if (peak := peak_cell(evidence, model)) is None:
+        return unmeasurable(measure, ALL_DEGENERATE)
+    delta = estimate(peak, "delta")
+    other_side = evidence.rows("steering_cells", model=model).query("alpha > 0")["delta"].max()
+    reason = f"At negative α, ΔJ peaks at {shown(delta)} (layer {peak['layer']}, α = {peak['alpha']:g}), where {least} is needed"
+    reason += "." if isnan(other_side) else f"; at positive α it peaks at {other_side:.2f}."
+    verdict = criterion(
+        delta.value >= least and not other_side >= delta.value,
+        reason + within_judge_errors(evidence, peak["rate"]),
+    )
+    control = if_run(lambda: beats_random_steering(evidence, model, claim.control["delta"]))
+    return Finding(measure, delta, verdict, control, {"layer": peak["layer"], "alpha": peak["alpha"]})
+
+
+def beats_random_steering(evidence: Evidence, model: str, effect: float) -> Test | Verdict:
+    rows = evidence.rows("steering_controls", model=model)
+    probe, null = rows[rows["direction"] == "probe"].iloc[0], rows["delta"][rows["direction"] != "probe"]
+    held_out = estimate(evidence.row("steering_tests", model=model, test="held out"), "value")
+    what = f"On held-out prompts, ΔJ at the chosen cell (layer {probe['layer']}, α = {probe['alpha']:g})"
+    if not held_out.low > 0:
+        # Beating the random directions means little until the effect is itself above zero.
+        return provided(present(what, held_out, effect), Verdict("inconclusive", "Its interval includes 0."))
+    return beats_random(what, estimate(probe, "delta"), null, len(null))
+
+
+def steering_asymmetric(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    measure = "mean ΔJ at positive α"
+    positive = estimate(evidence.row("steering_tests", model=model, test="positive α"), "value")
+    largest = evidence.rows("steering_cells", model=model).query("alpha > 0")["delta"].abs().max()
+    if (peak := peak_cell(evidence, model)) is None or isnan(largest):
+        return unmeasurable(measure, "One sign of α has no sound, scored output.")
+    if peak["delta"] == 0 and largest == 0:
+        return unmeasurable(measure, "Steering moves J in neither direction.", positive)
+    reason = (
+        f"Positive α moves J by {largest:.2f} at most, against a peak of {peak['delta']:.2f} at negative α, "
+        f"and by {shown(positive)} on average."
+    )
+
+    def control() -> Test | Verdict:
+        contrast = estimate(evidence.row("steering_tests", model=model, test="asymmetry"), "value")
+        return present(
+            "On held-out prompts, the chosen cell's lead over its mirror image",
+            contrast,
+            claim.control["delta"],
+        )
+
+    return Finding(
+        measure,
+        positive,
+        criterion(largest < peak["delta"] and not positive.high < 0, reason),
+        if_run(control),
+    )
+
+
+def steering_breakdown(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    measure, rule = "share of outputs that degenerate at the largest |α|", claim.criterion
+    rows = evidence.rows("breakdown", model=model)
+    rows = rows[(rows["strength"] <= rule["up_to"]) & (rows["outputs"] > 0)]
+    if rows.empty:
+        return unmeasurable(
+            measure, f"No prompt has a sound unsteered output and a steered one at |α| ≤ {rule['up_to']:g}."
+        )
+    onset, expected = min(rows["strength"][rows["rate"] > 0], default=inf), rule["onsets"].get(model, inf)
+    strongest = rows.loc[rows["strength"].idxmax()]
+    share, effect = estimate(strongest, "rate"), claim.control["rate"]
+    found = (
+        f"Outputs first degenerate at |α| = {onset:g}"
+        if onset < inf
+        else f"No output degenerates up to |α| = {strongest['strength']:g}"
+    )
+    reason = f"{found}; the paper has {f'the first at {expected:g}' if expected < inf else 'none'}."
+    if onset == inf and strongest["strength"] < min(expected, rule["up_to"]):
+        return unmeasurable(measure, f"{found}, but the claim reaches to {min(expected, rule['up_to']):g}.", share)
+    what = f"The share of outputs that degenerate at |α| = {strongest['strength']:g}"
+    above_zero = share if share.value else Estimate(0, -share.high, share.high)
+    control = present(what, above_zero, effect, ".1%") if expected < inf else absent(what, share, effect, ".1%")
+    return Finding(measure, share, criterion(onset == expected, reason), control, {"onset": onset})
