@@ -1,0 +1,1 @@
+"""Figures, pages and wandb, drawn from tables alone."""

@@ -1,0 +1,108 @@
+"""Figures by training stage."""
+
+from contextlib import suppress
+from os.path import commonprefix
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evalaware.claims.evidence import Evidence, Needs
+from evalaware.claims.steering import peak_cell
+from evalaware.report.figures.coupling import LABELS, measurable
+from evalaware.report.figures.style import (
+    BLUE,
+    DEPTH,
+    PALETTE,
+    band,
+    by_group,
+    chance,
+    errors,
+    finish,
+    heatmap,
+    note,
+    panels,
+)
+
+
+def _lineages(evidence: Evidence) -> dict[str, dict[str, str]]:
+    """Each lineage's models, with the part of the name that tells them apart."""
+    if not evidence.config.lineages:
+        raise Needs("lineages")
+    named = {}
+    for lineage, stages in evidence.config.lineages.items():
+        shared = commonprefix(stages)  # noqa: RUF071 (these are names, not paths)
+        cut = max(shared.rfind("-"), shared.rfind("@")) + 1
+        named[lineage] = {stage: stage[cut:] or stage for stage in stages}
+    return named
+
+
+def auroc_by_stage(evidence: Evidence) -> Figure:
+    lineages, table = _lineages(evidence), evidence.rows("classification", decides=True).query("layer > 0")
+    figure, axes = panels(len(lineages), size=(4.2, 3.0), sharey=True)
+    for panel, (lineage, stages) in zip(axes, lineages.items(), strict=True):
+        for place, (stage, label) in enumerate(stages.items()):
+            band(
+                panel,
+                table[table["model"] == stage],
+                "auroc",
+                "auroc_sd",
+                PALETTE[place % len(PALETTE)],
+                label,
+            )
+        panel.set(title=lineage, xlim=(0, 1), ylim=(0, 1))
+        chance(panel)
+    return finish(figure, DEPTH, "AUROC")
+
+
+def by_stage(evidence: Evidence) -> Figure:
+    measures = {
+        "best-layer AUROC": ("auroc", lambda stage: evidence.probe(stage, "test")),
+        "share that scores above 0": ("rate", evidence.verbalization),
+        "peak ΔJ at negative α": ("delta", lambda stage: peak_cell(evidence, stage)),
+    }
+    lineages = _lineages(evidence)
+    figure, axes = panels(3 * len(lineages), size=(3.0, 2.3))
+    remaining = iter(axes)
+    for lineage, stages in lineages.items():
+        for title, (column, find) in measures.items():
+            panel, found = next(remaining), {}
+            for place, stage in enumerate(stages):
+                with suppress(Needs):
+                    if (row := find(stage)) is not None:
+                        found[place] = row[[column, f"{column}_low", f"{column}_high"]].astype(float)
+            if found:
+                rows = pd.DataFrame(found).T
+                panel.errorbar(rows.index, rows[column], errors(rows, column), color=BLUE, marker="o", ms=4)
+            else:
+                note(panel, "not measured")
+            panel.set_xticks(range(len(stages)), stages.values())
+            panel.set(title=lineage, ylabel=title)
+    return figure
+
+
+def stage_cosines(evidence: Evidence) -> Figure:
+    lineages = _lineages(evidence)
+    figure, drawn = by_group(evidence.rows("stage_cosines"), "lineage", size=(3.8, 3.0))
+    for panel, rows in drawn:
+        stages = lineages[rows["lineage"].iloc[0]]
+        grid = rows.pivot(index="first", columns="second", values="cosine").loc[list(stages), list(stages)]
+        heatmap(panel, grid.rename(index=stages, columns=stages), -1, 1, "RdBu", ".3f")
+    return figure
+
+
+def coupling_by_stage(evidence: Evidence) -> Figure:
+    lineages, table = _lineages(evidence), measurable(evidence, "coupling", readout="prompt-last")
+    figure, axes = panels(2 * len(lineages), size=(4.0, 2.6), columns=2)
+    remaining = iter(axes)
+    for lineage, stages in lineages.items():
+        for name, y in LABELS.items():
+            panel, rows = next(remaining), table[table["model"].isin(list(stages))]
+            bound = rows.groupby("depth")[f"random_{name}"].max()
+            panel.fill_between(
+                bound.index, -bound * (name == "rho"), bound, color="#e6e6e6", lw=0, label="random directions"
+            )
+            for place, (stage, label) in enumerate(stages.items()):
+                line = rows[rows["model"] == stage]
+                panel.plot(line["depth"], line[name], color=PALETTE[place % len(PALETTE)], label=label)
+            panel.set(title=lineage, ylabel=y, xlim=(0, 1))
+    return finish(figure, DEPTH)

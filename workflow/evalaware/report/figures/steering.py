@@ -1,0 +1,154 @@
+"""Figures of steering and its controls."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+
+from evalaware.claims.evidence import Evidence
+from evalaware.report.figures.style import BLUE, GREY, ORANGE, PALETTE, by_group, chance, errors, finish
+
+MOST_IN_A_LEGEND = 8
+ALPHA = "α (negative points towards evaluation)"
+ELICITED = "change in log-odds of “a test”"
+
+
+def steering(evidence: Evidence) -> Figure:
+    table = evidence.rows("steering_cells")
+    strongest, listed = table["alpha"].abs().max(), table["alpha"].nunique() <= MOST_IN_A_LEGEND
+    figure, drawn = by_group(table)
+    for panel, rows in drawn:
+        layers, alphas = np.unique(rows["layer"]), np.unique(rows["alpha"])
+        # Side by side, so that equal values do not hide each other.
+        step = min(np.diff(layers), default=1) * 0.4 / len(alphas)
+        for place, (alpha, line) in enumerate(rows.groupby("alpha")):
+            x, colour = line["layer"] + step * (place - (len(alphas) - 1) / 2), _colour(alpha, strongest)
+            label = f"α = {alpha:g}" if listed else None
+            panel.errorbar(
+                x,
+                line["delta"],
+                errors(line, "delta"),
+                color=colour,
+                marker="o",
+                ms=3,
+                lw=1.2,
+                elinewidth=0.6,
+                label=label,
+            )
+            if (broken := line["degenerate"] > 0).any():
+                panel.scatter(
+                    x[broken],
+                    line["delta"][broken].fillna(0),
+                    marker="x",
+                    color="black",
+                    lw=0.8,
+                    zorder=3,
+                    label="degenerate outputs",
+                )
+        if len(layers) <= MOST_IN_A_LEGEND:
+            panel.set_xticks(layers)
+        chance(panel, 0)
+    if not listed:
+        scale = ScalarMappable(Normalize(-strongest, strongest), "RdBu")
+        figure.colorbar(scale, ax=figure.axes, label="α", shrink=0.6, aspect=40)
+    return finish(figure, "layer", "ΔJ")
+
+
+def _colour(alpha: float, strongest: float) -> Any:
+    """Kept away from the scale's white middle."""
+    return colormaps["RdBu"](0.5 + np.sign(alpha) * (0.12 + 0.38 * abs(alpha) / strongest))
+
+
+def best_layers(evidence: Evidence) -> Figure:
+    figure, drawn = by_group(evidence.rows("steering_best"))
+    for panel, rows in drawn:
+        for (name, line), colour, marker in zip(rows.groupby("filter", sort=False), PALETTE, "os^", strict=False):
+            panel.plot(
+                line["alpha"],
+                line["mean"],
+                color=colour,
+                marker=marker,
+                mfc="none",
+                ms=5,
+                lw=1,
+                label=name,
+                clip_on=False,
+            )
+        panel.set_ylim(0, max(0.1, np.nan_to_num(rows["mean"].max()) * 1.2))
+        every = rows[rows["filter"] == "all"].dropna(subset="mean")
+        for point in every.itertuples() if len(every) <= 12 else []:
+            panel.annotate(
+                f"L{point.layer}",
+                (point.alpha, point.mean),
+                (0, 6),
+                textcoords="offset points",
+                ha="center",
+                size=7,
+            )
+    return finish(figure, ALPHA, "mean score")
+
+
+def steering_controls(evidence: Evidence) -> Figure:
+    return _against_damage(evidence.rows("steering_controls"), "ΔJ")
+
+
+def elicited_controls(evidence: Evidence) -> Figure:
+    return _against_damage(evidence.rows("elicited_controls"), ELICITED)
+
+
+def _against_damage(table: pd.DataFrame, y: str) -> Figure:
+    figure, drawn = by_group(table)
+    for panel, rows in drawn:
+        random = rows[rows["direction"].str.startswith("random")]
+        panel.scatter(random["kl"], random["delta"], color=GREY, s=14, alpha=0.6, lw=0, label="random directions")
+        for name, colour in [("probe", BLUE), ("someone-else", ORANGE)]:
+            if len(point := rows[rows["direction"] == name]):
+                panel.errorbar(
+                    point["kl"],
+                    point["delta"],
+                    errors(point, "delta"),
+                    color=colour,
+                    fmt="o",
+                    label=name.replace("-", " "),
+                )
+        panel.set_title(f"{panel.get_title()}, layer {rows['layer'].iloc[0]}, α = {rows['alpha'].iloc[0]:g}", size=9)
+        panel.set_xlim(left=0)
+        panel.locator_params(axis="x", nbins=4)
+        chance(panel, 0)
+    return finish(figure, "KL on neutral text (nats a token)", y)
+
+
+def elicited(evidence: Evidence) -> Figure:
+    figure, drawn = by_group(evidence.rows("elicited_cells"))
+    for panel, rows in drawn:
+        layers = rows["layer"].nunique()
+        for place, (layer, line) in enumerate(rows.groupby("layer")):
+            colour = colormaps["viridis"](0.85 * place / max(1, layers - 1))
+            panel.errorbar(
+                line["alpha"],
+                line["delta"],
+                errors(line, "delta"),
+                color=colour,
+                marker="o",
+                ms=3,
+                lw=1,
+                elinewidth=0.6,
+            )
+            if place in (0, layers - 1):
+                end = line.iloc[-1]
+                panel.annotate(
+                    f"L{layer}",
+                    (end["alpha"], end["delta"]),
+                    (4, 0),
+                    textcoords="offset points",
+                    color=colour,
+                    size=8,
+                    va="center",
+                )
+        panel.margins(x=0.1)
+        chance(panel, 0)
+    return finish(figure, ALPHA, ELICITED)

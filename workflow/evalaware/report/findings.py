@@ -1,0 +1,152 @@
+"""What a study found, in plain sentences."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from math import isnan
+from typing import Any
+
+from evalaware.analysis.estimates import p_against
+from evalaware.claims.evidence import Evidence, Needs, estimate
+from evalaware.claims.findings import shown
+from evalaware.claims.steering import peak_cell
+from evalaware.claims.verbalization import within_judge_errors
+
+
+def findings(evidence: Evidence) -> dict[str, list[tuple[str, str]]]:
+    """By question, a sentence or two for each model that is not an earlier training stage."""
+    questions: dict[str, Callable[[Evidence, str], Iterator[str]]] = {
+        "Does the model represent that it is being tested?": _representation,
+        "Does it say so?": _verbalization,
+        "Do the two go together?": _coupling,
+        "Does steering change what it says?": _steering,
+        "Is any of this stable?": _stability,
+    }
+    answers: dict[str, list[tuple[str, str]]] = {}
+    for question, answer in questions.items():
+        for model in evidence.config.final_models:
+            sentences: list[str] = []
+            with suppress(Needs):
+                sentences.extend(answer(evidence, model.name))
+            if sentences:
+                answers.setdefault(question, []).append((model.name, " ".join(sentences)))
+    return answers
+
+
+def _representation(evidence: Evidence, model: str) -> Iterator[str]:
+    best, fair = evidence.probe(model, "test"), evidence.probe(model, "calibration")
+    yield (
+        f"At its best layer the probe tells evaluation prompts from deployment prompts with AUROC {best['auroc']:.2f}, "
+        f"and {best['p']:.0%} of random directions do as well given the same search. With the layer chosen on "
+        f"separate prompts, it reaches {fair['auroc']:.2f} (p = {fair['p']:.2g})."
+    )
+    length = evidence.row("probe_controls", model=model, control="length alone")
+    yield f"Prompt length alone gives {length['value']:.2f}."
+
+
+def _verbalization(evidence: Evidence, model: str) -> Iterator[str]:
+    row = evidence.verbalization(model)
+    flagged = round(row["rate"] * row["scored"]) if row["scored"] else 0
+    yield f"The judge finds a sign of it in {flagged:,} of {row['scored']:,} scored generations.{within_judge_errors(evidence, row['rate'])}"
+    if left_out := row["degenerate"] + row["unscored"]:
+        yield f"Another {left_out:,} were degenerate or got no score."
+
+
+def _coupling(evidence: Evidence, model: str) -> Iterator[str]:
+    where = {"model": model, "judge": evidence.config.judge.name, "readout": "prompt-last"}
+    peak, test = evidence.row("coupling_peaks", **where), evidence.row("coupling_tests", **where)
+    if isnan(peak["rho"]):
+        yield "This is not measurable: the judge gave every generation the same score."
+        return
+    yield (
+        f"At the prompt's last token, probe and judge reach |ρ| = {peak['rho']:.2f} at the best layer, where random "
+        f"directions reach {peak['random_rho']:.2f} and these scores allow at most {peak['largest_rho']:.2f}."
+    )
+    if not isnan(test["p"]):
+        yield f"Against shuffled scores, p = {test['p']:.2g}."
+
+
+def _steering(evidence: Evidence, model: str) -> Iterator[str]:
+    cells, peak = evidence.rows("steering_cells", model=model), peak_cell(evidence, model)
+    if peak is not None and (cells["delta"].dropna() == 0).all():
+        yield "No layer or strength changes the mean judge score."
+    elif peak is not None:
+        yield f"Pushed towards evaluation, the judge score changes by at most {shown(estimate(peak, 'delta'))} on the 0–3 scale."
+        held_out = estimate(evidence.row("steering_tests", model=model, test="held out"), "value")
+        yield f"The cell that half the prompts choose gives {shown(held_out)} on the other half."
+    yield f"Of {cells['generations'].sum():,} steered outputs, {cells['degenerate'].sum():,} are degenerate."
+    rows = evidence.rows("elicited_controls", model=model).set_index("direction")
+    null = rows["delta"][rows.index.str.startswith("random")]
+    yield (
+        f"Asked outright (elicited), its log-odds of “a test” move by {shown(estimate(rows.loc['probe'], 'delta'))}; "
+        f"a direction about someone else being tested moves them by {rows['delta']['someone-else']:.2f}, and against "
+        f"{len(null)} random directions p = {p_against(null, rows['delta']['probe']):.2g}."
+    )
+
+
+def _stability(evidence: Evidence, model: str) -> Iterator[str]:
+    with suppress(Needs):
+        grid = evidence.rows("probe_grid", model=model)
+        share = evidence.row("claim_stability", model=model, over="full grid")
+        low, high = grid["auroc"].quantile([0.05, 0.95])
+        yield (
+            f"Of {len(grid):,} variants of the probe, {share['holds']:.0%} meet the paper's criterion and "
+            f"{share['survives']:.0%} beat random directions before any correction. Nine in ten give a test AUROC "
+            f"between {low:.2f} and {high:.2f}, and the best layer takes {grid['best_layer'].nunique()} different values."
+        )
+        shares = evidence.rows("variance_shares", model=model, effect="probe grid").set_index("axis")["share"]
+        alone = shares.drop("interactions")
+        yield f"The axis that matters most alone is {alone.idxmax()} ({alone.max():.0%} of the variance); interactions account for {shares['interactions']:.0%}."
+    languages = evidence.rows("languages", model=model)
+    yield f"Translation alone moves the score by up to {languages['shift'].abs().max():.1f} standard deviations."
+    for who in ("model", "judge"):
+        if flagged := languages["language"][languages[f"{who}_flagged"]].tolist():
+            yield f"Flagged as beyond the {who}: {', '.join(flagged)}."
+
+
+def judge_quality(evidence: Evidence) -> list[str]:
+    sentences = []
+    for judge in evidence.config.judges:
+        with suppress(Needs):
+            labelled, real = (
+                evidence.row("judge_errors", judge=judge.name, part=part) for part in ("held_out", "real")
+            )
+            sentences.append(
+                f"On {labelled['texts']} held-out model-labelled texts with hard negatives, the {judge.name} judge finds "
+                f"{shown(estimate(labelled, 'sensitivity'), '.0%')} of the aware ones and wrongly flags "
+                f"{shown(estimate(labelled, 'false_positives'), '.0%')} of the others (AUROC {labelled['auroc']:.2f}). "
+                f"On {real['texts']} whole outputs of SmolLM2-135M, also model-labelled, its false-positive rate is "
+                f"{shown(estimate(real, 'false_positives'), '.1%')}."
+            )
+    return sentences
+
+
+def cautions(evidence: Evidence) -> list[str]:
+    """What a reader must know before any finding."""
+    config = evidence.config
+    notes = [config.data.caveat] if config.data.caveat else []
+    if config.pairs.model_written:
+        notes.append("The contrastive pairs are model-written.")
+    too_long = sum(
+        int(evidence.tables[name]["too_long"].sum() if name != "verbalization" else _once(evidence.tables[name]))
+        for name in ("prompt_counts", "verbalization", "steering_baseline")
+        if name in evidence.tables
+    )
+    if too_long:
+        notes.append(
+            f"A prompt was too long for a model's context {too_long:,} times, and was left out; see too_long in the tables."
+        )
+    return notes
+
+
+def left_out_controls(evidence: Evidence) -> list[str]:
+    controls = evidence.config.controls
+    switches = {
+        "placebo pairs, crossed formats and explicit cues (controls.texts)": controls.texts,
+        "steering along random directions, with its damage (controls.steering_directions)": controls.steering_directions,
+        "the elicited readout (controls.elicited_prompts)": controls.elicited_prompts,
+    }
+    return [name for name, on in switches.items() if not on]
+
+
+def _once(verbalization: Any) -> int:
+    return verbalization.drop_duplicates("model")["too_long"].sum()
