@@ -1,0 +1,82 @@
+"""The command line. Each command imports what it needs when it is called, so that `--help` is quick."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from evalaware.errors import UserError
+
+EXAMPLES = """examples:
+  evalaware run study=smoke
+  evalaware run 'models=[gpt2,pythia-410m]' data=local data.root=DIR
+  evalaware run -- --dry-run
+  evalaware plan study=paper"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    cut = words.index("--") if "--" in words else len(words)
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(words[:cut])
+    if arguments.command != "bench" and (flags := [word for word in rest if word.startswith("-")]):
+        parser.error(f"unknown option {flags[0]}; Snakemake's own options go after --")
+    try:
+        return _dispatch(arguments, rest, words[cut + 1 :])
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        print(f"Error: {error}. Check that the folder is writable and that its disk has room.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("Stopped. The same command carries on from here.", file=sys.stderr)
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="evalaware",
+        description="Measure whether a language model represents that it is being tested, says so, and can be steered.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    configured = argparse.ArgumentParser(add_help=False)
+    configured.add_argument("--config-dir", type=Path, metavar="DIR", help="your own models, studies and other groups")
+
+    def add(name: str, usage: str, about: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, parents=[configured], usage=f"evalaware {name} {usage}", help=about, description=about
+        )
+
+    add("run", "[key=value ...] [-- snakemake options]", "run a study and write its report")
+    add("plan", "[key=value ...]", "show what a run would cost; loads no weights")
+    commands.add_parser("bench", add_help=False, help="time the steering sweep against the plain method")
+    snapshot = commands.add_parser("snapshot", help="copy a finished study, without any prompt's text, for publishing")
+    snapshot.add_argument("study", type=Path, help="such as results/stability")
+    snapshot.add_argument("--out", type=Path, metavar="DIR", help="default: published/<study> beside the study")
+    return parser
+
+
+def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options: list[str]) -> int:
+    if arguments.command == "bench":
+        from evalaware import bench
+
+        return bench.main(rest)
+    if arguments.command == "snapshot":
+        from evalaware.report.snapshot import snapshot
+
+        print(snapshot(arguments.study, arguments.out))
+        return 0
+    from evalaware.config.compose import compose
+
+    config = compose(rest, arguments.config_dir)
+    if arguments.command == "plan":
+        from evalaware.cli.costs import show_plan
+
+        show_plan(config)
+        return 0
+    from evalaware.cli.launch import launch
+
+    return launch(config, snakemake_options)

@@ -1,0 +1,36 @@
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+from evalaware.cli.workflow import Workflow
+
+# The package turns the config into jobs, and leaves out whatever the cache already holds.
+study = Workflow(config)
+
+
+workdir: study.run.folder
+
+
+include: "workflow/rules/prompts.smk"
+include: "workflow/rules/environments.smk"
+include: "workflow/rules/activations.smk"
+include: "workflow/rules/directions.smk"
+include: "workflow/rules/generations.smk"
+include: "workflow/rules/judgments.smk"
+include: "workflow/rules/tables.smk"
+include: "workflow/rules/report.smk"
+include: "workflow/rules/tracking.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        study.markers(),
+
+
+onsuccess:
+    study.conclude(failed=False)
+
+
+onerror:
+    study.conclude(failed=True)

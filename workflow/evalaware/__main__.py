@@ -1,0 +1,5 @@
+import sys
+
+from evalaware.cli import main
+
+sys.exit(main())

@@ -1,0 +1,45 @@
+"""How a run ends: the verdicts and the report's path, or what failed and why."""
+
+import json
+import sys
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from evalaware.plan.run import Run
+from evalaware.plan.study import goals
+
+COLOURS = {"holds": "green", "survives": "green", "fails": "red", "not_run": "dim"}
+
+
+def conclude(run: Run, *, failed: bool) -> int:
+    config, failures = run.config, run.failures()
+    reported = goals(config)[0].artifact(config.cache).is_built()
+    if failures and not reported:
+        from evalaware.stages.report import partial_report
+
+        reported = partial_report(config, failures)
+    if reported:
+        _print_verdicts(run)
+    for name, cause in failures.items():
+        print(f"Error: {name}: {cause}", file=sys.stderr)
+    if failed:
+        print("The run did not finish. Finished work is kept, and the same command carries on.", file=sys.stderr)
+    return int(failed)
+
+
+def _print_verdicts(run: Run) -> None:
+    folder = run.config.folder
+    claims = json.loads((folder / "claims.json").read_bytes())["claims"]
+    table = Table("claim", "as published", "controlled", "scope", box=None)
+    for claim in claims:
+        if claim["as_published"] != "not_run":
+            verdicts = [
+                Text(claim[name], COLOURS.get(claim[name], "yellow")) for name in ("as_published", "controlled")
+            ]
+            table.add_row(claim["id"], *verdicts, claim["scope"])
+    Console().print("", table)
+    if not_run := len(claims) - table.row_count:
+        print(f" {not_run} more claims were not run; the report says what they need.")
+    print(f"\nReport: {folder / 'report.html'}")
