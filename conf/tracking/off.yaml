@@ -1,1 +1,4 @@
+defaults:
+  - offline
+
 mode: "off"
