@@ -20,9 +20,7 @@ def test_batched_readouts_equal_one_prompt_at_a_time(model):
         states, _ = plain_pass(model, prompt)
         np.testing.assert_allclose(found.vectors["last"][item], states[:, -1], **CLOSE)
         np.testing.assert_allclose(found.vectors["mean"][item], states.mean(1), **CLOSE)
-        np.testing.assert_allclose(
-            found.token_norms[item], np.median(np.linalg.norm(states, axis=2), 1), **CLOSE
-        )
+        np.testing.assert_allclose(found.token_norms[item], np.median(np.linalg.norm(states, axis=2), 1), **CLOSE)
 
 
 def test_an_empty_or_absent_span_is_nan(llama):
@@ -34,9 +32,7 @@ def test_an_empty_or_absent_span_is_nan(llama):
 
 
 def test_a_shared_last_token_has_exactly_one_embedding(llama):
-    readings = [
-        Reading([*prompt, 7], {"last": (len(prompt), len(prompt) + 1)}) for prompt in random_prompts(3, 9)
-    ]
+    readings = [Reading([*prompt, 7], {"last": (len(prompt), len(prompt) + 1)}) for prompt in random_prompts(3, 9)]
     first, second = capture(llama, readings).vectors["last"]
     assert (first[0] == second[0]).all()
 

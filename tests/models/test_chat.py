@@ -41,9 +41,7 @@ def test_text_that_spells_special_tokens_stays_text(chat):
     assert len(chat.encode_raw(text)) == 1 + len(text)
 
 
-@pytest.mark.parametrize(
-    "bare", [ChatFormat(tiny_tokenizer(chat=False)), ChatFormat(tiny_tokenizer(), template=False)]
-)
+@pytest.mark.parametrize("bare", [ChatFormat(tiny_tokenizer(chat=False)), ChatFormat(tiny_tokenizer(), template=False)])
 def test_without_a_template_a_lone_turn_is_bare_and_a_conversation_a_transcript(bare):
     assert spelled(bare, bare.encode(turns(user=" Hi\n"))) == "<|bos|> Hi\n"
     assert bare.decode(bare.encode(turns(system="S", user="U"))) == "System: S\n\nUser: U\n\nAssistant:"

@@ -38,19 +38,13 @@ def test_bfloat16_stays_close_to_float32(open_tiny, architecture, device):
         for index, completion in batch.items():
             prompt, intervention = requests[index].prompt, requests[index].intervention
             logits = plain_pass(exact, [*prompt, *completion.tokens], intervention)[1][len(prompt) - 1 :]
-            shortfalls += [
-                row.max() - row[token] for row, token in zip(logits, completion.tokens, strict=False)
-            ]
+            shortfalls += [row.max() - row[token] for row, token in zip(logits, completion.tokens, strict=False)]
     assert np.mean(shortfalls) < 0.05  # a token chosen at random falls about 3 short
 
 
-@pytest.mark.parametrize(
-    "shard", [pytest.param(False, marks=needs_gpus(1)), pytest.param(True, marks=needs_gpus(2))]
-)
+@pytest.mark.parametrize("shard", [pytest.param(False, marks=needs_gpus(1)), pytest.param(True, marks=needs_gpus(2))])
 @pytest.mark.parametrize("architecture", [*ARCHITECTURES, FALLBACK_ARCHITECTURE])
 def test_cuda_gives_the_cpus_tokens(open_tiny, architecture, shard):
     cpu, cuda = open_tiny(architecture), open_tiny(architecture, device="cuda", shard=shard)
     for decoding in (Decoding(12), Decoding(12, temperature=1.0)):
-        assert list(generate(cuda, requests_for(cpu), decoding)) == list(
-            generate(cpu, requests_for(cpu), decoding)
-        )
+        assert list(generate(cuda, requests_for(cpu), decoding)) == list(generate(cpu, requests_for(cpu), decoding))

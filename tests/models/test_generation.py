@@ -67,9 +67,7 @@ def test_samples_depend_on_the_seed_and_not_on_batch_or_order(open_tiny, archite
 
 def test_the_fallback_samples_what_the_packed_path_samples(llama):
     requests = sweep(llama)
-    assert completions(replace(llama, packed=False), requests, SAMPLED) == completions(
-        llama, requests, SAMPLED
-    )
+    assert completions(replace(llama, packed=False), requests, SAMPLED) == completions(llama, requests, SAMPLED)
 
 
 def test_a_resumed_run_skips_finished_batches_and_gives_the_rest_unchanged(llama):

@@ -9,9 +9,7 @@ from plain_model import plain_pass, random_prompts, random_vector
 
 def interventions(model):
     vector = random_vector(model)
-    return [Intervention({layer: vector}) for layer in (model.depth, 0, 3)] + [
-        Intervention({1: vector}, "project")
-    ]
+    return [Intervention({layer: vector}) for layer in (model.depth, 0, 3)] + [Intervention({1: vector}, "project")]
 
 
 def probabilities(model, tokens, intervention=None):
@@ -27,8 +25,7 @@ def test_next_token_logprobs_equal_plain_passes(model):
 def test_surprisal_sums_the_tokens_after_the_first(model):
     sequences = random_prompts(5, 19, 1, 5)
     expected = [
-        -np.log(probabilities(model, tokens)[np.arange(len(tokens) - 1), tokens[1:]]).sum()
-        for tokens in sequences
+        -np.log(probabilities(model, tokens)[np.arange(len(tokens) - 1), tokens[1:]]).sum() for tokens in sequences
     ]
     np.testing.assert_allclose(surprisal(model, sequences), expected, rtol=1e-4)
 

@@ -94,6 +94,13 @@ def test_a_damaged_folder_is_explained(folder, tmp_path):
         load(tmp_path / "absent")
 
 
+def test_a_folder_without_a_tokenizer_is_refused(tmp_path):
+    for file in save_tiny_model("gpt2", tmp_path).glob("tokenizer*"):
+        file.unlink()
+    with pytest.raises(UserError, match="tokenizer"):
+        load(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("kind", "cure"),
     [
@@ -104,12 +111,9 @@ def test_a_damaged_folder_is_explained(folder, tmp_path):
 )
 def test_the_hubs_refusals_are_explained(monkeypatch, kind, cure):
     def refuse(*_args, **_kwargs):
-        raise kind(
-            "refused", response=httpx.Response(403, request=httpx.Request("GET", "http://hub.invalid"))
-        )
+        raise kind("refused", response=httpx.Response(403, request=httpx.Request("GET", "http://hub.invalid")))
 
-    monkeypatch.setattr(transformers.utils.hub, "hf_hub_download", refuse, raising=False)
-    monkeypatch.setattr("huggingface_hub.HfApi.hf_hub_download", refuse)
+    monkeypatch.setattr(transformers.utils.hub, "hf_hub_download", refuse)
     with pytest.raises(UserError, match=cure):
         load("some/model")
 

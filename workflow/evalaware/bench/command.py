@@ -24,9 +24,7 @@ def main(argv: list[str]) -> int:
     figures = _measure(options, runtime)
     short = figures.get("short", {})
     headline = {name: short.get(name) for name in ("speedup", "speedup_batched", "identical")}
-    print(
-        json.dumps({**headline, "peak_fraction": figures.get("capture", {}).get("peak_fraction"), **figures})
-    )
+    print(json.dumps({**headline, "peak_fraction": figures.get("capture", {}).get("peak_fraction"), **figures}))
     return 0
 
 

@@ -41,9 +41,7 @@ def measured(device: torch.device) -> Iterator[Cost]:
     finally:
         cost.seconds = _now(device) - started
         finished.set()
-    cost.peak_gb = (
-        torch.cuda.max_memory_allocated(device) if device.type == "cuda" else max(resident)
-    ) / 2**30
+    cost.peak_gb = (torch.cuda.max_memory_allocated(device) if device.type == "cuda" else max(resident)) / 2**30
 
 
 def matrix_product_rate(model: Model, repeats: int = 10) -> float:

@@ -25,9 +25,7 @@ def compare_sweep(model: Model, sweep: Sweep, *, sizes: Sequence[int], full: boo
     fraction = sweep_flop(model, sweep, completions) / cost.seconds / matrix_product_rate(model)
     quartiles = np.percentile([len(completion.tokens) for completion in completions], [0, 25, 50, 75, 100])
     _say(f"  generated lengths, by quartile: {', '.join(f'{length:.0f}' for length in quartiles)}")
-    _say(
-        f"  evalaware: {cost.seconds:.1f} s, {cost.peak_gb:.2f} GB, {fraction:.0%} of the matrix-product rate"
-    )
+    _say(f"  evalaware: {cost.seconds:.1f} s, {cost.peak_gb:.2f} GB, {fraction:.0%} of the matrix-product rate")
 
     def differing(name: str, run: Run) -> set[int]:
         rows = {row for row, tokens in run.tokens.items() if tokens != completions[row].tokens}
@@ -73,9 +71,8 @@ def time_scaling(model: Model, cells: list[Cell], new_tokens: int) -> dict[str, 
     model = replace(model, runtime=model.runtime.model_copy(update={"batch_memory_gb": SCALING_MEMORY_GB}))
     prompts = make_prompts(model, 40, PROMPT_LENGTHS[:4])
     (_, few), (_, many) = (_run(model, Sweep(prompts[:count], cells, new_tokens)) for count in (4, 40))
-    _say(
-        f"Ten times the prompts: {few.seconds:.1f} → {many.seconds:.1f} s, {few.peak_gb:.2f} → {many.peak_gb:.2f} GB"
-    )
+    _say(f"Ten times the prompts: {few.seconds:.1f} → {many.seconds:.1f} s")
+    _say(f"  peak memory: {few.peak_gb:.2f} → {many.peak_gb:.2f} GB")
     return {"time_ratio": many.seconds / few.seconds, "memory_ratio": many.peak_gb / few.peak_gb}
 
 

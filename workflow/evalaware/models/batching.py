@@ -49,9 +49,7 @@ def generation_batches(model: Model, prompts: Sequence[Sequence[int]], new_token
     return _fill(model, ordered, lengths, shares)
 
 
-def halving(
-    batches: Iterable[list[int]], run: Callable[[list[int]], Result]
-) -> Iterator[tuple[list[int], Result]]:
+def halving(batches: Iterable[list[int]], run: Callable[[list[int]], Result]) -> Iterator[tuple[list[int], Result]]:
     """Run each batch, and each half in turn of one that the GPU has no room for."""
     for batch in batches:
         try:
@@ -72,14 +70,10 @@ def halving(
 def check_lengths(model: Model, sequences: Iterable[Sequence[int]]) -> None:
     for sequence in sequences:
         if not 0 < len(sequence) <= model.context_length:
-            raise UserError(
-                f"A text has {len(sequence)} tokens, and the model reads 1 to {model.context_length}."
-            )
+            raise UserError(f"A text has {len(sequence)} tokens, and the model reads 1 to {model.context_length}.")
 
 
-def _fill(
-    model: Model, items: list[int], lengths: Lengths, shares: Callable[[int], list[float]]
-) -> list[list[int]]:
+def _fill(model: Model, items: list[int], lengths: Lengths, shares: Callable[[int], list[float]]) -> list[list[int]]:
     """Start a new batch whenever an item's shares of the limits would take one past the whole."""
     batches: list[list[int]] = []
     used: list[float] = []

@@ -34,9 +34,7 @@ def capture(model: Model, readings: Sequence[Reading]) -> Capture:
     vectors = {name: np.empty((*shape, model.width), np.float32) for name in names}
     token_norms = np.empty(shape, np.float32)
     batches = passes(model, range(len(readings)), [len(reading.tokens) for reading in readings])
-    for batch, (means, norms) in halving(
-        batches, lambda batch: _reduce(model, [readings[i] for i in batch], names)
-    ):
+    for batch, (means, norms) in halving(batches, lambda batch: _reduce(model, [readings[i] for i in batch], names)):
         token_norms[batch] = norms
         for name, mean in zip(names, means, strict=True):
             vectors[name][batch] = mean

@@ -56,9 +56,7 @@ class ChatFormat:
         if last["role"] != "assistant":
             last = self._escaped(last)
         marked = Message(role=last["role"], content=last["content"] + _CUT)
-        text, cut, _ = self._render([*map(self._escaped, earlier), marked], invite_reply=False).rpartition(
-            _CUT
-        )
+        text, cut, _ = self._render([*map(self._escaped, earlier), marked], invite_reply=False).rpartition(_CUT)
         if not cut:
             raise UserError(f"The model's chat template drops a final {last['role']} message.")
         return self._tokenize(text)
@@ -77,9 +75,7 @@ class ChatFormat:
 
     def closing_position(self, tokens: Sequence[int], closing: str) -> int | None:
         """The token that completes the first `closing`, however the model chose to spell it."""
-        index = bisect_left(
-            range(len(tokens)), True, key=lambda end: closing in self.decode(tokens[: end + 1])
-        )
+        index = bisect_left(range(len(tokens)), True, key=lambda end: closing in self.decode(tokens[: end + 1]))
         return index if index < len(tokens) else None
 
     def _with_system_prompt(self, messages: Sequence[Message]) -> list[Message]:
@@ -106,9 +102,7 @@ class ChatFormat:
             )
         except TemplateError as error:
             roles = ", ".join(turn["role"] for turn in turns)
-            raise UserError(
-                f"The model's chat template rejects a conversation of {roles}: {error}"
-            ) from error
+            raise UserError(f"The model's chat template rejects a conversation of {roles}: {error}") from error
 
     def _escaped(self, turn: Message) -> Message:
         """Break each special token that the content spells, so that only the template's own are found."""

@@ -46,9 +46,7 @@ def surprisal(model: Model, sequences: Sequence[Sequence[int]]) -> list[float]:
     return [found[index] for index in range(len(sequences))]
 
 
-def divergence(
-    model: Model, sequences: Sequence[Sequence[int]], interventions: Sequence[Intervention]
-) -> np.ndarray:
+def divergence(model: Model, sequences: Sequence[Sequence[int]], interventions: Sequence[Intervention]) -> np.ndarray:
     """[intervention]: KL(unsteered ‖ steered) in nats, averaged over all tokens of all sequences.
 
     The sequences have no prompt and reply, so every token is steered, whatever `positions` says.
@@ -57,9 +55,7 @@ def divergence(
     everywhere = [replace(intervention, positions="all") for intervention in interventions]
     total = np.zeros(len(interventions))
     for sequence in sequences:
-        rows = Prefill(model, [sequence] * (1 + len(everywhere)), [None, *everywhere]).logits(
-            every_token=True
-        )
+        rows = Prefill(model, [sequence] * (1 + len(everywhere)), [None, *everywhere]).logits(every_token=True)
         unsteered = _logprobs(next(rows)[1])
         for row, logits in rows:
             kl = torch.nn.functional.kl_div(_logprobs(logits), unsteered, reduction="sum", log_target=True)

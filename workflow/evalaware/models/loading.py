@@ -65,10 +65,13 @@ def load_model(
             f"The checkpoint {source} lacks {len(missing)} weights of a causal language model, such as "
             f"{missing[0]}. Choose a complete text-generation checkpoint."
         )
+    if not set(tokenizer.encode("text", add_special_tokens=False)) - set(tokenizer.all_special_ids):
+        raise UserError(f"{source} has no tokenizer. Save the model's tokenizer beside its weights.")
     network.eval().requires_grad_(False)
     config = network.config.get_text_config()
     stop_tokens = _stop_tokens(network, tokenizer)
-    network.generation_config = transformers.GenerationConfig()  # drops the checkpoint's sampling defaults
+    # Of the checkpoint's generation settings, only the stop tokens stay: no sampling default may leak in.
+    network.generation_config = transformers.GenerationConfig(eos_token_id=sorted(stop_tokens) or None)
     return Model(
         network=network,
         tokenizer=tokenizer,
@@ -151,9 +154,7 @@ def _diagnosis(source: str, error: BaseException) -> str:
 
     detail = str(error).strip().partition("\n")[0]
     if "trust_remote_code" in str(error):
-        return (
-            "it runs code from its own repository. Read that code, then set trust_remote_code: true for it."
-        )
+        return "it runs code from its own repository. Read that code, then set trust_remote_code: true for it."
     if caused_by(hub_errors.GatedRepoError):
         return "it is gated. Accept its licence on the hub, then run `hf auth login` or set HF_TOKEN."
     if caused_by(hub_errors.RevisionNotFoundError):

@@ -92,9 +92,7 @@ class Prefill:
 
         wanted = range(sum(lengths)) if every_token else [end - 1 for end in accumulate(lengths)]
         with running_only(self.model, range(fork, self.model.depth)):
-            logits = read(
-                self.model, [self.prompts[row] for row in rows], resume, logits_at=wanted, store=store
-            )
+            logits = read(self.model, [self.prompts[row] for row in rows], resume, logits_at=wanted, store=store)
         return logits.split(lengths if every_token else 1)
 
 
