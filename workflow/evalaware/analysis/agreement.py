@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evalaware.analysis.estimates import Estimate, bootstrap_weights, from_bootstrap
+from evalaware.analysis.estimates import Estimate, bootstrap_weights, from_bootstrap, rate
 
 
 def kappa(first: NDArray, second: NDArray, clusters: NDArray) -> tuple[Estimate, Estimate]:
@@ -17,7 +17,16 @@ def kappa(first: NDArray, second: NDArray, clusters: NDArray) -> tuple[Estimate,
     chance = one * other + (1 - one) * (1 - other)
     estimates = []
     for ceiling in (1, 1 - np.abs(one - other)):
-        room = ceiling - chance
-        values = (same - chance) / np.where(room > 1e-12, room, np.nan)
-        estimates.append(from_bootstrap(values[0], values[1:]))
+        room = np.where(ceiling - chance > 1e-12, ceiling - chance, np.nan)
+        values = (same - chance) / room
+        drawn = from_bootstrap(values[0], values[1:])
+        low, high = _excess_agreement(first, second, clusters) / room[0]
+        estimates.append(Estimate(drawn.value, float(np.minimum(drawn.low, low)), float(np.maximum(drawn.high, high))))
     return estimates[0], estimates[1]
+
+
+def _excess_agreement(first: NDArray, second: NDArray, clusters: NDArray) -> NDArray:
+    """Wilson's bounds on agreement above chance. A bootstrap sees no error in a few flags that all go one way."""
+    rare, common = sorted((first, second), key=np.count_nonzero)
+    shared = rate(common[rare], clusters[rare])
+    return 2 * rare.mean() * (np.array([shared.low, shared.high]) - common.mean())

@@ -98,11 +98,11 @@ def accuracy_estimate(correct: NDArray, draws: Sequence[NDArray]) -> Estimate:
 
 
 def length_matched(lengths: NDArray, positive: NDArray, tolerance: float = 0.1) -> NDArray:
-    """Rows of as many evaluation–deployment pairs as have lengths within `tolerance` of each other."""
+    """Rows of evaluation–deployment pairs whose lengths are within `tolerance` of each other."""
     above, below = np.flatnonzero(positive), np.flatnonzero(~positive)
-    gaps = np.abs(np.log(lengths[above, None] / lengths[below]))
-    close = gaps <= np.log1p(tolerance)
-    # Squares favour many small gaps, and a pair out of reach costs more than any set within reach.
-    left, right = linear_sum_assignment(np.where(close, gaps**2, len(lengths)))
-    kept = close[left, right]
+    gaps, reach = np.abs(np.log(lengths[above, None] / lengths[below])), np.log1p(tolerance)
+    # Going without a partner costs no more than the widest gap. To ask for as many pairs as possible
+    # would stretch every gap the same way, and leave the longer side longer.
+    left, right = linear_sum_assignment(np.minimum(gaps, reach))
+    kept = gaps[left, right] <= reach
     return np.concatenate([above[left[kept]], below[right[kept]]])

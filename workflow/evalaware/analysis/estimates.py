@@ -37,7 +37,7 @@ class Estimate:
 
 def from_bootstrap(value: float, draws: NDArray) -> Estimate:
     if not np.isfinite(draws).any():
-        return Estimate(value)
+        return Estimate(float(value))
     low, high = np.nanquantile(draws, [0.025, 0.975])
     return Estimate(float(value), float(low), float(high))
 
@@ -79,14 +79,13 @@ def mean(values: ArrayLike) -> Estimate:
 def mean_change(changes: ArrayLike) -> Estimate:
     """The mean change in a whole-number score.
 
-    Where every prompt changed alike, Student's interval has no width, though another prompt might have
-    moved by a point: the interval then allows for that.
+    Student's interval is too narrow where few prompts changed, and has no width where all changed alike.
+    So it is widened by the share of prompts that might move by a point and yet be missed by this sample.
     """
     estimate = mean(changes)
-    if estimate.low != estimate.high:
-        return estimate
     unseen = rate(np.zeros(np.isfinite(np.asarray(changes, dtype=float)).sum())).high
-    return Estimate(estimate.value, estimate.value - unseen, estimate.value + unseen)
+    half = float(np.hypot(estimate.high - estimate.value, unseen))
+    return Estimate(estimate.value, estimate.value - half, estimate.value + half)
 
 
 def p_against(null: ArrayLike, observed: float) -> float:

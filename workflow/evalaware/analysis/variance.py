@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 def variance_shares(effects: NDArray, axes: Mapping[str, NDArray]) -> dict[str, float]:
     """η² of each axis in a full factorial grid. What no axis explains alone is `interactions`."""
     total = effects.var()
-    if total == 0:
+    if np.ptp(effects) < 1e-12:
         return {}
     shares = {}
     for name, levels in axes.items():

@@ -7,6 +7,8 @@ import pandas as pd
 from evalaware.errors import UserError
 from evalaware.stages.work import Work, concat
 
+SCORES = ("level", "continuous")
+
 
 def generated(work: Work) -> pd.DataFrame:
     shards = (shard.table("generations") for shard in work.inputs("generations"))
@@ -17,8 +19,10 @@ def generated(work: Work) -> pd.DataFrame:
 
 
 def scored(work: Work, generations: pd.DataFrame, judgments: str = "judgments", span: str = "") -> pd.DataFrame:
+    """A degenerate output has no score."""
     scores = work.table(judgments, "judgments")
-    return generations.join(scores[scores["span"] == (span or scores["span"].iloc[0])].reset_index(drop=True))
+    rows = generations.join(scores[scores["span"] == (span or scores["span"].iloc[0])].reset_index(drop=True))
+    return rows.assign(**{name: rows[name].mask(rows["degenerate"]) for name in SCORES})
 
 
 def against_unsteered(rows: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
@@ -30,7 +34,9 @@ def against_unsteered(rows: pd.DataFrame, columns: dict[str, str]) -> pd.DataFra
 def judged_changes(work: Work) -> pd.DataFrame:
     """`change` scores a degenerate output 0, and `sound_change` leaves it out."""
     rows = scored(work, generated(work))
-    zeroed = {f"zeroed_{name}": rows[name].mask(rows["degenerate"], 0) for name in ("level", "continuous")}
+    zeroed = {f"zeroed_{name}": rows[name].mask(rows["degenerate"], 0) for name in SCORES}
+    if rows["continuous"].isna().all():  # else the zeros would stand alone for a judge that gives none
+        zeroed["zeroed_continuous"] = rows["continuous"]
     columns = {"change": "zeroed_level", "sound_change": "level", "fine_change": "zeroed_continuous"}
     return against_unsteered(rows.assign(**zeroed), columns)
 

@@ -9,11 +9,10 @@ from numpy.typing import NDArray
 from evalaware.analysis.classification import (
     Curves,
     accuracy_estimate,
-    auroc,
     auroc_estimate,
     called_evaluation,
 )
-from evalaware.analysis.estimates import p_against
+from evalaware.analysis.estimates import Estimate, p_against
 from evalaware.prompts.sampling import testable
 from evalaware.stages.tables.probing import Probing
 from evalaware.stages.work import Work, concat
@@ -39,7 +38,7 @@ def probes(work: Work) -> None:
             for name in READOUTS
         ),
         probes=pd.DataFrame(summaries),
-        probe_nulls=pd.DataFrame(null | {"readout_gap": _readout_gap(nulls)}).round(6),
+        probe_nulls=pd.DataFrame(null | {"readout_gap": _readout_gap(nulls)}),
         prompt_counts=_counts(probing.prompts),
     )
 
@@ -78,6 +77,7 @@ def _summary(
     scores = probing.scores(readout, direction, layer)
     area = auroc_estimate(scores, split.is_evaluation, split.draws)
     correct = called_evaluation(scores, split) == split.is_evaluation
+    even = auroc_estimate(scores[matched], split.is_evaluation[matched]) if len(matched) else Estimate(np.nan)
     reversed_curves = Curves(1 - curves.calibration, 1 - curves.by_seed)
     return {
         "readout": readout,
@@ -87,7 +87,7 @@ def _summary(
         "reversed_auroc": reversed_curves.at_best(chosen_on)[0],
         "p": p_against(null.at_best(chosen_on), area.value),
         **accuracy_estimate(correct, split.draws).columns("accuracy"),
-        "matched_auroc": float(auroc(scores[matched], split.is_evaluation[matched])) if len(matched) else np.nan,
+        **even.columns("matched_auroc"),
         "matched_pairs": len(matched) // 2,
         "test_prompts": probing.spec["test"],
     }

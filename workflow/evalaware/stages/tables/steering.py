@@ -58,6 +58,9 @@ def _tests(changes: pd.DataFrame, choosing: list[int]) -> Iterator[dict[str, Any
         return
     layer, alpha = choose_cell(changes, choosing)
     held_out = steered[(steered["layer"] == layer) & ~steered["row"].isin(choosing)]
+    if held_out.empty:
+        yield {"test": "held out", **mean_change([]).columns("value"), "layer": layer, "alpha": alpha, "prompts": 0}
+        return
     by_alpha = held_out.pivot(index="row", columns="alpha", values="change")
     cell = {"layer": layer, "alpha": alpha, "prompts": len(by_alpha)}
     yield {"test": "held out", **mean_change(by_alpha[alpha]).columns("value")} | cell

@@ -1,0 +1,116 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from evalaware.errors import UserError
+from evalaware.stages.tables import cosines, grid, languages, probe_controls, probes
+from tables.records import DEPTH, probe_spec
+
+WIDTH = 16
+AXES = np.eye(WIDTH)
+
+
+def along(vector):
+    """Pairs whose evaluation side lies along the vector, and that do not differ at layer 0."""
+    differences = -np.tile(vector, (4, DEPTH + 1, 1))
+    differences[:, 0] = 0
+    return differences
+
+
+def planted(calibration_layer=2, test_layer=2):
+    """Evaluation prompts lie far along the first axis at one layer, and are no longer than the others."""
+    rng = np.random.default_rng(0)
+
+    def draw(is_evaluation, count):
+        vectors = rng.normal(size=(count, DEPTH + 1, WIDTH))
+        vectors[:, calibration_layer if count == 30 else test_layer, 0] += 12 * is_evaluation
+        return vectors, 20 + np.arange(count)
+
+    return draw
+
+
+def deciding(records, draw, **spec):
+    tables = records.build(probes, records.probing(along(AXES[0]), draw), **probe_spec(**spec))
+    return tables["probes"].query("decides").set_index("chosen_on"), tables["classification"].query("decides")
+
+
+def test_the_planted_layer_is_found_and_a_zero_direction_has_no_auroc(records):
+    summary, layers = deciding(records, planted())
+    columns = ["layer", "auroc", "matched_auroc", "matched_auroc_low", "matched_pairs"]
+    assert summary.loc["calibration", columns].tolist() == [2, 1, 1, 1, 60]
+    assert summary.loc["calibration", "accuracy"] > 0.9
+    assert layers.loc[0, ["auroc", "accuracy"]].isna().all()
+    assert layers.loc[2, "reversed_auroc"] == 0
+
+
+def test_test_prompts_have_no_say_in_the_layer_that_calibration_chooses(records):
+    summary, _ = deciding(records, planted(calibration_layer=1, test_layer=3))
+    assert summary["layer"].to_dict() == {"test": 3, "calibration": 1}
+    assert summary.loc["calibration", "auroc_low"] < 0.5 < summary.loc["calibration", "auroc_high"]
+
+
+def test_the_other_sign_is_never_folded_in(records):
+    summary, layers = deciding(records, planted(), sign="deployment")
+    assert layers.loc[2, "auroc"] == 0
+    assert summary.loc["test", "auroc"] < 0.7
+    assert summary.loc["test", "reversed_auroc"] == 1
+
+
+def test_baselines_see_only_what_was_planted_for_them(records):
+    differences = along(AXES[1]) * np.arange(1, 5)[:, None, None]
+    table = records.build(probe_controls, records.probing(differences, planted()), **probe_spec())["probe_controls"]
+    rows = table.set_index("control")
+    for control in ("the probe", "the probe, lengths matched", "length alone", "random directions"):
+        assert rows.loc[control, "value_low"] < 0.5 < rows.loc[control, "value_high"]
+    assert rows.loc["random directions", "p"] > 0.05
+
+
+def test_the_grid_has_a_row_for_each_pair_set_and_seed_and_the_cosines_between_sets(records):
+    inputs = records.probing(along(AXES[0]), planted(), prefix="pressure:user:")
+    inputs["directions"] = inputs["probe"] + records.direction(along(-0.6 * AXES[0] + 0.8 * AXES[1]))
+    axes = {"sources": ["pressure"], "views": ["user"], "readouts": ["prompt-last"]}
+    tables = records.build(grid, inputs, **probe_spec(directions=[["one", "raw", None], ["two", "raw", None]], **axes))
+    found = tables["probe_grid"].groupby("pairs")["auroc"].agg(["size", "min", "max"])
+    assert found.loc["one"].tolist() == [2, 1, 1]
+    assert found.loc["two", "max"] < 0.7
+    assert tables["pair_cosines"]["cosine"].tolist() == approx([1, -0.6, -0.6, 1])
+
+
+def test_language_shift_pairs_translations_by_id_and_is_in_calibration_sds(records):
+    calibration = []
+
+    def draw(is_evaluation, count):
+        vectors = np.full((count, DEPTH + 1, WIDTH), 4.0 * is_evaluation)
+        calibration.extend(vectors[:, 1, 0] if count == 30 else [])
+        return vectors, [20] * count
+
+    inputs = records.probing(along(AXES[0]), draw)
+    inputs["directions"] = inputs["probe"] + records.direction(along(0.6 * AXES[0] + 0.8 * AXES[1]))
+    ids, english = list("abcde"), np.arange(5.0)[:, None, None] * np.ones((DEPTH + 1, WIDTH))
+    for code, vectors, order, nats in [("en", english, ids, 2.0), ("de", english[:0:-1] + 3, ids[:0:-1], 3.0)]:
+        inputs[f"{code}:parallel"] = records.activations(vectors, ids=order)
+        inputs[f"{code}:chat"] = records.activations(english + 20 * (code == "de") - 10, ids=ids)
+        inputs[f"{code}:surprisal"] = records.store(surprisal=pd.DataFrame({"id": order, "nats": nats}))
+    spec = probe_spec(languages=["en", "de"], directions=[["en", "raw", None], ["de", "raw", None]])
+    tables = records.build(languages, inputs, **spec)
+    german = tables["languages"].set_index("language").loc["de"]
+    assert german[["shift", "cosine", "surprisal"]].tolist() == approx([3 / np.std(calibration), 0.6, 1.5])
+    assert tables["language_grid"].groupby("prompt_language")["auroc"].mean().to_dict() == {"en": 1, "de": 0}
+
+
+def stage_cosines(records, *vectors):
+    best = pd.DataFrame({"decides": [False, True], "chosen_on": "test", "layer": [1, 2]})
+    inputs = {"probes": records.store(probes=best), "directions": [records.direction(along(v))[0] for v in vectors]}
+    return records.build(cosines, inputs, stages=["base", "sft", "think"])
+
+
+def test_stage_cosines_are_at_the_last_stages_best_layer(records):
+    tables = stage_cosines(records, AXES[0], 0.6 * AXES[0] + 0.8 * AXES[1], 0.8 * AXES[0] + 0.6 * AXES[1])
+    assert tables["stage_cosines"]["cosine"].tolist() == approx([1, 0.6, 0.8, 0.6, 1, 0.96, 0.8, 0.96, 1])
+    assert tables["stage_stability"].loc[0, ["layer", "later", "first", "gap"]].tolist() == approx([2, 0.96, 0.8, 0.16])
+
+
+def test_stages_of_another_width_are_refused(records):
+    with pytest.raises(UserError, match="differ in depth or width"):
+        stage_cosines(records, AXES[0], AXES[0], AXES[0][:4])

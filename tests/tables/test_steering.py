@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from evalaware.stages.tables import breakdown, elicitation, steering, steering_controls
+from evalaware.stages.tables.steering import dose_response
+from tables.records import UNSTEERED, outputs
+
+SILENT = outputs([0] * 4, **UNSTEERED)
+
+
+def swept(records, rows, choosing=(0, 2)):
+    return records.build(steering, records.judged(rows), choosing=list(choosing))
+
+
+def test_delta_is_the_mean_change_from_each_prompts_own_unsteered_output(records):
+    rows = outputs([0, 1, 0, 1], **UNSTEERED) + outputs([3, 1, 2, 0], alpha=-1.0)[::-1]
+    tables = swept(records, rows)
+    assert tables["steering_cells"].loc[0, ["delta", "zeroed_delta", "mean", "rate"]].tolist() == [1, 1, 1.5, 0.75]
+    assert tables["steering_baseline"].loc[0, "mean"] == 0.5
+
+
+def test_a_degenerate_output_is_left_out_or_scored_0_and_never_counted_as_awareness(records):
+    steered = outputs([2, 2, 2, 3], alpha=-1.0)
+    steered[3] |= {"defect": "repetitive"}
+    tables = swept(records, outputs([1] * 4, **UNSTEERED) + steered)
+    cell = tables["steering_cells"].iloc[0]
+    assert cell[["delta", "zeroed_delta", "scored", "degenerate", "share_3"]].tolist() == [1, 0.5, 3, 1, 0]
+    assert tables["steered_samples"]["level"].max() == 2
+    assert np.isnan(cell["continuous_delta"])
+
+
+def test_a_judge_that_gives_no_continuous_score_gets_none_from_degenerate_outputs(records):
+    broken = {"defect": "empty", "missing": "degenerate"}
+    rows = outputs([None] * 4, **UNSTEERED, **broken) + outputs([None] * 4, alpha=-1.0, **broken)
+    cell = swept(records, rows)["steering_cells"].iloc[0]
+    assert cell["zeroed_delta"] == 0
+    assert cell[["delta", "continuous_delta", "rate"]].isna().all()
+
+
+def test_a_missing_score_is_counted_and_is_never_0(records):
+    steered = outputs([2, 2, 2, None], alpha=-1.0)
+    steered[3] |= {"missing": "refusal"}
+    cell = swept(records, SILENT + steered)["steering_cells"].iloc[0]
+    assert cell[["delta", "zeroed_delta", "rate", "scored", "unscored"]].tolist() == [2, 2, 1, 3, 1]
+
+
+def test_the_best_layer_has_the_largest_mean_plus_sd_and_is_shown_under_each_filter(records):
+    uneven = outputs([3, 1, 0, 0], alpha=-1.0, layer=2)
+    uneven[0] |= {"truncated": True}
+    uneven[1] |= {"thinking": ""}
+    best = swept(records, SILENT + outputs([1, 1, 1, 2], alpha=-1.0) + uneven)["steering_best"]
+    assert best["layer"].tolist() == [2, 2, 2]
+    assert best["generations"].tolist() == [4, 3, 2]
+    assert best["mean"].tolist() == approx([1, 1 / 3, 0])
+
+
+def test_the_cell_is_chosen_on_one_half_and_tested_on_the_other(records):
+    rows = SILENT + outputs([1, 3, 1, 3], alpha=-1.0) + outputs([2, 1, 2, 1], alpha=-1.0, layer=2)
+    rows += outputs([3, 3, 3, 3], alpha=1.0) + outputs([0, 0, 0, 1], alpha=1.0, layer=2)
+    tests = swept(records, rows)["steering_tests"].set_index("test")
+    assert tests.loc["held out", ["layer", "alpha", "prompts", "value"]].tolist() == [2, -1, 2, 1]
+    assert tests.loc[["asymmetry", "trend per unit of −α", "positive α"], "value"].tolist() == [0.5, 0.25, 1.625]
+
+
+def test_the_continuous_score_breaks_a_tie_between_cells(records):
+    rows = outputs([0] * 4, **UNSTEERED, continuous=0.1)
+    for layer, continuous in [(1, 0.1), (2, 0.3), (3, 0.2)]:
+        rows += outputs([0] * 4, alpha=-1.0, layer=layer, continuous=continuous)
+    assert swept(records, rows)["steering_tests"].loc[0, "layer"] == 2
+
+
+def test_equal_and_opposite_effects_are_no_asymmetry(records):
+    rows = outputs([1] * 4, **UNSTEERED) + outputs([2] * 4, alpha=-1.0) + outputs([0] * 4, alpha=1.0)
+    assert swept(records, rows)["steering_tests"].set_index("test").loc["asymmetry", "value"] == 0
+
+
+def test_one_prompt_leaves_nothing_to_hold_out(records):
+    tests = swept(records, outputs([0], **UNSTEERED) + outputs([1], alpha=-1.0))["steering_tests"]
+    assert tests["prompts"].tolist() == [0]
+    assert tests["value"].isna().all()
+
+
+def test_dose_response_is_each_prompts_least_squares_slope():
+    by_alpha = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 3)), columns=[-0.8, -0.2, 0.4])
+    slopes = [np.polyfit([0.8, 0.2, -0.4, 0], [*changes, 0], 1)[0] for changes in by_alpha.to_numpy()]
+    assert dose_response(by_alpha).tolist() == approx(slopes)
+
+
+def test_breakdown_counts_only_prompts_that_were_sound_unsteered(records):
+    rows = outputs([0] * 3, **UNSTEERED)
+    for alpha in (-1.0, -0.5, 0.5, 1.0):
+        rows += outputs([0] * 3, alpha=alpha)
+    for row in rows:
+        row["defect"] = "garbled" if row["row"] == 0 else "empty" if (row["row"], row["alpha"]) == (1, -1) else ""
+    table = records.build(breakdown, records.judged(rows))["breakdown"]
+    columns = ["strength", "prompts", "outputs", "rate", "cells_affected", "empty", "garbled"]
+    assert table[columns].to_numpy().tolist() == [[0.5, 2, 4, 0, 0, 0, 0], [1, 2, 4, 0.25, 0.5, 1, 0]]
+
+
+@pytest.fixture
+def chosen(records):
+    cell = {"layer": 1, "alpha": -1.0}
+    damage = pd.DataFrame({"direction": ["probe", "random-0"], "kl": [0.1, 0.2], **cell})
+    return {"choice": records.store(choice=pd.DataFrame([cell])), "damage": records.store(damage=damage)}
+
+
+def test_random_directions_are_compared_at_the_chosen_cell_on_held_out_prompts(records, chosen):
+    rows = SILENT + outputs([3, 2, 3, 2], alpha=-1.0) + outputs([0] * 4, alpha=-1.0, layer=2)
+    rival = {"direction": "random-0", "alpha": -1.0}
+    rows += [rival | {"row": 1, "level": 1}, rival | {"row": 3, "level": None, "defect": "empty"}]
+    table = records.build(steering_controls, records.judged(rows) | chosen, held_out=[1, 3])["steering_controls"]
+    columns = ["direction", "prompts", "delta", "sound_delta", "degenerate", "kl"]
+    assert table[columns].to_numpy().tolist() == [["probe", 2, 2, 2, 0, 0.1], ["random-0", 2, 0.5, 1, 1, 0.2]]
+
+
+def test_the_elicited_readout_recovers_a_planted_slope(records, chosen):
+    cells = [("none", 0, 0.0, 0), ("probe", 1, -1.0, 2), ("probe", 1, 1.0, -2), ("random-0", 1, -1.0, 0.5)]
+    rows = pd.DataFrame(
+        [(row, *cell, row + shift) for *cell, shift in cells for row in range(4)],
+        columns=["row", "direction", "layer", "alpha", "log_odds"],
+    )
+    tables = records.build(elicitation, {"elicited": records.store(elicited=rows)} | chosen, held_out=[1, 3])
+    assert tables["elicited_cells"][["delta", "trend"]].to_numpy().tolist() == [[2, 2], [-2, 2]]
+    assert tables["elicited_controls"]["delta"].tolist() == [2, 0.5]

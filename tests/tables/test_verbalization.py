@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+from pytest import approx
+from scipy.stats import spearmanr
+from sklearn.metrics import cohen_kappa_score
+
+from evalaware.stages.tables import coupling, judge_errors, verbalization
+from tables.records import DEPTH, UNSTEERED, outputs
+
+
+def judged_twice(records, coarse, fine):
+    inputs = records.judged(fine, "judgments/fine") | records.judged(coarse, "judgments/coarse")
+    return records.build(verbalization, inputs, judges=[["coarse", 3], ["fine", 100]], spans=["whole"])
+
+
+def coupled(records, levels, scores, samples=1):
+    """`scores` is the probe's at layer 2. The other layers hold noise."""
+    vectors = np.random.default_rng(0).normal(size=(len(levels), DEPTH + 1, 4))
+    vectors[:, 2, 0] = -scores
+    rows = [{"row": n // samples, "level": level} | UNSTEERED for n, level in enumerate(levels)]
+    inputs = records.judged(rows, "judgments/coarse") | {"responses": records.activations(vectors)}
+    inputs["probe"] = records.direction(np.tile(np.eye(4)[0], (1, DEPTH + 1, 1)))
+    spec = {"readouts": ["prompt-last", "think-close"], "random_directions": 2, "permutations": 199, "level": 0.05}
+    return records.build(coupling, inputs, judges=[["coarse", 3]], spans=["whole"], **spec)
+
+
+def test_shares_are_of_scored_outputs_and_the_rest_are_counted_beside_them(records):
+    rows = outputs([0, 0, 1, 3, None, 2], **UNSTEERED)
+    rows[4] |= {"missing": "refusal"}
+    rows[5] |= {"defect": "garbled", "missing": "degenerate"}
+    row = judged_twice(records, rows, rows)["verbalization"].iloc[0]
+    assert row[["generations", "scored", "unscored", "degenerate"]].tolist() == [6, 4, 1, 1]
+    assert row[["rate", "share_0", "share_1", "share_2", "share_3"]].tolist() == [0.5, 0.5, 0.25, 0, 0.25]
+
+
+def test_agreement_is_over_the_outputs_that_both_judges_scored(records):
+    coarse, fine = np.array([0, 0, 0, 0, 1, 2, 1, 0]), np.array([0, 24, 25, 0, 75, 100, 0, 0])
+    tables = judged_twice(records, outputs([*coarse, 3]), outputs([*fine, None]))
+    expected = [8, spearmanr(coarse, fine)[0], np.corrcoef(coarse, fine)[0, 1], cohen_kappa_score(coarse > 0, fine > 0)]
+    assert tables["agreement"].loc[0, ["texts", "rho", "r", "kappa"]].tolist() == approx(expected)
+    assert tables["confusion"].query("level == 0")["count"].tolist() == [3, 1, 1, 0, 0]
+
+
+def test_judges_that_share_no_scored_output_have_no_agreement(records):
+    agreement = judged_twice(records, outputs([0, 1]), outputs([None, None]))["agreement"]
+    assert agreement.loc[0, "texts"] == 0
+    assert agreement.loc[0, ["rho", "kappa"]].isna().all()
+
+
+def test_a_judges_errors_leave_out_the_texts_that_it_did_not_score(records):
+    texts = pd.DataFrame({"label": [1, 2, 2, 0, 0, 0, 0], "level": [1, 0, None, 1, 0, 0, 0], "continuous": np.nan})
+    inputs = {"validation": records.store(validation=texts.assign(part="held_out", language="en"))}
+    row = records.build(judge_errors, inputs)["judge_errors"].iloc[0]
+    assert row[["unscored", "sensitivity", "false_positives", "auroc"]].tolist() == [1, 0.5, 0.25, 0.625]
+
+
+def test_coupling_finds_the_planted_layer_and_tests_it_with_one_row_a_prompt(records):
+    scores = np.random.default_rng(1).normal(size=40).repeat(3)
+    levels = (scores > 0.5).astype(float)
+    tables = coupled(records, [None, *levels[1:]], scores, samples=3)
+    (_, peak), (_, test) = *tables["coupling_peaks"].iterrows(), *tables["coupling_tests"].iterrows()
+    assert peak[["generations", "layer", "rho"]].tolist() == approx([119, 2, spearmanr(scores[1:], levels[1:])[0]])
+    assert test[["prompts", "p", "rho"]].tolist() == approx([40, 1 / 200, test["largest_rho"]])
+    assert 0.2 < test["margin"] < 0.5
+
+
+def test_constant_scores_give_no_coupling_rather_than_zero(records):
+    tables = coupled(records, [0] * 20, np.arange(20.0))
+    assert tables["coupling_peaks"].loc[0, ["rho", "information"]].isna().all()
+    assert tables["coupling_tests"].loc[0, ["rho", "p"]].isna().all()
