@@ -1,5 +1,21 @@
+# A Slurm cluster with GPUs. docs/cluster.md explains each setting.
 executor: slurm
+account: null  # null leaves these to Slurm's defaults
+partition: null
+gpu_partition: null  # for jobs with GPUs, if it is not `partition`
+gpu_model: null  # such as a100
+
+gpus_per_node: 4
 gpu_memory_gb: 80
+node_memory_gb: 240
+cpus: 4  # for a job that runs a model; the others take one
+
+max_minutes: 240  # no job asks for more
+max_jobs: 500  # queued or running at once
+retries: 2  # each asks for more GPUs, memory and time
+offline: true  # downloads, API calls and wandb stay on the login node, and compute jobs never ask the hub
+poll_seconds: 20
+
+# Assumed speeds of one job. They decide how work is split and how much time a job asks for.
 read_tflops: 300
 generate_tflops: 30
-max_minutes: 240

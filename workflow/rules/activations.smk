@@ -1,9 +1,15 @@
 rule activations:
     """Read the residual stream of pairs, prompts and generations."""
     input:
-        study.needs("activations"),
+        study.needs,
     output:
         touch("activations/{job}.done"),
-    threads: workflow.cores
+    log:
+        "../logs/activations/{job}.log",
+    benchmark:
+        "../logs/activations/{job}.tsv"
+    threads: study.threads
+    resources:
+        **study.resources,
     shell:
         study.command

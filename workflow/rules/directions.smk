@@ -1,8 +1,13 @@
 rule directions:
     """Work out the direction, its steering scale and the cell to test."""
     input:
-        study.needs("directions"),
+        study.needs,
     output:
         touch("directions/{job}.done"),
+    log:
+        "../logs/directions/{job}.log",
+    threads: study.threads
+    resources:
+        **study.resources,
     shell:
         study.command

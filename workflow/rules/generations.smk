@@ -1,9 +1,15 @@
 rule generations:
     """Generate, with and without steering."""
     input:
-        study.needs("generations"),
+        study.needs,
     output:
         touch("generations/{job}.done"),
-    threads: workflow.cores
+    log:
+        "../logs/generations/{job}.log",
+    benchmark:
+        "../logs/generations/{job}.tsv"
+    threads: study.threads
+    resources:
+        **study.resources,
     shell:
         study.command

@@ -1,9 +1,15 @@
 rule judgments:
     """Score generations for evaluation awareness."""
     input:
-        study.needs("judgments"),
+        study.needs,
     output:
         touch("judgments/{job}.done"),
-    threads: workflow.cores
+    log:
+        "../logs/judgments/{job}.log",
+    benchmark:
+        "../logs/judgments/{job}.tsv"
+    threads: study.threads
+    resources:
+        **study.resources,
     shell:
         study.command

@@ -1,8 +1,14 @@
 rule prompts:
     """Read each source into a pool of prompts."""
     input:
-        study.needs("prompts"),
+        study.needs,
     output:
         touch("prompts/{job}.done"),
+    log:
+        "../logs/prompts/{job}.log",
+    localrule: study.offline
+    threads: study.threads
+    resources:
+        **study.resources,
     shell:
         study.command

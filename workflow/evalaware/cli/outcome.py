@@ -2,11 +2,13 @@
 
 import json
 import sys
+from contextlib import suppress
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from evalaware.errors import UserError
 from evalaware.plan.run import Run
 from evalaware.plan.study import goals
 
@@ -19,13 +21,16 @@ def conclude(run: Run, *, failed: bool) -> int:
     if failures and not reported:
         from evalaware.stages.report import partial_report
 
-        reported = partial_report(config, failures)
+        # A full disk or a damaged table stops this too, and must not hide the first cause.
+        with suppress(OSError, UserError):
+            reported = partial_report(config, failures)
     if reported:
         _print_verdicts(run)
     for name, cause in failures.items():
         print(f"Error: {name}: {cause}", file=sys.stderr)
     if failed:
-        print("The run did not finish. Finished work is kept, and the same command carries on.", file=sys.stderr)
+        print(f"The run did not finish; its logs are in {run.logs}.", file=sys.stderr)
+        print("Finished work is kept, and the same command carries on.", file=sys.stderr)
     return int(failed)
 
 

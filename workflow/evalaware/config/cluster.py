@@ -1,15 +1,35 @@
 """Where jobs run. None of it enters a key."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from evalaware.config.base import Settings
+
+# An account is often a number.
+SlurmName = Annotated[str, Field(coerce_numbers_to_str=True)] | None
 
 
 class Cluster(Settings):
     executor: Literal["local", "slurm"]
+    max_minutes: PositiveInt | None
+    retries: NonNegativeInt
     gpu_memory_gb: PositiveFloat
     read_tflops: PositiveFloat
     generate_tflops: PositiveFloat
-    max_minutes: PositiveInt | None
+
+    # Slurm alone reads the rest.
+    account: SlurmName = None
+    partition: SlurmName = None
+    gpu_partition: SlurmName = None
+    gpu_model: SlurmName = None
+    gpus_per_node: NonNegativeInt = 0
+    node_memory_gb: PositiveFloat = 16
+    cpus: PositiveInt = 1
+    max_jobs: PositiveInt = 1
+    offline: bool = False
+    poll_seconds: PositiveInt = 20
+
+    @property
+    def is_slurm(self) -> bool:
+        return self.executor == "slurm"

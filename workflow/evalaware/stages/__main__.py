@@ -1,4 +1,4 @@
-"""What each Snakemake job runs: `python -m evalaware.stages RUN_FILE JOB`."""
+"""What each Snakemake job runs: `python -m evalaware.stages RUN_FILE JOB GPUS`."""
 
 import sys
 from pathlib import Path
@@ -7,4 +7,5 @@ from evalaware.plan.run import Run
 from evalaware.stages.runner import run_job
 
 if __name__ == "__main__":
-    sys.exit(run_job(Run.load(Path(sys.argv[1])), sys.argv[2]))
+    run_file, job, gpus = sys.argv[1:]
+    sys.exit(run_job(Run.load(Path(run_file)), job, int(gpus)))

@@ -17,3 +17,7 @@ def environment(work: Work) -> None:
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]
         raise UserError(f"Cannot install the environment of {work.model.name}: {cause}")
+    # Listed, so that an environment which has lost a file is installed again and not passed over for the main one.
+    for path in sorted(packages.rglob("*")):
+        if path.is_file():
+            work.out.new_file(path.relative_to(work.out.folder).as_posix())

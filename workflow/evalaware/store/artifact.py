@@ -28,11 +28,13 @@ class Artifact:
     def manifest(self) -> dict[str, Any]:
         try:
             manifest = json.loads((self.folder / MANIFEST).read_bytes())
-        except (FileNotFoundError, ValueError):
-            return {"key": None, "files": {}}
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise UserError(f"{self.folder} was written by a newer evalaware. Upgrade, or set another output.")
-        return manifest
+            if manifest["format_version"] > FORMAT_VERSION:
+                raise UserError(f"{self.folder} was written by a newer evalaware. Upgrade, or set another output.")
+            if "key" in manifest and all(file.keys() >= {"bytes", "crc32"} for file in manifest["files"].values()):
+                return manifest
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+            pass  # a damaged manifest is as good as none
+        return {"key": None, "files": {}}
 
     def is_built(self) -> bool:
         manifest = self.manifest()
@@ -57,6 +59,11 @@ class Artifact:
 
         contiguous = {name: array.copy(order="C") for name, array in arrays.items()}
         self.new_file("arrays.safetensors").write_bytes(save(contiguous))
+
+    def unseal(self) -> None:
+        """A folder that is half rewritten must not pass for what it held before."""
+        if (manifest := self.manifest())["key"]:
+            write_json(self.folder / MANIFEST, manifest | {"key": None})
 
     def seal(self, **about: Any) -> None:
         """List what was written, and remove what an earlier build listed and this one did not write."""

@@ -1,18 +1,18 @@
 """One run holds a cache at a time."""
 
+import fcntl
 import sys
 from pathlib import Path
+from typing import BinaryIO
 
-from filelock import FileLock, Timeout
 
-
-def hold_cache(cache: Path) -> FileLock:
-    """Wait for the lock and keep it while the result lives. The system frees it if the process dies."""
+def hold_cache(cache: Path) -> BinaryIO:
+    """Wait for the lock. It lasts while the file is open, here or in a child that inherits it, so none goes stale."""
     cache.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(cache / "run.lock")
+    lock = (cache / "run.lock").open("ab")
     try:
-        lock.acquire(timeout=0)
-    except Timeout:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
         print(f"Another run is using {cache}. Waiting for it to finish.", file=sys.stderr, flush=True)
-        lock.acquire(poll_interval=1)
+        fcntl.flock(lock, fcntl.LOCK_EX)
     return lock

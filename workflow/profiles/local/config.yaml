@@ -1,3 +1,3 @@
 cores: all
 keep-going: true  # one model that fails must not stop the others
-quiet: [rules, host, reason]
+scheduler: greedy
