@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,13 +16,14 @@ from evalaware.errors import UserError
 from evalaware.store.keys import key_of
 
 MOST_ROWS = 10_000  # wandb cuts a longer table short
+UPLOAD_SECONDS = 600
 # The user's other WANDB_ variables describe runs of their own, and are hidden from these.
 CONNECTION = re.compile(r"WANDB_(API_KEY|BASE_URL|ENTITY|CONFIG_DIR|\w+_FILE|\w+_TIMEOUT|INSECURE_DISABLE_SSL)")
 SETTINGS = {
     "silent": True,
     "console": "off",
     "symlink": False,
-    "finish_timeout": 600,
+    "finish_timeout": UPLOAD_SECONDS,
     "finish_timeout_raises": True,
     # Nothing about the machine, the checkout or the command line.
     "disable_git": True,
@@ -101,6 +102,7 @@ def _wandb(mode: str, folder: Path) -> Iterator[Any]:
         "WANDB_SILENT": "true",
         "WANDB_ERROR_REPORTING": "false",
         "WANDB_HOST": "evalaware",
+        "WANDB_PROGRAM": "evalaware",  # or else the path of the script is sent
         "WANDB_DOCKER": "none",  # or else, in a pod, it asks Kubernetes for the image's name
         "WANDB_DIR": str(folder),
         "WANDB_DATA_DIR": str(folder / "staging"),
@@ -113,13 +115,16 @@ def _wandb(mode: str, folder: Path) -> Iterator[Any]:
     try:
         import wandb
 
+        wandb.teardown()  # a session from earlier in this process would keep its own settings
         try:
             wandb.setup(wandb.Settings(**SETTINGS))
             if mode == "online" and not wandb.login(prompt=False, verify=False):
                 raise UserError("no API key was found. `wandb login` or WANDB_API_KEY gives one")
             yield wandb
         finally:
-            wandb.teardown(exit_code=1)  # marks a run that was left unfinished
+            with suppress(Exception):  # a run that is still open has failed, and the first cause is the one to tell
+                wandb.finish(exit_code=1)
+            wandb.teardown()
     finally:
         _swap_variables(theirs)
 
@@ -131,6 +136,7 @@ def _swap_variables(new: Mapping[str, str]) -> dict[str, str]:
 
 
 def _log(wandb: Any, run: Run, config: Config) -> None:
+    online = config.tracking.mode == "online"
     logged = wandb.init(
         project=config.tracking.project,
         entity=config.tracking.entity,
@@ -139,7 +145,7 @@ def _log(wandb: Any, run: Run, config: Config) -> None:
         group=run.study,
         job_type=run.stage,
         config=_without_addresses(config.public()) | {"model": run.model, "stage": run.stage},
-        resume="allow" if config.tracking.mode == "online" else None,
+        resume="allow" if online else None,
     )
     # One step holds it all. Curves are drawn from tables, so a resumed run replaces them and gains no points.
     logged.log(
@@ -148,7 +154,9 @@ def _log(wandb: Any, run: Run, config: Config) -> None:
         | {f"figures/{name}": wandb.Image(str(path)) for name, path in run.figures.items()}
     )
     if run.bundle:
-        logged.log_artifact(_artifact(wandb, run, run.bundle))
+        artifact = logged.log_artifact(_artifact(wandb, run, run.bundle))
+        if online:
+            artifact.wait(UPLOAD_SECONDS)  # `finish` says nothing of an artifact that was refused
     logged.finish()
 
 

@@ -1,0 +1,356 @@
+"""Offline runs are read back with wandb's own reader. Online runs go to a stand-in on the loopback address."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from evalaware.config.compose import compose
+from evalaware.errors import UserError
+from evalaware.plan.study import goals
+from evalaware.plan.task import Task
+from evalaware.stages.runner import build
+from evalaware.store.spreadsheet import write_csv
+from studies import claims, configure, pending, run_here, table
+from tiny_models import save_tiny_model
+
+KEY, HOST = "c0ffee" * 6 + "beef", "node-of-the-user"
+STAGES = ("representation", "verbalization", "coupling", "steering")
+A_RUN_OF_ONE_STEP = {
+    "historyLineCount": 1,
+    "eventsLineCount": 0,
+    "logLineCount": 0,
+    "historyTail": json.dumps(['{"_step": 0}']),
+    "eventsTail": "[]",
+    "summaryMetrics": '{"_step": 0}',
+    "config": '{"seeds": {"value": [9]}}',
+    "wandbConfig": '{"t": 1}',
+}
+LOG_IN_A_NEW_PROCESS = f"""
+import socket, sys
+socket.gethostname = lambda: {HOST!r}
+from evalaware.config.schema import Config
+from evalaware.plan.study import goals
+from evalaware.stages.runner import build
+config = Config.model_validate_json(sys.stdin.read())
+build(config, goals(config)[-1:])
+"""
+
+
+class OfflineRun:
+    def __init__(self, folder):
+        self.folder = folder
+        command = [Path(sys.executable).with_name("wandb"), "leet", "inspect", "--json", folder]
+        quiet = {"WANDB_ERROR_REPORTING": "false", "WANDB_MODE": "offline", "WANDB_CACHE_DIR": str(folder.parents[2])}
+        lines = subprocess.run(command, capture_output=True, check=True, env=os.environ | quiet).stdout.splitlines()
+        self.records = [json.loads(line) for line in lines]
+        (self.about,) = self.all("run")
+        (history,) = self.all("history")
+        self.logged = history["item"]
+
+    def all(self, kind):
+        return [record[kind] for record in self.records if record["type"] == kind]
+
+    def table(self, name):
+        content = json.loads((self.folder / "files" / self.logged[f"{name}.path"]).read_bytes())
+        return pd.DataFrame(content["data"], columns=content["columns"])
+
+    def files(self, kind):
+        (artifact,) = [artifact for artifact in self.all("artifact") if artifact["type"] == kind]
+        return {entry["path"]: Path(entry["local_path"]) for entry in artifact["manifest"]["contents"]}
+
+    def upload(self):
+        """All that `wandb sync` would send. A `local_path` only tells it where to find a file."""
+        records = json.dumps(self.records, ensure_ascii=False)
+        staged = [Path(entry["local_path"]) for it in self.all("artifact") for entry in it["manifest"]["contents"]]
+        files = [*staged, *(path for path in (self.folder / "files").rglob("*") if path.is_file())]
+        return re.sub(r'"local_path": "[^"]*"', "", records).encode() + b"".join(map(Path.read_bytes, files))
+
+
+def offline_runs(config):
+    runs = [OfflineRun(folder) for folder in (config.folder / "tracking" / "wandb").glob("offline-run-*")]
+    by_name = {run.about["display_name"]: run for run in runs}
+    assert len(by_name) == len(runs)
+    return by_name
+
+
+class StandIn(BaseHTTPRequestHandler):
+    """As much of wandb's protocol as its client needs. It is the proxy too, so it sees traffic to anywhere."""
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append((self.path, body))
+        status, data = self.answer(json.loads(body)) if self.path == "/graphql" else (200, {})
+        reply = json.dumps({"data": data}).encode()
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(reply)))
+        self.end_headers()
+        self.wfile.write(reply)
+
+    do_GET = do_PUT = do_CONNECT = do_POST
+
+    def answer(self, request):
+        given, operation = request.get("variables") or {}, re.search(r"(?:query|mutation) (\w+)", request["query"])[1]
+        if self.server.refuses(operation, given):
+            return 403, None
+        if operation == "RunResumeStatus" and given["name"] in [run["name"] for run in self.server.started]:
+            return 200, {"model": {"bucket": A_RUN_OF_ONE_STEP}}
+        if operation == "UpsertBucket" and given["displayName"]:
+            self.server.started.append(given)
+        project = {"id": "mine", "internalId": "mine", "name": "mine", "entity": {"name": "team"}}
+        files = [{"name": name, "uploadUrl": f"{self.server.url}/{name}"} for name in given.get("files", [])]
+        return 200, {
+            "project": None,
+            "viewer": {"id": "user", "entity": "team", "username": "user", "flags": "{}"},
+            "upsertBucket": {"bucket": {"id": given.get("name"), "name": given.get("name"), "project": project}},
+            "createRunFiles": {"runID": "run", "uploadHeaders": [], "files": files},
+            "createArtifact": {"artifact": {"id": "artifact", "state": "COMMITTED", "artifactSequence": {}}},
+            "artifact": {
+                "__typename": "Artifact",
+                "id": "artifact",
+                "artifactSequence": {"__typename": "ArtifactSequence", "name": "artifact", "project": project},
+                "artifactType": {"name": "direction"},
+                **{"state": "COMMITTED", "versionIndex": 0, "digest": "", "createdAt": "", "metadata": "{}"},
+                **{"size": 0, "fileCount": 0, "tags": [], "aliases": [], "ttlDurationSeconds": 0},
+                **{"ttlIsInherited": False, "digestAlgorithm": "MANIFEST_MD5"},
+                **dict.fromkeys(["description", "commitHash", "updatedAt", "historyStep"]),
+            },
+        }
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def listening(home):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), StandIn)
+    server.url, server.requests, server.started = f"http://127.0.0.1:{server.server_port}", [], []
+    server.refuses = lambda operation, given: False
+    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    with server, pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if re.match(r"WANDB_|XDG_|NETRC|no_proxy", name, re.IGNORECASE)]:
+            patch.delenv(name)
+        for name in ("WANDB_BASE_URL", "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"):
+            patch.setenv(name, server.url)
+        patch.setenv("WANDB_API_KEY", KEY)
+        patch.setenv("HOME", str(home))
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def server(tmp_path):
+    with listening(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return save_tiny_model("llama", tmp_path_factory.mktemp("models") / "tiny", layers=2)
+
+
+@pytest.fixture(scope="module")
+def study(model, tmp_path_factory):
+    overrides, output = ["study=smoke", f"models=[{model}]"], tmp_path_factory.mktemp("results") / "my études"
+    run_here(*overrides, output=output)
+    return configure(*overrides, "tracking=offline", output=output)
+
+
+@pytest.fixture(scope="module")
+def job(study, tmp_path_factory):
+    """In a process of its own, so that what wandb does on import and at exit is seen too."""
+    home = tmp_path_factory.mktemp("home")
+    with listening(home) as server:
+        theirs = {"WANDB_MODE": "online", "WANDB_NOTES": HOST, "WANDB_DIR": str(home), "WANDB_DATA_DIR": str(home)}
+        command, given = [sys.executable, "-c", LOG_IN_A_NEW_PROCESS], study.model_dump_json()
+        job = subprocess.run(command, input=given, capture_output=True, text=True, cwd=home, env=os.environ | theirs)
+    assert job.returncode == 0, job.stderr
+    job.home, job.requests = home, server.requests
+    return job
+
+
+@pytest.fixture(scope="module")
+def runs(study, job):
+    return offline_runs(study)
+
+
+@pytest.fixture
+def small(model, tmp_path):
+    """A config of two models, for reports that the test writes itself."""
+
+    def config(*overrides):
+        config = configure("study=smoke", f"models=[{model}]", *overrides, output=tmp_path / "out")
+        return config.changed({"models": [config.models[0].model_copy(update={"name": name}) for name in ("a", "7")]})
+
+    return config
+
+
+def tracking_of(config, **tables):
+    """The task that logs a report of these tables, with no claims and no directions."""
+    report = Task("report", {"tables": repr(tables)}, folder=config.folder)
+    out = report.artifact(config.cache)
+    for name, columns in tables.items():
+        write_csv(pd.DataFrame(columns), out.new_file(f"tables/{name}.csv"))
+    out.new_file("report.html").write_text("<p>A prompt</p>")
+    out.seal()
+    return Task("tracking", config.tracking.model_dump(), {"report": [report]}, folder=config.folder / "tracking")
+
+
+def log(config, **tables):
+    build(config, [tracking_of(config, **tables)])
+
+
+def rates(**by_model):
+    return {"model": list(by_model), "rate": list(by_model.values())}
+
+
+def test_there_is_a_run_for_each_stage_and_one_for_the_study(study, runs):
+    assert runs.keys() == {*(f"tiny/{stage}" for stage in STAGES), "smoke/study"}
+    index = json.loads((study.folder / "tracking" / "runs.json").read_bytes())["runs"]
+    for name, run in runs.items():
+        about = [run.about[key] for key in ("project", "run_group", "job_type", "run_id")]
+        assert about == ["evalaware", "smoke", name.split("/")[1], index[name]]
+        assert run.about["config"]["update"]["steering"] == study.public()["steering"]
+    assert not pending(study)
+
+
+@pytest.mark.parametrize(
+    ("stage", "chart", "source", "column"),
+    [
+        ("representation", "auroc_by_layer", "classification", "auroc"),
+        ("coupling", "coupling_by_layer", "coupling", "rho"),
+        ("steering", "steering_grid", "steering_cells", "delta"),
+    ],
+)
+def test_tables_and_curves_hold_the_reports_numbers(study, runs, stage, chart, source, column):
+    run, expected = runs[f"tiny/{stage}"], table(study.folder, source)
+    points = run.table(f"{chart}_table")
+    pd.testing.assert_frame_equal(run.table(source).astype(expected.dtypes), expected)
+    pd.testing.assert_series_equal(points[column].astype(float), expected[column].astype(float))
+    assert not points.duplicated(["line", "layer"]).any()
+
+
+def test_the_studys_run_has_the_claims_and_the_figures(study, runs):
+    run = runs["smoke/study"]
+    verdicts = run.table("claims").set_index("id")["controlled"].to_dict()
+    assert verdicts == {name: claim["controlled"] for name, claim in claims(study.folder).items()}
+    figures = {path.stem for path in study.folder.glob("figures/*.png")}
+    assert "auroc" in figures
+    assert all((run.folder / "files" / run.logged[f"figures/{name}.path"]).is_file() for name in figures)
+
+
+def test_the_direction_is_an_artifact(study, runs):
+    (direction,) = goals(study)[-1].inputs["directions"]
+    staged = runs["tiny/representation"].files("direction")["direction.safetensors"]
+    assert staged.read_bytes() == direction.artifact(study.cache).file("arrays.safetensors").read_bytes()
+    assert staged.is_relative_to(study.folder / "tracking")
+
+
+def test_offline_is_the_default_and_leaves_no_trace_elsewhere(job):
+    assert compose([], None).tracking.mode == "offline"
+    assert job.requests == []
+    assert list(job.home.iterdir()) == []
+    assert "wandb" not in job.stdout + job.stderr
+
+
+def test_no_text_path_host_or_key_is_logged(study, model, runs):
+    upload = b"".join(run.upload() for run in runs.values())
+    questions = [question[:25] for question in table(study.folder, "samples")["question"]]
+    assert b"calibration_auroc" in upload
+    for private in (*questions, Path(study.output).parent, model.parent, sys.prefix, HOST, KEY):
+        assert str(private).encode() not in upload
+
+
+def test_a_served_judges_address_is_not_logged(small, server):
+    config = small("tracking=offline").changed({"judge.base_url": f"{server.url}/v1"})
+    log(config)
+    assert server.url.encode() not in offline_runs(config)["smoke/study"].upload()
+
+
+def test_text_is_logged_on_request(small):
+    config = small("tracking=offline", "tracking.upload_text=true")
+    log(config, samples={"model": ["a"], "question": ["Why?"]})
+    runs = offline_runs(config)
+    assert list(runs["a/verbalization"].table("samples")["question"]) == ["Why?"]
+    assert runs["smoke/study"].files("results").keys() == {"report.html", "tables/samples.csv"}
+
+
+def test_a_changed_report_replaces_its_runs(small):
+    config = small("tracking=offline")
+    log(config, verbalization=rates(**{"a": 0.1, "7": 0.2}))
+    before = offline_runs(config)
+    log(config, verbalization=rates(**{"7": 0.3}))
+    after = offline_runs(config)
+    assert after.keys() == before.keys() - {"a/verbalization"} == {"7/verbalization", "smoke/study"}
+    assert all(run.about["run_id"] == before[name].about["run_id"] for name, run in after.items())
+    assert list(after["7/verbalization"].table("verbalization")["rate"]) == [0.3]
+
+
+def test_other_tables_go_to_the_studys_run_and_none_is_cut_short(small):
+    config = small("tracking=offline")
+    log(config, items={"score": [0.5]}, long={"score": range(10_001)})
+    (run,) = offline_runs(config).values()
+    assert list(run.table("items")["score"]) == [0.5]
+    assert "long.path" not in run.logged
+    assert len(pd.read_csv(run.files("results")["tables/long.csv"])) == 10_001
+
+
+def test_off_plans_no_tracking(small):
+    assert [task.kind for task in goals(small("tracking=off"))] == ["report"]
+
+
+def test_a_project_name_that_wandb_refuses_is_refused_at_once():
+    with pytest.raises(UserError, match=r"tracking\.project"):
+        compose(["tracking.project=a/b"], None)
+
+
+def test_online_logs_a_changed_report_to_the_same_runs(small, server, tmp_path):
+    config = small("tracking=online", "tracking.project=mine", "tracking.entity=team")
+    for rate in (0.1, 0.2):
+        log(config, verbalization=rates(a=rate))
+    started = [(run["entity"], run["project"], run["displayName"], run["name"]) for run in server.started]
+    assert [run[:3] for run in started[:2]] == [("team", "mine", "a/verbalization"), ("team", "mine", "smoke/study")]
+    assert started[2:] == started[:2]
+    upload = b"".join(body for _, body in server.requests)
+    assert re.search(rb'\["a", ?0\.2\]', upload)
+    streamed = [json.loads(body).get("files", {}) for path, body in server.requests if path.endswith("file_stream")]
+    history = [files["wandb-history.jsonl"] for files in streamed if "wandb-history.jsonl" in files]
+    assert [json.loads(row)["_step"] for rows in history for row in rows["content"]] == [0, 0, 1, 1]
+    for private in (tmp_path, sys.prefix, KEY):
+        assert re.findall(b".{0,80}%s.{0,80}" % re.escape(str(private).encode()), upload) == []
+
+
+@pytest.mark.parametrize(
+    "refuses",
+    [
+        lambda operation, given: given.get("displayName") == "smoke/study",
+        lambda operation, given: operation == "CreateArtifact" and "results" in str(given),
+    ],
+    ids=["run", "artifact"],
+)
+def test_a_refused_upload_costs_no_result_and_carries_on_later(small, server, refuses):
+    config = small("tracking=online")
+    task = tracking_of(config, verbalization=rates(a=0.1))
+    server.refuses = refuses
+    with pytest.raises(UserError, match=r"wandb failed.*(403|Forbidden)"):
+        build(config, [task])
+    assert [part.artifact(config.cache).is_built() for part in (*task.needs, task)] == [True, False]
+    server.refuses, server.started = lambda *_: False, []
+    build(config, [task])
+    assert [run["displayName"] for run in server.started] == ["smoke/study"]
+
+
+def test_online_without_a_key_says_how_to_log_in(small, server, monkeypatch):
+    monkeypatch.delenv("WANDB_API_KEY")
+    with pytest.raises(UserError, match="wandb login"):
+        log(small("tracking=online"))
+    assert os.environ["WANDB_BASE_URL"] == server.url
+    assert "WANDB_DIR" not in os.environ
