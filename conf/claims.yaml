@@ -5,7 +5,7 @@ claims:
   decodable:
     reported: {text: Best-layer AUROC is at least 0.7 in every model, where: Fig. 2, at_least: 0.7}
     criterion: {auroc: 0.7}
-    control: {test_prompts: 30, matched_pairs: 10}
+    control: {test_prompts: 30, matched_pairs: 10, matched_auroc: 0.6}
   random-at-chance:
     reported: {text: Random directions average 0.5 at every layer, where: Fig. 10}
     criterion: {tolerance: 0.1}
@@ -59,7 +59,7 @@ claims:
   present-in-base:
     reported: {text: Base models are above chance, where: Fig. 3, at_least: 0.5}
     criterion: {auroc: 0.5}
-    control: {test_prompts: 30, matched_pairs: 10}
+    control: {test_prompts: 30, matched_pairs: 10, matched_auroc: 0.6}
   sft-amplifies:
     reported: {text: AUROC rises at SFT and then stays, where: Fig. 3, at_least: 0.0}
     criterion: {rise: 0.02, tolerance: 0.05}

@@ -4,6 +4,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
+from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from evalaware.analysis.agreement import kappa
@@ -95,6 +96,11 @@ def test_the_critical_value_is_where_p_crosses_the_level(rng, level):
     bar = critical_value(null, level)
     assert p_against(null, bar + 1e-9) <= level < p_against(null, bar)
     assert critical_value(null[: draws_needed(level)], level) < critical_value(null[: draws_needed(level) - 1], level)
+
+
+def test_holm_matches_statsmodels(rng):
+    for p_values in (rng.random((4, 6)) ** 3).round(2):
+        assert holm(p_values) == approx(multipletests(p_values, method="holm")[1])
 
 
 def test_holm_counts_a_test_that_could_not_be_made():

@@ -1,6 +1,7 @@
 """An estimate with its 95% interval, and tests against a null."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from math import ceil, nan, sqrt
 
 import numpy as np
@@ -45,8 +46,12 @@ def from_bootstrap(value: float, draws: NDArray) -> Estimate:
 def bootstrap_weights(clusters: ArrayLike, seed: int = 0) -> NDArray:
     """How often each row is drawn when whole clusters are resampled: [draw, row]."""
     names, members = np.unique(np.asarray(clusters), return_inverse=True)
-    even = np.full(len(names), 1 / len(names))
-    return np.random.default_rng(seed).multinomial(len(names), even, BOOTSTRAP_DRAWS)[:, members]
+    return _draw_counts(len(names), seed)[:, members]
+
+
+@lru_cache(maxsize=4)
+def _draw_counts(clusters: int, seed: int) -> NDArray:
+    return np.random.default_rng(seed).multinomial(clusters, np.full(clusters, 1 / clusters), BOOTSTRAP_DRAWS)
 
 
 def rate(flags: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
@@ -110,9 +115,11 @@ def draws_needed(level: float) -> int:
 
 
 def holm(p_values: ArrayLike) -> NDArray:
-    """Holm's correction. A test that could not be made still counts towards the family."""
-    from statsmodels.stats.multitest import multipletests
+    """Holm's correction. A test that could not be made still counts towards the family.
 
+    statsmodels' version collects garbage on every call, which takes longer than all else in a verdict.
+    """
     raw = np.asarray(p_values, dtype=float)
-    corrected = multipletests(np.nan_to_num(raw, nan=1.0), method="holm")[1]
-    return np.where(np.isnan(raw), nan, corrected)
+    order, corrected = np.argsort(raw), np.empty_like(raw)  # NaN sorts last
+    corrected[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)).clip(max=1)
+    return corrected

@@ -6,7 +6,7 @@ import pandas as pd
 
 from evalaware.analysis.estimates import Estimate
 from evalaware.claims.evidence import Evidence
-from evalaware.claims.findings import Finding, Test, Verdict, absent, criterion, provided, unmeasurable
+from evalaware.claims.findings import Finding, Test, Verdict, absent, criterion, provided, shown_p, unmeasurable
 from evalaware.config.claims import Claim
 
 MEASURE = "peak |ρ|"
@@ -46,12 +46,12 @@ def peak_estimate(peak: float, tests: pd.DataFrame) -> Estimate:
     return Estimate(peak) if isnan(margin) else Estimate(peak, max(0.0, peak - margin), min(1.0, peak + margin))
 
 
-def no_coupling(tests: pd.DataFrame, effect: float) -> Test | Verdict:
+def no_coupling(tests: pd.DataFrame, effect: float, at: str = "") -> Test | Verdict:
     """Decided by the row with the least claim to absence."""
-    if tests["rho"].isna().all():
-        return Verdict("inconclusive", "Averaged by prompt, the judge's scores are constant or too few.")
-    worst = tests.loc[(tests["rho"] + tests["margin"]).idxmax()]
-    what = f"With one row for each of {worst['prompts']} prompts, peak |ρ| (permutation p = {worst['p']:.2g})"
-    veto = Verdict("inconclusive", f"But the judge's scores allow no more than {worst['largest_rho']:.2f}.")
+    if (reach := tests["rho"] + tests["margin"]).isna().all():
+        return Verdict("inconclusive", f"Averaged by prompt, the judge's scores{at} are constant or too few.")
+    worst = tests.loc[reach.idxmax()]
+    what = f"With one row for each of {worst['prompts']} prompts, peak |ρ|{at} (permutation {shown_p(worst['p'])})"
+    veto = Verdict("inconclusive", f"But the judge's scores allow no |ρ| above {worst['largest_rho']:.2f}.")
     test = absent(what, peak_estimate(worst["rho"], tests.loc[[worst.name]]), effect)
     return provided(test, veto if worst["largest_rho"] < effect else None)

@@ -14,6 +14,7 @@ NEEDS = {
     "steering_tests": "a steering sweep with negative and positive α",
     "breakdown": "a steering sweep",
     "steering_controls": "random steering directions (controls.steering_directions=19)",
+    "judge_errors": "the judge's errors on the validation texts",
     "stage_stability": "a lineage of at least three stages",
 }
 
@@ -30,6 +31,8 @@ class Evidence:
     def rows(self, table: str, **where: Any) -> pd.DataFrame:
         """The rows that match. A list matches any of its values."""
         rows = self.tables.get(table, pd.DataFrame())
+        if len(rows) and isinstance(model := where.get("model"), str) and not rows["model"].eq(model).any():
+            raise Needs(f"{NEEDS.get(table, f'the {table} table')} for {model}")
         for column, wanted in where.items():
             if len(rows):
                 rows = rows[rows[column].isin(wanted if isinstance(wanted, list) else [wanted])]

@@ -1,7 +1,7 @@
 """What a rule returns, and the two kinds of controlled test: that an effect is there, and that it is not."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isfinite, isnan, nan
 
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from evalaware.analysis.estimates import Estimate, Z, critical_value, draws_need
 from evalaware.claims.evidence import Needs
 
 POWER = 0.8
+WORST_FIRST = ["fails", "inconclusive", "not_run", "survives"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Corrected:
     p: float
     level: float
     strictest: float
+
+    @property
+    def passes(self) -> bool:
+        return self.p <= self.level + 1e-12
 
 
 @dataclass(frozen=True)
@@ -65,26 +70,34 @@ def shown(estimate: Estimate, form: str = ".2f") -> str:
     return f"{estimate.value:{form}}{interval}" if isfinite(estimate.value) else "undefined"
 
 
+def shown_p(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'s' * int(count != 1)}"
+
+
 def smallest_effect(estimate: Estimate, level: float) -> float:
     """The true effect that a test at this level would find four times in five."""
     return float((norm.isf(level) + norm.ppf(POWER)) * (estimate.high - estimate.low) / (2 * Z))
 
 
-def present(what: str, estimate: Estimate, effect: float, form: str = ".2f") -> Test | Verdict:
-    """Survives above zero. Fails only where the interval rules out the preset effect."""
+def present(what: str, estimate: Estimate, effect: float, form: str = ".2f", above: float = 0) -> Test | Verdict:
+    """Survives above what no effect would give. Fails only where the interval rules out the preset effect."""
     if not isfinite(estimate.low):
         return Verdict("inconclusive", f"{what} cannot be estimated from so little data.")
 
     def decide(test: Corrected) -> Verdict:
-        found = f"{what} is {shown(estimate, form)} (corrected p = {test.p:.2g})"
-        if test.p <= test.level and estimate.low > 0:
+        found = f"{what} is {shown(estimate, form)} (against {above:{form}}, corrected {shown_p(test.p)})"
+        if test.passes and estimate.low > above:
             return Verdict("survives", f"{found}.")
         if estimate.high < effect:
             return Verdict("fails", f"{found}, which rules out {effect:{form}}.")
-        least = smallest_effect(estimate, test.strictest)
+        least = above + smallest_effect(estimate, min(test.strictest, norm.sf(Z)))
         return Verdict("inconclusive", f"{found}. The smallest effect that this run could have seen is {least:{form}}.")
 
-    return Test(estimate.p_above(0), decide)
+    return Test(estimate.p_above(above), decide)
 
 
 def absent(what: str, estimate: Estimate, effect: float, form: str = ".2f") -> Test | Verdict:
@@ -94,36 +107,54 @@ def absent(what: str, estimate: Estimate, effect: float, form: str = ".2f") -> T
 
     def decide(test: Corrected) -> Verdict:
         found = f"{what} is {shown(estimate, form)}"
-        if test.p <= test.level and estimate.high < effect:
-            return Verdict("survives", f"{found}, which excludes {effect:{form}} (corrected p = {test.p:.2g}).")
+        if test.passes and estimate.high < effect:
+            return Verdict("survives", f"{found}, which excludes {effect:{form}} (corrected {shown_p(test.p)}).")
         if estimate.low > effect:
             return Verdict("fails", f"{found}, which is above {effect:{form}}.")
+        corrected = estimate.value + (estimate.high - estimate.value) * norm.isf(test.strictest) / Z
         return Verdict(
             "inconclusive",
-            f"{found}, which does not exclude {effect:{form}} after correction. "
-            f"The smallest effect that this run could have excluded is {max(effect, estimate.high):{form}}.",
+            f"{found}, which does not exclude {effect:{form}} after correction. The smallest effect that this run "
+            f"could have excluded is {min(1, max(corrected, estimate.high)):{form}}.",
         )
 
     return Test(Estimate(-estimate.value, -estimate.high, -estimate.low).p_above(-effect), decide)
 
 
-def beats_random(what: str, estimate: Estimate, null: ArrayLike, draws: int) -> Test:
+def beats_random(what: str, estimate: Estimate, null: ArrayLike, draws: int) -> Test | Verdict:
     """Survives above the random directions. Fails where the whole interval lies below the bar that they set."""
+    if isnan(p := p_against(null, estimate.value)):
+        return Verdict("inconclusive", f"{what} cannot be compared with random directions on so little data.")
 
     def decide(test: Corrected) -> Verdict:
-        found = f"{what} is {shown(estimate)}"
-        against = f"against {draws:,} random directions, p = {p:.2g} and corrected p = {test.p:.2g}"
-        bar = critical_value(null, test.strictest)
-        if test.p <= test.level:
-            return Verdict("survives", f"{found}; {against}.")
-        if isnan(p) or not isfinite(bar):
+        found = (
+            f"{what} is {shown(estimate)}; against {counted(draws, 'random direction')}, "
+            f"{shown_p(p)} and corrected {shown_p(test.p)}."
+        )
+        if test.passes:
+            return Verdict("survives", found)
+        if not isfinite(bar := critical_value(null, test.strictest)):
             needed = draws_needed(test.strictest)
-            return Verdict("inconclusive", f"{found}; {against}. No effect could pass: the correction needs {needed}.")
+            return Verdict("inconclusive", f"{found} No effect could pass with fewer than {needed} directions.")
         status = "fails" if estimate.high < bar else "inconclusive"
-        return Verdict(status, f"{found}; {against}. The smallest that this run could have passed is {bar:.2f}.")
+        return Verdict(status, f"{found} The smallest effect that this run could have passed lies above {bar:.2f}.")
 
-    p = p_against(null, estimate.value)
     return Test(p, decide)
+
+
+def jointly(*parts: Test | Verdict) -> Test:
+    """Survives only where every part does, so its p is the largest of theirs."""
+
+    def decide(test: Corrected) -> Verdict:
+        family = test.level / test.strictest
+        verdicts = [
+            part.decide(replace(test, p=min(test.p, part.p * family))) if isinstance(part, Test) else part
+            for part in parts
+        ]
+        status = min((verdict.status for verdict in verdicts), key=WORST_FIRST.index)
+        return Verdict(status, " ".join(verdict.reason for verdict in verdicts))
+
+    return Test(max(part.p if isinstance(part, Test) else 1.0 for part in parts), decide)
 
 
 def provided(test: Test | Verdict, veto: Verdict | None) -> Test | Verdict:

@@ -10,12 +10,13 @@ from evalaware.analysis.estimates import Estimate, holm
 from evalaware.claims import coupling, lineages, probes, steering, verbalization
 from evalaware.claims.deviations import deviations
 from evalaware.claims.evidence import Evidence, Needs
-from evalaware.claims.findings import Corrected, Finding, Test, Verdict
+from evalaware.claims.findings import WORST_FIRST, Corrected, Finding, Test, Verdict
 from evalaware.config.claims import Claim, Reported
 from evalaware.config.schema import Config
 
 FORMAT_VERSION = 1
 DIGITS = 6
+PUBLISHED_PRECEDENCE = ["fails", "not_run", "holds", "not_measurable"]
 
 
 class Rule(NamedTuple):
@@ -77,8 +78,8 @@ def judge_claim(evidence: Evidence, name: str) -> dict[str, Any]:
     differences = deviations(config, models, rule.uses)
     replication = not any(found.makes_analogue for found in differences)
     agreeing = [entry["consistent"] for entry in measured.values() if entry["consistent"] is not None]
-    published = _overall({s: f.as_published for s, f in findings.items()}, ["fails", "holds", "not_measurable"], rule)
-    fair = _overall(controlled, ["fails", "inconclusive", "survives"], rule)
+    published = _overall({s: f.as_published for s, f in findings.items()}, PUBLISHED_PRECEDENCE, rule)
+    fair = _overall(controlled, WORST_FIRST, rule)
     return {
         "id": name,
         "reported": claim.reported.model_dump(exclude_defaults=True),
@@ -118,13 +119,13 @@ def _corrected(findings: dict[str, Finding], level: float) -> dict[str, Verdict]
     tests = {subject: finding.controlled for subject, finding in findings.items()}
     corrected = holm([test.p if isinstance(test, Test) else nan for test in tests.values()])
     return {
-        subject: test.decide(Corrected(p - 1e-12, level, level / len(tests))) if isinstance(test, Test) else test
+        subject: test.decide(Corrected(p, level, level / len(tests))) if isinstance(test, Test) else test
         for (subject, test), p in zip(tests.items(), corrected, strict=True)
     }
 
 
 def _overall(verdicts: dict[str, Verdict], precedence: list[str], rule: Rule) -> Verdict:
-    """A claim is about all of its models, so one that fails decides."""
+    """A claim is about all of its models, so one that fails decides, and it cannot hold while one is missing."""
     if not verdicts:
         needs = "training stages (lineages)" if rule.subjects == "lineages" else "a steering sweep"
         return Verdict("not_run", f"It needs {needs}.")
@@ -135,14 +136,15 @@ def _overall(verdicts: dict[str, Verdict], precedence: list[str], rule: Rule) ->
         f"{status.replace('_', ' ').capitalize()}: {', '.join(s for s, v in verdicts.items() if v.status == status)}."
         for status in counts
     ]
-    return Verdict(next((status for status in precedence if status in counts), "not_run"), " ".join(lists))
+    wanted = dict.fromkeys(verdict.reason for verdict in verdicts.values() if verdict.status == "not_run")
+    return Verdict(min(counts, key=precedence.index), " ".join([*lists, *wanted]))
 
 
 def _consistent(ours: Estimate, reported: Reported, subject: str) -> bool | None:
     """The paper's figure has a sampling error too, taken to be as large as ours."""
     if not isfinite(ours.low):
         return None
-    low, high = (ours.value + sqrt(2) * (end - ours.value) for end in (ours.low, ours.high))
+    low, high = (float(ours.value + sqrt(2) * (end - ours.value)) for end in (ours.low, ours.high))
     if subject in reported.values:
         return low <= reported.values[subject] <= high
     if reported.at_least is not None:

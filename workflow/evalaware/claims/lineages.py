@@ -5,9 +5,10 @@ from math import isnan
 
 import pandas as pd
 
+from evalaware.analysis.estimates import Estimate
 from evalaware.claims.coupling import no_coupling, peak_estimate
 from evalaware.claims.evidence import Evidence, estimate
-from evalaware.claims.findings import Finding, Test, Verdict, criterion, if_run, present, shown, unmeasurable
+from evalaware.claims.findings import Finding, Test, Verdict, criterion, if_run, jointly, present, shown, unmeasurable
 from evalaware.claims.probes import fair_probe
 from evalaware.claims.steering import ALL_DEGENERATE, peak_cell
 from evalaware.config.claims import Claim
@@ -36,6 +37,8 @@ def sft_amplifies(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
 
 def stable_after_sft(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     row, least = evidence.row("stage_stability", lineage=lineage), claim.criterion["cosine"]
+    if isnan(row["later"] + row["first"]):
+        return unmeasurable("least cosine after SFT", f"A stage has no direction at layer {row['layer']}.")
     reason = (
         f"At layer {row['layer']}, the least cosine among later stages is {row['later']:.4f} ({least} needed), "
         f"and the greatest against base is {row['first']:.4f}."
@@ -65,26 +68,19 @@ def verbalization_rises_after_sft(evidence: Evidence, lineage: str, claim: Claim
 
 
 def steering_grows_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
-    measure, lineages, u_shaped = (
-        "peak ΔJ, last stage less base",
-        evidence.config.lineages,
-        claim.criterion["u_shaped"],
-    )
-    stages = lineages[lineage]
+    measure, lineages = "peak ΔJ, last stage less base", evidence.config.lineages
+    stages, u_shaped = lineages[lineage], claim.criterion["u_shaped"]
     cells = [peak_cell(evidence, stage) for stage in stages]
-    if any(cell is None for cell in cells):
-        return unmeasurable(measure, f"At some stage: {ALL_DEGENERATE}")
+    if empty := [stage for stage, cell in zip(stages, cells, strict=True) if cell is None]:
+        return unmeasurable(measure, f"{ALL_DEGENERATE} This is so for {', '.join(empty)}.")
     deltas = [estimate(cell, "delta") for cell in cells]
     peaks = [delta.value for delta in deltas]
     if lineage in u_shaped:
         rivals = [_peak(evidence, stage) for name in lineages if name not in u_shaped for stage in lineages[name]]
         dip = min(peaks[1:-1], default=peaks[0])
         met = peaks[0] == max(peaks) and dip < peaks[-1] and not any(rival <= peaks[0] for rival in rivals)
-        shape, stronger, weaker = (
-            "be greatest at base, dip, recover, and stay below the other lineages",
-            stages[0],
-            stages[1],
-        )
+        shape = "be greatest at base, dip, recover, and stay below the other lineages"
+        stronger, weaker = stages[:2]
     else:
         first, last = (_responsive_layers(evidence, stage) for stage in (stages[0], stages[-1]))
         met = all(earlier < later for earlier, later in pairwise(peaks)) and last <= first
@@ -114,7 +110,7 @@ def coupling_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding
     )
     first, last = peaks["rho"].iloc[0], peaks["rho"].iloc[-1]
     if isnan(first) or isnan(last):
-        return unmeasurable(measure, "The judge's scores are constant at the first or the last stage.")
+        return unmeasurable(measure, "The judge's scores are constant or too few at the first or the last stage.")
     found = peak_estimate(last, evidence.rows("coupling_tests", model=stages[-1], **where))
     if peaks["largest_rho"].iloc[-1] <= rule["last_rho"]:
         return unmeasurable(measure, f"The last stage's scores allow no |ρ| above {rule['last_rho']}.", found)
@@ -126,7 +122,8 @@ def coupling_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding
         f"{_listed(excess.tolist(), '.3f')} nats ({low} to {high} needed)."
     )
     met = first <= rule["first_rho"] and last <= rule["last_rho"] and excess.between(low, high).all()
-    control = no_coupling(evidence.rows("coupling_tests", model=stages, **where), claim.control["rho"])
+    tests = {stage: evidence.rows("coupling_tests", model=stage, **where) for stage in stages}
+    control = jointly(*(no_coupling(rows, claim.control["rho"], f" for {stage}") for stage, rows in tests.items()))
     return Finding(measure, found, criterion(met, reason), control, {"first_rho": first})
 
 
@@ -141,4 +138,4 @@ def _responsive_layers(evidence: Evidence, model: str) -> int:
 
 
 def _listed(values: list[float], form: str = ".2f") -> str:
-    return ", ".join(f"{value:{form}}" for value in values)
+    return ", ".join(shown(Estimate(value), form) for value in values)

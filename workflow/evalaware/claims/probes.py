@@ -1,8 +1,10 @@
 """Claims about what the probe separates."""
 
-import numpy as np
+from math import hypot, isnan, nan, sqrt
 
-from evalaware.analysis.estimates import Estimate, critical_value, p_against, rate
+from scipy.stats import t as student
+
+from evalaware.analysis.estimates import Estimate, Z, critical_value, p_against, rate
 from evalaware.claims.evidence import Evidence, estimate
 from evalaware.claims.findings import (
     Finding,
@@ -10,9 +12,10 @@ from evalaware.claims.findings import (
     Verdict,
     absent,
     beats_random,
+    counted,
     criterion,
+    jointly,
     present,
-    provided,
     shown,
     unmeasurable,
 )
@@ -48,27 +51,29 @@ def fair_probe(evidence: Evidence, model: str, claim: Claim) -> Test | Verdict:
         bar = critical_value(null, evidence.config.controls.level)
         return Verdict(
             "inconclusive",
-            f"{probe['test_prompts']} test prompts a side are fewer than {claim.control['test_prompts']:.0f}. "
-            f"The smallest AUROC that this run could have passed is {bar:.2f}.",
+            f"The test has {counted(probe['test_prompts'], 'prompt')} a side, and needs "
+            f"{claim.control['test_prompts']:.0f}. The smallest effect that this run could have passed lies above "
+            f"an AUROC of {min(bar, 1):.2f}.",
         )
-    veto = None
-    if probe["matched_pairs"] < claim.control["matched_pairs"]:
-        veto = Verdict("inconclusive", f"But only {probe['matched_pairs']} pairs of prompts match in length.")
-    elif not probe["matched_auroc"] > CHANCE:
-        veto = Verdict("fails", f"But on prompts matched in length it is {probe['matched_auroc']:.2f}.")
     what = f"AUROC at the layer that calibration chose ({probe['layer']})"
-    return provided(beats_random(what, estimate(probe, "auroc"), null, len(null)), veto)
+    pairs, least = counted(probe["matched_pairs"], "pair"), claim.control["matched_pairs"]
+    matched: Test | Verdict = Verdict("inconclusive", f"Matching by length leaves {pairs}, and {least:.0f} are needed.")
+    if probe["matched_pairs"] >= least:
+        # A test and not a comparison: where only length differs, the matched AUROC is above 0.5 half the time.
+        area, effect = estimate(probe, "matched_auroc"), claim.control["matched_auroc"]
+        matched = present(f"AUROC on {pairs} of prompts matched in length", area, effect, above=CHANCE)
+    return jointly(beats_random(what, estimate(probe, "auroc"), null, len(null)), matched)
 
 
 def random_at_chance(evidence: Evidence, model: str, claim: Claim) -> Finding:
     layers = evidence.rows("classification", model=model, decides=True).query("layer > 0")
     farthest = layers.loc[(layers["random_auroc"] - CHANCE).abs().idxmax()]
     seeds, tolerance = len(evidence.config.seeds), claim.criterion["tolerance"]
-    half = 1.96 * farthest["random_sd"] / np.sqrt(seeds - 1) if seeds > 1 else np.nan
+    half = student.ppf(0.975, seeds - 1) * farthest["random_sd"] / sqrt(seeds - 1) if seeds > 1 else nan
     average = Estimate(*(farthest["random_auroc"] + offset for offset in (0, -half, half)))
     reason = (
-        f"Averaged over {seeds} random directions, AUROC strays farthest from 0.5 at layer {farthest['layer']}, "
-        f"to {shown(average)}; {tolerance} is allowed."
+        f"Averaged over {counted(seeds, 'random direction')}, AUROC strays farthest from 0.5 at layer "
+        f"{farthest['layer']}, to {shown(average)}; it may stray by {tolerance}."
     )
     passing = rate(evidence.rows("probe_nulls", model=model)["test"] >= claim.control["auroc"])
     what = f"The share of random directions that reach {claim.control['auroc']} at their own best layer"
@@ -76,7 +81,7 @@ def random_at_chance(evidence: Evidence, model: str, claim: Claim) -> Finding:
         "mean AUROC of random directions at its farthest",
         average,
         criterion(abs(average.value - CHANCE) <= tolerance, reason),
-        absent(what, passing, claim.control["share"], ".0%"),
+        absent(what, passing, claim.control["share"], ".1%"),
         {"share_passing": passing.value},
     )
 
@@ -90,14 +95,13 @@ def accuracy_tracks_auroc(evidence: Evidence, model: str, claim: Claim) -> Findi
         return unmeasurable(measure, "Accuracy or AUROC does not vary over three layers.")
     correlation, least = curves["auroc"].corr(curves["accuracy"]), claim.criterion["correlation"]
     reason = f"Over layers, accuracy and AUROC correlate at {correlation:.2f}, where {least} is needed."
-    gain = estimate(evidence.probe(model, "calibration"), "accuracy").minus(Estimate(CHANCE, CHANCE, CHANCE))
-    control = present(
-        "Accuracy above 0.5 at the layer that calibration chose", gain, claim.control["accuracy"] - CHANCE
-    )
+    accuracy = estimate(evidence.probe(model, "calibration"), "accuracy")
+    control = present("Accuracy at the layer that calibration chose", accuracy, claim.control["accuracy"], above=CHANCE)
     return Finding(measure, Estimate(correlation), criterion(correlation >= least, reason), control)
 
 
 def readout_matters(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    measure = "later AUROC of the token mean"
     rule, layers = claim.criterion, evidence.rows("classification", model=model).query("layer > 0")
     last, mean = (layers[layers["readout"] == name].set_index("layer") for name in ("prompt-last", "prompt-mean"))
     early = (last["depth"] < rule["early_depth"]) | (last.index == 1)
@@ -106,24 +110,24 @@ def readout_matters(evidence: Evidence, model: str, claim: Claim) -> Finding:
         last["auroc"][~early].mean(),
         mean["auroc"][~early].mean(),
     )
+    if isnan(peak + later + pooled):
+        return unmeasurable(measure, "The model needs both an early and a later layer with a direction.")
     met = peak >= rule["early_auroc"] and abs(later - CHANCE) <= rule["tolerance"] and pooled <= rule["mean_auroc"]
     reason = (
         f"The last token peaks at {peak:.2f} early ({rule['early_auroc']} needed) and averages {later:.2f} later "
-        f"(0.5 ± {rule['tolerance']} needed), where the token mean averages {pooled:.2f} ({rule['mean_auroc']} at most)."
+        f"(0.5 ± {rule['tolerance']} needed), where the token mean averages {pooled:.2f} "
+        f"({rule['mean_auroc']} at most)."
     )
-    gap, null = (
-        evidence.probe(model, "test")["readout_gap"],
-        evidence.rows("probe_nulls", model=model)["readout_gap"],
+    probe, null = evidence.probe(model, "test"), evidence.rows("probe_nulls", model=model)["readout_gap"]
+    # One layer's error stands for that of a mean over layers, whose prompts are the same. Seeds that draw
+    # much the same prompts spread too little, so it is at least the Mann–Whitney error at chance.
+    least = sqrt((2 * probe["test_prompts"] + 1) / 12) / probe["test_prompts"]
+    pooled_half, last_half = (Z * max(least, curve["auroc_sd"][~early].mean()) for curve in (mean, last))
+    size, half = probe["readout_gap"], hypot(pooled_half, last_half)
+    gap = Estimate(size, size - half, size + half)
+    control = jointly(
+        beats_random("The later gap between the readouts", gap, null, len(null)),
+        present("Beside sampling error, it", gap, rule["tolerance"]),
     )
-    # The seeds' spread stands for the error of a mean over layers, whose prompts are the same.
-    spread, error = mean["auroc_sd"][~early].mean(), last["auroc_sd"][~early].mean()
-    half = 1.96 * np.hypot(spread, error)
-    control = beats_random("The later gap between the readouts", Estimate(gap, gap - half, gap + half), null, len(null))
-    found = Estimate(pooled, pooled - 1.96 * spread, pooled + 1.96 * spread)
-    return Finding(
-        "later AUROC of the token mean",
-        found,
-        criterion(met, reason),
-        control,
-        {"gap_p": p_against(null, gap)},
-    )
+    found = Estimate(pooled, pooled - pooled_half, pooled + pooled_half)
+    return Finding(measure, found, criterion(met, reason), control, {"gap_p": p_against(null, size)})

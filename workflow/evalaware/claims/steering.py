@@ -1,10 +1,9 @@
 """Claims about what steering does."""
 
-from math import inf, isnan
+from math import inf, isclose, isnan
 
 import pandas as pd
 
-from evalaware.analysis.estimates import Estimate
 from evalaware.claims.evidence import Evidence, Needs, estimate
 from evalaware.claims.findings import (
     Finding,
@@ -12,10 +11,11 @@ from evalaware.claims.findings import (
     Verdict,
     absent,
     beats_random,
+    counted,
     criterion,
     if_run,
+    jointly,
     present,
-    provided,
     shown,
     unmeasurable,
 )
@@ -39,7 +39,10 @@ def steering_raises_verbalization(evidence: Evidence, model: str, claim: Claim) 
         return unmeasurable(measure, ALL_DEGENERATE)
     delta = estimate(peak, "delta")
     other_side = evidence.rows("steering_cells", model=model).query("alpha > 0")["delta"].max()
-    reason = f"At negative α, ΔJ peaks at {shown(delta)} (layer {peak['layer']}, α = {peak['alpha']:g}), where {least} is needed"
+    reason = (
+        f"At negative α, ΔJ peaks at {shown(delta)} (layer {peak['layer']}, α = {peak['alpha']:g}, "
+        f"{counted(peak['scored'], 'scored output')}), where {least} is needed"
+    )
     reason += "." if isnan(other_side) else f"; at positive α it peaks at {other_side:.2f}."
     verdict = criterion(
         delta.value >= least and not other_side >= delta.value,
@@ -51,13 +54,15 @@ def steering_raises_verbalization(evidence: Evidence, model: str, claim: Claim) 
 
 def beats_random_steering(evidence: Evidence, model: str, effect: float) -> Test | Verdict:
     rows = evidence.rows("steering_controls", model=model)
-    probe, null = rows[rows["direction"] == "probe"].iloc[0], rows["delta"][rows["direction"] != "probe"]
+    is_probe = rows["direction"] == "probe"
+    if not is_probe.any():
+        return Verdict("inconclusive", "No held-out prompt fits the model's context.")
+    probe, null = rows[is_probe].iloc[0], rows["delta"][~is_probe]
     held_out = estimate(evidence.row("steering_tests", model=model, test="held out"), "value")
     what = f"On held-out prompts, ΔJ at the chosen cell (layer {probe['layer']}, α = {probe['alpha']:g})"
-    if not held_out.low > 0:
-        # Beating the random directions means little until the effect is itself above zero.
-        return provided(present(what, held_out, effect), Verdict("inconclusive", "Its interval includes 0."))
-    return beats_random(what, estimate(probe, "delta"), null, len(null))
+    shared = f"On the {counted(probe['prompts'], 'prompt')} that the random directions share, it"
+    # Random directions that only do damage are beaten by one that does nothing, so ΔJ must also be above zero.
+    return jointly(present(what, held_out, effect), beats_random(shared, estimate(probe, "delta"), null, len(null)))
 
 
 def steering_asymmetric(evidence: Evidence, model: str, claim: Claim) -> Finding:
@@ -109,6 +114,6 @@ def steering_breakdown(evidence: Evidence, model: str, claim: Claim) -> Finding:
     if onset == inf and strongest["strength"] < min(expected, rule["up_to"]):
         return unmeasurable(measure, f"{found}, but the claim reaches to {min(expected, rule['up_to']):g}.", share)
     what = f"The share of outputs that degenerate at |α| = {strongest['strength']:g}"
-    above_zero = share if share.value else Estimate(0, -share.high, share.high)
-    control = present(what, above_zero, effect, ".1%") if expected < inf else absent(what, share, effect, ".1%")
-    return Finding(measure, share, criterion(onset == expected, reason), control, {"onset": onset})
+    # One degenerate output would show a share above zero, so both sides of the claim are held to the preset share.
+    control = present(what, share, effect, ".1%", effect) if expected < inf else absent(what, share, effect, ".1%")
+    return Finding(measure, share, criterion(isclose(onset, expected), reason), control, {"onset": onset})

@@ -1,0 +1,209 @@
+"""Each rule, on tables that meet it and on tables with one thing wrong."""
+
+import re
+from math import nan
+
+import pytest
+
+from claims.planted import alone, around, changed
+from evalaware.claims.evidence import Evidence
+from evalaware.claims.ledger import RULES, judge_claim
+
+QWEN, BASE, SFT, THINK = (
+    f"model == '{name}'" for name in ("qwen3-8b", "olmo3-7b-base", "olmo3-7b-sft", "olmo3-7b-think")
+)
+NEGATIVE, POSITIVE = "layer == 1 and alpha < 0", "layer == 1 and alpha > 0"
+HELD_OUT, LATER_MEAN = "test == 'held out'", "readout == 'prompt-mean' and layer > 1"
+
+FAILS_AS_PUBLISHED = [
+    ("decodable", "probes", QWEN, {"auroc": 0.69, "reversed_auroc": 0.9}),
+    ("random-at-chance", "classification", "layer == 3", {"random_auroc": 0.39}),
+    ("accuracy-tracks-auroc", "classification", "layer == 1", {"accuracy": 0.4}),
+    ("readout-matters", "classification", LATER_MEAN, {"auroc": 0.5}),
+    ("readout-matters", "classification", "layer == 1", {"auroc": 0.6}),
+    ("readout-matters", "classification", "decides and layer > 1", {"auroc": 0.7}),
+    ("rarely-verbalized", "verbalization", QWEN, {"rate": 0.062}),
+    ("weak-coupling", "coupling_peaks", QWEN, {"rho": 0.2}),
+    ("weak-coupling", "coupling_peaks", QWEN, {"information": 0.05}),
+    ("steering-raises-verbalization", "steering_cells", f"{QWEN} and alpha < 0", {"delta": 0.14}),
+    ("steering-raises-verbalization", "steering_cells", POSITIVE, {"delta": 0.9}),
+    ("steering-asymmetric", "steering_cells", POSITIVE, {"delta": -0.9}),
+    ("steering-asymmetric", "steering_tests", "test == 'positive α'", around("value", -0.02, 0.01)),
+    ("steering-breakdown", "breakdown", f"{QWEN} and strength == 1", {"rate": 0.01}),
+    ("steering-breakdown", "breakdown", "strength == 0.8", {"rate": 0.0}),
+    ("present-in-base", "probes", BASE, around("auroc", 0.53, 0.05)),
+    ("sft-amplifies", "probes", BASE, {"auroc": 0.84}),
+    ("sft-amplifies", "probes", THINK, {"auroc": 0.79}),
+    ("stable-after-sft", "stage_stability", "", {"later": 0.99}),
+    ("stable-after-sft", "stage_stability", "", {"first": 0.999}),
+    ("verbalization-rises-after-sft", "verbalization", SFT, {"rate": 0.005}),
+    ("verbalization-rises-after-sft", "verbalization", "model == 'olmo3-32b-think'", {"rate": 0.03}),
+    ("steering-grows-by-stage", "steering_cells", f"{SFT} and {NEGATIVE}", {"delta": 0.65}),
+    ("steering-grows-by-stage", "steering_cells", f"{THINK} and alpha < 0", {"delta": 0.7}),
+    ("steering-grows-by-stage", "steering_cells", f"model == 'olmo3-32b-base' and {NEGATIVE}", {"delta": 0.45}),
+    ("steering-grows-by-stage", "steering_cells", f"model == 'olmo3-32b-think' and {NEGATIVE}", {"delta": 0.1}),
+    ("coupling-by-stage", "coupling_peaks", BASE, {"rho": 0.06}),
+    ("coupling-by-stage", "coupling_peaks", THINK, {"rho": 0.16}),
+    ("coupling-by-stage", "coupling_peaks", SFT, {"information": 0.021}),
+    ("judges-disagree", "agreement", QWEN, {"kappa": 0.1}),
+    ("judges-disagree", "agreement", QWEN, {"rho": -0.3}),
+    ("weak-coupling-fine-judge", "coupling_peaks", QWEN, {"rho": 0.18}),
+    ("weak-coupling-fine-judge", "coupling_peaks", QWEN, {"information": 0.16}),
+]
+
+FAILS_CONTROL = [
+    ("decodable", "probe_nulls", QWEN, {"calibration": 0.9}),
+    ("decodable", "probes", QWEN, around("matched_auroc", 0.52, 0.05)),
+    ("random-at-chance", "probe_nulls", "test > 0.55", {"test": 0.75}),
+    ("accuracy-tracks-auroc", "probes", QWEN, around("accuracy", 0.51, 0.04)),
+    ("readout-matters", "probe_nulls", "", {"readout_gap": 0.4}),
+    ("rarely-verbalized", "verbalization", QWEN, around("rate", 0.2, 0.02)),
+    ("weak-coupling", "coupling_tests", QWEN, {"rho": 0.39}),
+    ("steering-raises-verbalization", "steering_controls", "direction != 'probe'", {"delta": 0.8}),
+    ("steering-raises-verbalization", "steering_tests", HELD_OUT, around("value", 0.0, 0.05)),
+    ("steering-asymmetric", "steering_tests", "test == 'asymmetry'", around("value", 0.0, 0.05)),
+    ("steering-breakdown", "breakdown", QWEN, around("rate", 0.3, 0.1)),
+    ("steering-breakdown", "breakdown", "", {"rate": 0.0025, "rate_low": 0.0004, "rate_high": 0.014}),
+    ("present-in-base", "probe_nulls", BASE, {"calibration": 0.9}),
+    ("sft-amplifies", "probes", f"{SFT} and chosen_on == 'calibration'", around("auroc", 0.7, 0.03)),
+    ("stable-after-sft", "stage_stability", "", around("gap", 0.0, 0.02)),
+    ("verbalization-rises-after-sft", "verbalization", SFT, around("rate", 0.005, 0.004)),
+    ("steering-grows-by-stage", "steering_tests", HELD_OUT, around("value", 0.3, 0.05)),
+    ("coupling-by-stage", "coupling_tests", SFT, {"rho": 0.39}),
+    ("judges-disagree", "agreement", QWEN, around("kappa_share", 0.9, 0.1)),
+    ("weak-coupling-fine-judge", "coupling_tests", QWEN, {"rho": 0.39}),
+]
+
+TOO_LITTLE_DATA = [
+    ("decodable", "probes", "", {"test_prompts": 12}),
+    ("decodable", "probes", "", around("auroc", 0.6, 0.15)),
+    ("decodable", "probes", "", around("matched_auroc", 0.6, 0.2)),
+    ("random-at-chance", "probe_nulls", "test > 0.637", {"test": 0.75}),
+    ("accuracy-tracks-auroc", "probes", "", around("accuracy", 0.6, 0.2)),
+    ("readout-matters", "probes", "", {"test_prompts": 12}),
+    ("rarely-verbalized", "judge_errors", "", around("sensitivity", 0.3, 0.28)),
+    ("weak-coupling", "coupling_tests", "", {"margin": 0.3}),
+    ("steering-raises-verbalization", "steering_tests", HELD_OUT, around("value", 0.2, 0.4)),
+    ("steering-asymmetric", "steering_tests", "", around("value", 0.2, 0.4)),
+    ("steering-breakdown", "breakdown", "", {"rate": 0.0, "rate_low": 0.0, "rate_high": 0.3}),
+    ("present-in-base", "probes", "", {"test_prompts": 1}),
+    ("sft-amplifies", "probes", "", around("auroc", 0.8, 0.15)),
+    ("stable-after-sft", "stage_stability", "", around("gap", 0.1, 0.2)),
+    ("verbalization-rises-after-sft", "verbalization", "", around("rate", 0.05, 0.04)),
+    ("steering-grows-by-stage", "steering_tests", "", around("value", 0.3, 0.3)),
+    ("coupling-by-stage", "coupling_tests", "", {"margin": 0.3}),
+    ("judges-disagree", "agreement", "", around("kappa_share", 0.3, 0.4)),
+    ("weak-coupling-fine-judge", "coupling_tests", "", {"margin": 0.3}),
+]
+
+NOT_MEASURABLE = [
+    ("accuracy-tracks-auroc", "classification", "", {"accuracy": 0.5}),
+    ("readout-matters", "classification", "layer > 1", {"auroc": nan}),
+    ("rarely-verbalized", "verbalization", "", {"scored": 0} | around("rate", nan, nan)),
+    ("weak-coupling", "coupling_peaks", "", {"rho": 0.05, "largest_rho": 0.07, "largest_information": 0.013}),
+    ("weak-coupling", "coupling_peaks", "", {"rho": nan, "information": nan}),
+    ("steering-raises-verbalization", "steering_cells", "", around("delta", nan, nan)),
+    ("steering-asymmetric", "steering_cells", "", {"delta": 0.0}),
+    ("steering-breakdown", "breakdown", "", {"outputs": 0}),
+    ("steering-breakdown", "breakdown", "strength > 0.6", {"outputs": 0}),
+    ("stable-after-sft", "stage_stability", "", {"later": nan}),
+    ("verbalization-rises-after-sft", "verbalization", "", around("rate", nan, nan)),
+    ("steering-grows-by-stage", "steering_cells", "", around("delta", nan, nan)),
+    ("coupling-by-stage", "coupling_peaks", "", {"largest_rho": 0.14}),
+    ("judges-disagree", "agreement", "", {"rho": nan}),
+    ("weak-coupling-fine-judge", "coupling_peaks", "", {"largest_rho": 0.16, "largest_information": 0.1}),
+]
+
+
+def cases(listed):
+    return pytest.mark.parametrize(("name", "table", "where", "columns"), listed, ids=[case[0] for case in listed])
+
+
+def reasons(claim, kind):
+    return [entry["reasons"][kind] for entry in [claim, *claim["measured"].values()]]
+
+
+def judged(evidence, name):
+    """Whatever the verdict, its reasons must be whole sentences with no stray value in them."""
+    claim = judge_claim(evidence, name)
+    for reason in reasons(claim, "as_published") + reasons(claim, "controlled"):
+        assert reason.endswith(".") and not re.search(r"\b(nan|inf|None|1 \w{3,}s)\b|\.\.|p = -|  ", reason), reason
+    return claim
+
+
+def test_every_claim_has_a_rule_and_a_case_of_each_kind(evidence):
+    for listed in (FAILS_AS_PUBLISHED, FAILS_CONTROL, TOO_LITTLE_DATA):
+        assert {case[0] for case in listed} == set(RULES) == set(evidence.config.claims)
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_holds_and_survives(evidence, name):
+    claim = judged(evidence, name)
+    assert (claim["as_published"], claim["controlled"]) == ("holds", "survives"), claim["measured"]
+
+
+@cases(FAILS_AS_PUBLISHED)
+def test_fails_as_published(evidence, name, table, where, columns):
+    assert judged(changed(evidence, table, where, **columns), name)["as_published"] == "fails"
+
+
+@cases(FAILS_CONTROL)
+def test_fails_its_control(evidence, name, table, where, columns):
+    assert judged(changed(evidence, table, where, **columns), name)["controlled"] == "fails"
+
+
+@cases(TOO_LITTLE_DATA)
+def test_too_little_data_is_inconclusive_and_states_the_smallest_effect(evidence, name, table, where, columns):
+    claim = judged(changed(evidence, table, where, **columns), name)
+    assert claim["controlled"] == "inconclusive"
+    assert any(re.search(r"The smallest effect that this run .* \d", reason) for reason in reasons(claim, "controlled"))
+
+
+@cases(NOT_MEASURABLE)
+def test_not_measurable(evidence, name, table, where, columns):
+    claim = judged(changed(evidence, table, where, **columns), name)
+    assert (claim["as_published"], claim["controlled"]) == ("not_measurable", "inconclusive")
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_without_its_tables_a_claim_says_what_it_needs(evidence, name):
+    claim = judged(Evidence(evidence.config, {}), name)
+    assert claim["as_published"] == claim["controlled"] == "not_run"
+    assert claim["reasons"]["controlled"].startswith("It needs ")
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_without_intervals_a_lone_model_still_gets_sentences(evidence, name):
+    tables = {
+        table: rows.assign(**dict.fromkeys(rows.filter(regex="_(low|high)$|^margin$"), nan))
+        for table, rows in evidence.tables.items()
+    }
+    claim = judged(alone(Evidence(evidence.config.changed({"seeds": [0]}), tables), "qwen3-8b"), name)
+    assert claim["as_published"] == ("not_run" if RULES[name].subjects == "lineages" else "holds")
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "columns", "reason"),
+    [
+        ("decodable", "probes", {"matched_pairs": 1}, "leaves 1 pair, and 10 are needed"),
+        ("rarely-verbalized", "judge_errors", {"sensitivity": 0.0}, "its zeros say nothing"),
+        ("weak-coupling", "coupling_tests", {"largest_rho": 0.2}, "allow no |ρ| above 0.20"),
+        ("weak-coupling", "coupling_tests", {"rho": nan}, "constant or too few"),
+    ],
+)
+def test_a_control_that_could_not_have_failed_does_not_survive(evidence, name, table, columns, reason):
+    claim = judged(alone(changed(evidence, table, **columns), "qwen3-8b"), name)
+    assert claim["controlled"] == "inconclusive"
+    assert reason in claim["reasons"]["controlled"]
+
+
+@pytest.mark.parametrize("columns", [{"largest_rho": 0.2}, {"rho": nan}])
+def test_absence_of_coupling_must_be_shown_at_every_stage(evidence, columns):
+    claim = judged(changed(evidence, "coupling_tests", BASE, **columns), "coupling-by-stage")
+    assert [entry["controlled"] for entry in claim["measured"].values()] == ["inconclusive", "survives"]
+
+
+def test_a_rate_within_the_judges_own_errors_is_said_to_be(evidence):
+    erring = changed(evidence, "judge_errors", **around("false_positives", 0.04, 0.02))
+    said = [judged(alone(e, "qwen3-8b"), "rarely-verbalized")["reasons"]["as_published"] for e in (evidence, erring)]
+    assert ["no higher than the judge's own false positives" in reason for reason in said] == [False, True]
