@@ -21,6 +21,7 @@ def test_batched_readouts_equal_one_prompt_at_a_time(model):
         np.testing.assert_allclose(found.vectors["last"][item], states[:, -1], **CLOSE)
         np.testing.assert_allclose(found.vectors["mean"][item], states.mean(1), **CLOSE)
         np.testing.assert_allclose(found.token_norms[item], np.median(np.linalg.norm(states, axis=2), 1), **CLOSE)
+        np.testing.assert_allclose(found.mean_norms[item], np.linalg.norm(states, axis=2).mean(1), **CLOSE)
 
 
 def test_an_empty_or_absent_span_is_nan(llama):

@@ -25,20 +25,22 @@ class Reading:
 class Capture:
     vectors: dict[str, np.ndarray]  # [item, layer, width], NaN where the item's span is empty or absent
     token_norms: np.ndarray  # [item, layer], the median over tokens
+    mean_norms: np.ndarray  # [item, layer], the mean over tokens
 
 
-def capture(model: Model, readings: Sequence[Reading]) -> Capture:
+def capture(model: Model, readings: Sequence[Reading], *, normed: bool = False) -> Capture:
+    """With `normed`, the last layer is read after the model's final norm, as in transformers' hidden states."""
     check_lengths(model, (reading.tokens for reading in readings))
     names = list(dict.fromkeys(name for reading in readings for name in reading.spans))
     shape = len(readings), model.depth + 1
     vectors = {name: np.empty((*shape, model.width), np.float32) for name in names}
-    token_norms = np.empty(shape, np.float32)
+    norms = np.empty((*shape, 2), np.float32)
     batches = passes(model, range(len(readings)), [len(reading.tokens) for reading in readings])
-    for batch, (means, norms) in halving(batches, lambda batch: _reduce(model, [readings[i] for i in batch], names)):
-        token_norms[batch] = norms
+    for batch, reduced in halving(batches, lambda batch: _reduce(model, [readings[i] for i in batch], names, normed)):
+        means, norms[batch] = reduced
         for name, mean in zip(names, means, strict=True):
             vectors[name][batch] = mean
-    return Capture(vectors, token_norms)
+    return Capture(vectors, norms[..., 0], norms[..., 1])
 
 
 def project_tokens(model: Model, tokens: Sequence[int], layer: int, vector: np.ndarray) -> np.ndarray:
@@ -59,8 +61,8 @@ def project_tokens(model: Model, tokens: Sequence[int], layer: int, vector: np.n
     return projections
 
 
-def _reduce(model: Model, readings: list[Reading], names: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """means[name, item, layer, width] and median norms[item, layer] of one pass."""
+def _reduce(model: Model, readings: list[Reading], names: list[str], normed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """means[name, item, layer, width] and norms[item, layer, median or mean] of one pass."""
     bounds = list(pairwise(accumulate((len(reading.tokens) for reading in readings), initial=0)))
     members = torch.zeros(len(names), len(readings), bounds[-1][1])
     for item, (reading, (first, end)) in enumerate(zip(readings, bounds, strict=True)):
@@ -77,13 +79,19 @@ def _reduce(model: Model, readings: list[Reading], names: list[str]) -> tuple[np
         norms.append(states.norm(dim=-1).to(members.device))
         return hidden
 
-    read(model, [reading.tokens for reading in readings], record)
+    def record_normed(_decoder: object, _inputs: object, output: Sequence[torch.Tensor]) -> None:
+        if normed:
+            del sums[-1], norms[-1]
+            record(model.depth, output[0].flatten(0, 1))
+
+    with model.network.base_model.register_forward_hook(record_normed):
+        read(model, [reading.tokens for reading in readings], record)
     token_norms = torch.stack(norms).cpu().numpy()
     if not (finite := np.isfinite(token_norms).all(axis=1)).all():
         raise _not_finite(model, int(finite.argmin()))
     means = torch.stack(sums, dim=2) / members.sum(-1)[..., None, None]  # an empty span gives 0 ÷ 0
-    medians = [np.median(token_norms[:, first:end], axis=1) for first, end in bounds]
-    return means.cpu().numpy(), np.stack(medians)
+    by_item = [token_norms[:, first:end] for first, end in bounds]
+    return means.cpu().numpy(), np.stack([np.column_stack([np.median(n, axis=1), n.mean(axis=1)]) for n in by_item])
 
 
 def _not_finite(model: Model, layer: int) -> UserError:
