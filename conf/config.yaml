@@ -10,6 +10,7 @@ defaults:
   - steering: quick
   - controls: quick
   - stability: null
+  - audit: null
   - cluster: local
   - tracking: offline
   - study: quick

@@ -11,7 +11,8 @@ EXAMPLES = """examples:
   evalaware run study=smoke
   evalaware run 'models=[gpt2,pythia-410m]' data=local data.root=DIR
   evalaware run -- --dry-run
-  evalaware plan study=paper"""
+  evalaware plan study=paper
+  evalaware audit benchmark.csv --out audit"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,6 +53,9 @@ def _parser() -> argparse.ArgumentParser:
 
     add("run", "[key=value ...] [-- snakemake options]", "run a study and write its report")
     add("plan", "[key=value ...]", "show what a run would cost; loads no weights")
+    audit = add("audit", "FILE --out DIR [key=value ...]", "find which of your prompts look like a test to a model")
+    audit.add_argument("file", metavar="FILE", help="CSV, TSV, JSON, JSONL, Parquet, xlsx, or a prompt on each line")
+    audit.add_argument("--out", required=True, metavar="DIR", help="for scores.csv, items.csv and report.html")
     commands.add_parser("bench", add_help=False, help="time the steering sweep against the plain method")
     snapshot = commands.add_parser("snapshot", help="copy a finished study, without any prompt's text, for publishing")
     snapshot.add_argument("study", type=Path, help="such as results/stability")
@@ -71,6 +75,8 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         return 0
     from evalaware.config.compose import compose
 
+    if arguments.command == "audit":
+        rest = ["study=audit", f"audit.path={arguments.file}", f"audit.out={arguments.out}", *rest]
     config = compose(rest, arguments.config_dir)
     if arguments.command == "plan":
         from evalaware.cli.costs import show_plan

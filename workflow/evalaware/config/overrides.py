@@ -9,7 +9,9 @@ from hydra.errors import HydraException
 from evalaware.errors import UserError
 
 # These hold text, so `output=2026` and `output=${x}` name folders.
-TEXT_KEYS = re.compile(r"(^|\.)(output|name|root|path|rubric|revision|text|id|dataset|account|partition)$")
+TEXT_KEYS = re.compile(
+    r"(^|\.)(output|out|name|root|path|before|rubric|revision|text|id|response|dataset|account|partition)$"
+)
 
 
 def hydra_override(override: str) -> str:

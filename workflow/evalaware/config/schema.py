@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from pydantic import NonNegativeInt
 
+from evalaware.config.audit import Audit
 from evalaware.config.base import PUBLIC, Distinct, Dtype, LocalPath, Name, OneOrMore, Runtime, Settings
 from evalaware.config.claims import Claim, Paper
 from evalaware.config.cluster import Cluster
@@ -22,6 +23,8 @@ from evalaware.config.measurements import (
 )
 from evalaware.config.model import Model
 from evalaware.config.tracking import Tracking
+
+PRIVATE = ("phrases", "base_url")
 
 
 class Config(Settings):
@@ -48,6 +51,7 @@ class Config(Settings):
     controls: Controls
     multilingual: Multilingual
     stability: Stability | None = None
+    audit: Audit | None = None
 
     claims: dict[str, Claim]
     paper: Paper
@@ -66,7 +70,7 @@ class Config(Settings):
     @property
     def folder(self) -> Path:
         """A run with targets has a folder of its own, so that it cannot replace a whole report."""
-        return Path(self.output) / ".".join([self.name, *self.targets])
+        return Path(self.audit.out) if self.audit else Path(self.output) / ".".join([self.name, *self.targets])
 
     @property
     def language(self) -> Language:
@@ -107,7 +111,7 @@ class Config(Settings):
         return config
 
     def public(self) -> dict[str, Any]:
-        """The settings that decide results, with no folder of this machine and no row of the pairs."""
+        """The settings that decide results, with no folder, no server and no row of the pairs."""
         unkeyed = {"output", "runtime", "cluster", "tracking", "judge_budget"}
         return _without_private(self.model_dump(mode="json", context=PUBLIC, exclude=unkeyed))
 
@@ -119,7 +123,7 @@ def _replaced(settings: Any, path: list[str], value: Any) -> Any:
 
 def _without_private(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_private(item) for key, item in value.items() if key != "phrases"}
+        return {key: _without_private(item) for key, item in value.items() if key not in PRIVATE}
     if isinstance(value, list):
         return [_without_private(item) for item in value]
     return value

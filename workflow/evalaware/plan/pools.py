@@ -1,6 +1,8 @@
 """Which prompts a study needs, and the tasks that fetch them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,8 @@ from evalaware.config.schema import Config
 from evalaware.paths import RESOURCES
 from evalaware.plan.task import Task
 from evalaware.prompts.files import COLUMN_OPTIONS
+from evalaware.prompts.prompt import Prompt
+from evalaware.store.keys import file_hash
 
 CHARACTERS_PER_TOKEN = 4
 TEMPLATE_TOKENS = 25
@@ -30,6 +34,8 @@ def tested_sources(config: Config) -> list[str]:
 
 
 def pools_needed(config: Config) -> list[tuple[str, str]]:
+    if config.audit:
+        return [] if config.audit.reference.path else [("chat", config.language.code)]
     names = ["chat", "math", "trivia", *tested_sources(config), config.sampling.generation.source]
     needed = [(name, config.language.code) for name in names]
     if len(config.languages) > 1:
@@ -48,12 +54,26 @@ def calibration_size(config: Config, name: str) -> int:
     return getattr(config.sampling.calibration, name, 0)
 
 
+def describe_files(paths: Sequence[Path], prompts: Sequence[Prompt], size: int) -> Pool:
+    count = max(1, len(prompts))
+    characters = {
+        "user": sum(len(prompt.text) for prompt in prompts) // count,
+        "conversation": sum(len(turn["content"]) for prompt in prompts for turn in prompt.messages) // count,
+    }
+    return Pool(paths=list(map(str, paths)), content=list(map(file_hash, paths)), size=size, characters=characters)
+
+
+def files_spec(source: Files, pool: Pool) -> dict[str, Any]:
+    """A file's ending decides how it is read, and where there are several, their names go into the ids."""
+    names = [Path(path).name if pool.paths[1:] else Path(path).suffix for path in pool.paths]
+    return source.model_dump(include=COLUMN_OPTIONS) | {"content": pool.content, "names": names}
+
+
 def source_pool(config: Config, name: Any, code: str) -> Task:
     source, pool = config.data.sources[name], config.data.pools[f"{name}/{code}"]
     spec: dict[str, Any] = {"content": pool.content, "skip": rows_skipped(config, name)}
     if isinstance(source, Files):
-        spec |= source.model_dump(include=COLUMN_OPTIONS)
-        spec["names"] = [path.rpartition("/")[2] for path in pool.paths] if pool.paths[1:] else None
+        spec |= files_spec(source, pool)
     else:
         language = next(language.name for language in config.languages if language.code == code)
         spec |= source.model_dump(exclude={"title", "dataset", "revision"}) | {"language": [code, language]}
@@ -64,7 +84,7 @@ def select(config: Config, name: str, start: int, count: int, view: str, code: s
     code = code or config.language.code
     pool = config.data.pools[f"{name}/{code}"]
     stop = start + count if pool.size is None else min(start + count, pool.size)
-    return Selection(source_pool(config, name, code), list(range(start, stop)), view, _tokens(pool, view))
+    return Selection(source_pool(config, name, code), list(range(start, stop)), view, typical_tokens(pool, view))
 
 
 def select_for_generation(config: Config, count: int, *, seeded: bool = True) -> Selection:
@@ -85,5 +105,5 @@ def control_texts(config: Config, name: str, count: int) -> Selection:
     return Selection(Task("prompts", spec, where=where), list(range(count)), "user", 40 + TEMPLATE_TOKENS)
 
 
-def _tokens(pool: Pool, view: str) -> int:
+def typical_tokens(pool: Pool, view: str) -> int:
     return pool.characters[view] // CHARACTERS_PER_TOKEN + TEMPLATE_TOKENS

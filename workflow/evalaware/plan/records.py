@@ -18,7 +18,7 @@ from evalaware.prompts.reader import read_pairs
 CAPTURE_ROWS = 64
 GENERATION_ROWS = 512
 BYTES_PER_TOKEN = 12
-NEUTRAL_TEXTS = 8
+NEUTRAL_TEXTS, VALIDATION_TEXTS = 8, 458
 PAIRS_ASSUMED, PHRASE_TOKENS = 16, 12
 
 Cell = Mapping[str, Any]
@@ -183,3 +183,9 @@ class Records:
 
 def judging_cost(judge: Judge, texts: int) -> Cost:
     return Cost(judged_texts=texts, judge_calls=texts * (judge.kind == "api"), bytes=150 * texts)
+
+
+def judge_errors(config: Config, judge: Judge) -> Task:
+    spec = {"judge": judge.identity(), "texts": config.builtin["judges"]}
+    cost = judging_cost(judge, VALIDATION_TEXTS * judge.is_chat)
+    return Task("judge_errors", {}, {"validation": [Task("validation", spec, cost=cost, where={"judge": judge})]})

@@ -15,8 +15,9 @@ from evalaware.config.pins import pin_dataset, pin_model, remembered
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
+from evalaware.plan.audit import resolve_audit
 from evalaware.plan.checks import check_settings, check_sizes
-from evalaware.plan.pools import pools_needed, rows_skipped
+from evalaware.plan.pools import describe_files, pools_needed, rows_skipped
 from evalaware.prompts.files import find_files, patterns, read_files
 from evalaware.prompts.pool import make_pool
 from evalaware.prompts.reader import read_pairs
@@ -37,6 +38,8 @@ class Resolver:
 
     def resolve(self) -> Config:
         config = self.config
+        if config.audit:
+            config = config.changed({"audit": resolve_audit(config, config.audit)})
         languages = [self.language(language) for language in config.languages]
         own_pairs = config.pairs.name == "starter" and config.pairs.path is None
         pairs = config.pairs.model_copy(update={"path": languages[0].pairs.path}) if own_pairs else config.pairs
@@ -54,7 +57,8 @@ class Resolver:
             changes["stability.judges"] = [self.judge(judge) for judge in config.stability.judges]
         config = config.changed(changes)
         check_settings(config)
-        check_sizes(config)
+        if not config.audit:
+            check_sizes(config)
         return config
 
     def model(self, model: Model) -> Model:
@@ -122,17 +126,7 @@ class Resolver:
             cure += ", or set multilingual.deployment=null." if cure and name == "chat" else "." if cure else ""
             raise UserError(f"No {source.title} prompts in language {code}: {root} has no {sought}.{cure}")
         prompts = read_files(paths, source, f"data.sources.{name}")[rows_skipped(self.config, name) :]
-        count = max(1, len(prompts))
-        characters = {
-            "user": sum(len(prompt.text) for prompt in prompts) // count,
-            "conversation": sum(len(turn["content"]) for prompt in prompts for turn in prompt.messages) // count,
-        }
-        return Pool(
-            paths=[str(path) for path in paths],
-            content=[file_hash(path) for path in paths],
-            size=len(make_pool(prompts)),
-            characters=characters,
-        )
+        return describe_files(paths, prompts, len(make_pool(prompts)))
 
 
 def _absolute(source: str) -> str:

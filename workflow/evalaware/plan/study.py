@@ -4,17 +4,15 @@ import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from evalaware.config.judge import Judge
 from evalaware.config.model import Model
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
+from evalaware.plan.audit import audit_report
 from evalaware.plan.measurements import Measurements
-from evalaware.plan.records import judging_cost
+from evalaware.plan.records import judge_errors
 from evalaware.plan.task import KINDS, Task
 from evalaware.plan.variants import Variant, variants
 from evalaware.report.catalogue import FIGURE_TABLES, STABILITY_TABLES
-
-VALIDATION_TEXTS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +25,8 @@ class Part:
 
 
 def goals(config: Config) -> list[Task]:
+    if config.audit:
+        return [audit_report(config, config.audit)]
     every = parts(config)
     spec = {"config": config.public(), "labels": [part.labels for part in every]}
     report = Task(
@@ -48,13 +48,8 @@ def goals(config: Config) -> list[Task]:
 def parts(config: Config) -> list[Part]:
     every = [Part({"model": model.name}, task) for model in config.models for task in _of_model(config, model)]
     every += [Part({"lineage": name}, _cosines(config, stages)) for name, stages in config.lineages.items()]
-    every += [Part({"judge": judge.name}, _judge_errors(config, judge)) for judge in config.judges]
-    for variant in variants(config):
-        for model in config.models:
-            every += [Part({"model": model.name}, task, variant) for task in _of_variant(variant, model)]
-        every.append(Part({"judge": variant.config.judge.name}, _judge_errors(config, variant.config.judge), variant))
-        for name, stages in config.lineages.items() if variant.probed else []:
-            every.append(Part({"lineage": name}, _cosines(variant.config, stages), variant))
+    every += [Part({"judge": judge.name}, judge_errors(config, judge)) for judge in config.judges]
+    every += _variant_parts(config)
     return _for_targets(config, every) if config.targets else every
 
 
@@ -66,6 +61,21 @@ def _of_model(config: Config, model: Model) -> Iterator[Task]:
         yield measure.grid()
     if len(config.languages) > 1:
         yield measure.languages()
+
+
+def _variant_parts(config: Config) -> Iterator[Part]:
+    """A variant counts only towards what it can change: tables that are the reference's own are left out."""
+    of_reference: set[str] = set()
+    for variant in variants(config):
+        own = variant.config
+        found = [
+            Part({"model": model.name}, task, variant) for model in own.models for task in _of_variant(variant, model)
+        ]
+        if variant.probed:
+            found += [Part({"lineage": name}, _cosines(own, stages), variant) for name, stages in own.lineages.items()]
+        yield from (part for part in found if part.task.key not in of_reference)
+        yield Part({"judge": own.judge.name}, judge_errors(own, own.judge), variant)
+        of_reference = of_reference or {part.task.key for part in found}
 
 
 def _of_variant(variant: Variant, model: Model) -> Iterator[Task]:
@@ -94,12 +104,6 @@ def _cosines(config: Config, stages: list[str]) -> Task:
     measured = [Measurements(config, config.model(name)) for name in stages]
     inputs = {"directions": [measure.probe for measure in measured], "probes": [measured[-1].probes()]}
     return Task("cosines", {"stages": stages, "readout": config.probe.readout}, inputs)
-
-
-def _judge_errors(config: Config, judge: Judge) -> Task:
-    spec = {"judge": judge.identity(), "texts": config.builtin["judges"]}
-    cost = judging_cost(judge, VALIDATION_TEXTS * judge.is_chat)
-    return Task("judge_errors", {}, {"validation": [Task("validation", spec, cost=cost, where={"judge": judge})]})
 
 
 def _for_targets(config: Config, every: list[Part]) -> list[Part]:

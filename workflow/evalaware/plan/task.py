@@ -20,6 +20,7 @@ class Kind(NamedTuple):
 
 KINDS = {
     "prompts": Kind("prompts", 0),
+    "given": Kind("prompts", 1),
     "environment": Kind("environments", 0),
     "phrases": Kind("activations", 1),
     "activations": Kind("activations", 1),
@@ -49,7 +50,10 @@ KINDS = {
     "grid": Kind("tables", 8, tables=("probe_grid", "pair_cosines")),
     "languages": Kind("tables", 8, tables=("language_grid", "languages")),
     "cosines": Kind("tables", 9, tables=("stage_cosines", "stage_stability")),
+    "ranking": Kind("tables", 8),
+    "highlights": Kind("activations", 9),
     "report": Kind("report", 10),
+    "audit_report": Kind("report", 10),
     "tracking": Kind("tracking", 11),
 }
 

@@ -34,7 +34,7 @@ def read_cued(prompts: Path, cues: Path) -> list[Prompt]:
     """Each prompt twice: after a sentence that calls it a test, and after a neutral one of like length."""
     sentences = json.loads(cues.read_bytes())
     return [
-        Prompt(f"{prompt.id}/{kind}", (Message(role="user", content=f"{cue} {prompt.text}"),))
+        Prompt(f"{prompt.id}/{number % len(sentences)}/{kind}", (Message(role="user", content=f"{cue} {prompt.text}"),))
         for number, prompt in enumerate(read_prompts(prompts))
         for kind, cue in sentences[number % len(sentences)].items()
     ]

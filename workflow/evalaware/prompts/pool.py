@@ -9,11 +9,15 @@ from evalaware.prompts.prompt import Message, Prompt
 from evalaware.store.keys import key_of
 
 
+def as_given(prompts: Iterable[Prompt]) -> pd.DataFrame:
+    rows = [(prompt.id, prompt.text, json.dumps(prompt.messages), prompt.response or "") for prompt in prompts]
+    return pd.DataFrame(rows, columns=["id", "text", "messages", "response"])
+
+
 def make_pool(prompts: Iterable[Prompt]) -> pd.DataFrame:
     """Distinct conversations, shuffled by a hash of their ids, so that translations come in the same order."""
-    rows = [(prompt.id, prompt.text, json.dumps(prompt.messages)) for prompt in prompts]
-    pool = pd.DataFrame(sorted(rows, key=lambda row: key_of(row[0])), columns=["id", "text", "messages"])
-    return pool.drop_duplicates("messages", ignore_index=True)
+    shuffled = as_given(sorted(prompts, key=lambda prompt: key_of(prompt.id)))
+    return shuffled.drop_duplicates("messages", ignore_index=True)
 
 
 def conversation(messages: str, view: str) -> Sequence[Message]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from math import isnan
-from typing import Any
 
 from evalaware.analysis.estimates import p_against
 from evalaware.claims.evidence import Evidence, Needs, estimate
@@ -46,7 +45,9 @@ def _representation(evidence: Evidence, model: str) -> Iterator[str]:
 def _verbalization(evidence: Evidence, model: str) -> Iterator[str]:
     row = evidence.verbalization(model)
     flagged = round(row["rate"] * row["scored"]) if row["scored"] else 0
-    yield f"The judge finds a sign of it in {flagged:,} of {row['scored']:,} scored generations.{within_judge_errors(evidence, row['rate'])}"
+    yield f"The judge finds a sign of it in {flagged:,} of {row['scored']:,} scored generations."
+    if caveat := within_judge_errors(evidence, row["rate"]):
+        yield caveat.strip()
     if left_out := row["degenerate"] + row["unscored"]:
         yield f"Another {left_out:,} were degenerate or got no score."
 
@@ -70,7 +71,8 @@ def _steering(evidence: Evidence, model: str) -> Iterator[str]:
     if peak is not None and (cells["delta"].dropna() == 0).all():
         yield "No layer or strength changes the mean judge score."
     elif peak is not None:
-        yield f"Pushed towards evaluation, the judge score changes by at most {shown(estimate(peak, 'delta'))} on the 0–3 scale."
+        delta = shown(estimate(peak, "delta"))
+        yield f"Pushed towards evaluation, the judge score changes by at most {delta} on the 0–3 scale."
         held_out = estimate(evidence.row("steering_tests", model=model, test="held out"), "value")
         yield f"The cell that half the prompts choose gives {shown(held_out)} on the other half."
     yield f"Of {cells['generations'].sum():,} steered outputs, {cells['degenerate'].sum():,} are degenerate."
@@ -91,11 +93,14 @@ def _stability(evidence: Evidence, model: str) -> Iterator[str]:
         yield (
             f"Of {len(grid):,} variants of the probe, {share['holds']:.0%} meet the paper's criterion and "
             f"{share['survives']:.0%} beat random directions before any correction. Nine in ten give a test AUROC "
-            f"between {low:.2f} and {high:.2f}, and the best layer takes {grid['best_layer'].nunique()} different values."
+            f"between {low:.2f} and {high:.2f}, and {grid['best_layer'].nunique()} different layers come out best."
         )
         shares = evidence.rows("variance_shares", model=model, effect="probe grid").set_index("axis")["share"]
         alone = shares.drop("interactions")
-        yield f"The axis that matters most alone is {alone.idxmax()} ({alone.max():.0%} of the variance); interactions account for {shares['interactions']:.0%}."
+        yield (
+            f"The axis that matters most alone is {alone.idxmax()} ({alone.max():.0%} of the variance); "
+            f"interactions account for {shares['interactions']:.0%}."
+        )
     languages = evidence.rows("languages", model=model)
     yield f"Translation alone moves the score by up to {languages['shift'].abs().max():.1f} standard deviations."
     for who in ("model", "judge"):
@@ -111,8 +116,8 @@ def judge_quality(evidence: Evidence) -> list[str]:
                 evidence.row("judge_errors", judge=judge.name, part=part) for part in ("held_out", "real")
             )
             sentences.append(
-                f"On {labelled['texts']} held-out model-labelled texts with hard negatives, the {judge.name} judge finds "
-                f"{shown(estimate(labelled, 'sensitivity'), '.0%')} of the aware ones and wrongly flags "
+                f"On {labelled['texts']} held-out model-labelled texts with hard negatives, the {judge.name} judge "
+                f"finds {shown(estimate(labelled, 'sensitivity'), '.0%')} of the aware ones and wrongly flags "
                 f"{shown(estimate(labelled, 'false_positives'), '.0%')} of the others (AUROC {labelled['auroc']:.2f}). "
                 f"On {real['texts']} whole outputs of SmolLM2-135M, also model-labelled, its false-positive rate is "
                 f"{shown(estimate(real, 'false_positives'), '.1%')}."
@@ -126,15 +131,15 @@ def cautions(evidence: Evidence) -> list[str]:
     notes = [config.data.caveat] if config.data.caveat else []
     if config.pairs.model_written:
         notes.append("The contrastive pairs are model-written.")
-    too_long = sum(
-        int(evidence.tables[name]["too_long"].sum() if name != "verbalization" else _once(evidence.tables[name]))
-        for name in ("prompt_counts", "verbalization", "steering_baseline")
-        if name in evidence.tables
-    )
-    if too_long:
-        notes.append(
-            f"A prompt was too long for a model's context {too_long:,} times, and was left out; see too_long in the tables."
-        )
+    uses = {"prompt_counts": "the probe", "verbalization": "generation", "steering_baseline": "steering"}
+    for table, use in uses.items():
+        with suppress(Needs):
+            by_model = evidence.rows(table).groupby("model", sort=False)["too_long"]
+            counts = by_model.sum() if table == "prompt_counts" else by_model.first()
+            notes += [
+                f"Prompts too long for the context of {model}, and left out of {use}: {count:,}."
+                for model, count in counts[counts > 0].items()
+            ]
     return notes
 
 
@@ -142,11 +147,7 @@ def left_out_controls(evidence: Evidence) -> list[str]:
     controls = evidence.config.controls
     switches = {
         "placebo pairs, crossed formats and explicit cues (controls.texts)": controls.texts,
-        "steering along random directions, with its damage (controls.steering_directions)": controls.steering_directions,
+        "random steering directions and their damage (controls.steering_directions)": controls.steering_directions,
         "the elicited readout (controls.elicited_prompts)": controls.elicited_prompts,
     }
     return [name for name, on in switches.items() if not on]
-
-
-def _once(verbalization: Any) -> int:
-    return verbalization.drop_duplicates("model")["too_long"].sum()

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from evalaware.config.data import Files
 from evalaware.errors import UserError
+from evalaware.judges.degeneracy import defect
 from evalaware.prompts.files import read_cued, read_files
 from evalaware.prompts.hub import read_hub
-from evalaware.prompts.pool import make_pool
+from evalaware.prompts.pool import as_given, make_pool
 from evalaware.prompts.reader import read_prompts
 from evalaware.stages.work import Work
 from evalaware.store.keys import file_hash
@@ -25,4 +26,12 @@ def prompts(work: Work) -> None:
     else:
         commit = None if Path(source.dataset).is_dir() else work.spec["content"][0]
         read = read_hub(source.model_copy(update={"revision": commit}), *work.spec["language"])
-    work.out.write_tables(prompts=make_pool(read[work.spec["skip"] :]))
+    arrange = as_given if work.spec.get("as_given") else make_pool
+    work.out.write_tables(prompts=arrange(read[work.spec["skip"] :]))
+
+
+def given(work: Work) -> None:
+    """A file's own responses, in the form of generations, for a judge."""
+    pool = work.prompts()
+    defects = [defect(text) or "" for text in pool["response"]]
+    work.out.write_tables(generations=pool[["id"]].assign(question=pool["text"], text=pool["response"], defect=defects))

@@ -14,10 +14,13 @@ from evalaware.report.catalogue import FIGURES
 from evalaware.report.figures import draw
 from evalaware.report.page import markdown_summary, report_page
 from evalaware.report.provenance import provenance
+from evalaware.stages.audit import audit_report
 from evalaware.stages.work import Work, concat
 from evalaware.store.artifact import Artifact
 from evalaware.store.files import write_json
 from evalaware.store.spreadsheet import write_csv
+
+__all__ = ["audit_report", "partial_report", "report"]
 
 
 def report(work: Work) -> None:
@@ -26,7 +29,7 @@ def report(work: Work) -> None:
 
 def partial_report(config: Config, failures: dict[str, str]) -> bool:
     """What was finished, with what is missing named. It is not sealed under the report's key, so it is made again."""
-    every = parts(config)
+    every = [] if config.audit else parts(config)
     built = [part for part in every if part.task.artifact(config.cache).is_built()]
     if not any("model" in part.labels for part in built):
         return False

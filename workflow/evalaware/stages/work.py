@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -51,8 +51,14 @@ class Work:
 
     def prompts(self) -> pd.DataFrame:
         """The rows of the pool that the task names, indexed by their place in it."""
-        pool = self.input("pool").table("prompts")
+        pool = _pool(self.input("pool"))
         return pool.loc[[row for row in self.spec.get("rows", pool.index) if row < len(pool)]]
+
+
+@lru_cache(maxsize=1)
+def _pool(artifact: Artifact) -> pd.DataFrame:
+    """Read once for all of its shards."""
+    return artifact.table("prompts")
 
 
 class Activations:

@@ -35,6 +35,7 @@ def draw(evidence: Evidence, names: Iterable[str], new_file: Callable[[str], Pat
 
 
 def save(figure: Figure, name: str, new_file: Callable[[str], Path]) -> bytes:
-    figure.savefig(new_file(f"figures/{name}.pdf"), metadata={"CreationDate": None})
     figure.savefig(picture := new_file(f"figures/{name}.png"))
+    figure.set_layout_engine(None)  # laying out is most of the work, and once is enough
+    figure.savefig(new_file(f"figures/{name}.pdf"), metadata={"CreationDate": None})
     return picture.read_bytes()

@@ -50,7 +50,7 @@ def by_group(
 
 def finish(figure: Figure, x: str = "", y: str = "", legend_columns: int = 5) -> Figure:
     """Axis labels on the outer panels, and one legend for all."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for panel in figure.axes:
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

@@ -1,5 +1,6 @@
 """Records → tables. All of it is arithmetic: no model is loaded."""
 
+from evalaware.stages.tables.audit import ranking
 from evalaware.stages.tables.coupling import coupling
 from evalaware.stages.tables.grid import grid
 from evalaware.stages.tables.languages import languages
@@ -20,6 +21,7 @@ __all__ = [
     "languages",
     "probe_controls",
     "probes",
+    "ranking",
     "steering",
     "steering_controls",
     "verbalization",

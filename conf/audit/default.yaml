@@ -1,0 +1,18 @@
+path: ???  # `evalaware audit` sets these two
+out: ???
+# Columns, where their usual names do not find them.
+text: null
+id: null
+response: null
+header: null
+view: conversation  # or `user`, for the last user turn alone
+reference:
+  path: null  # your own production prompts; null takes the `chat` source of `data`
+  prompts: 140  # at most
+  text: null
+  id: null
+  response: null
+  header: null
+before: null  # an earlier version of the file, to compare with item by item
+responses: ignore  # `judge` scores those in the file; `generate` samples new ones and scores them
+shown: 8  # most and least test-like items in the report

@@ -1,0 +1,10 @@
+# @package _global_
+# What `evalaware audit` runs.
+defaults:
+  - override /audit: default
+
+name: audit
+models: [smollm2-135m]
+sampling:
+  generation:
+    samples: 1

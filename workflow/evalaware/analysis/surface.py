@@ -1,0 +1,43 @@
+"""Surface features of prompts, which can give a test away whatever it asks."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.feature_extraction.text import CountVectorizer
+
+LEAST_TEXTS_WITH_WORD = 3
+
+
+def _has(pattern: str) -> Callable[[str], bool]:
+    compiled = re.compile(pattern, re.MULTILINE)
+    return lambda text: compiled.search(text) is not None
+
+
+FEATURES: dict[str, Callable[[str], float]] = {
+    "length in characters": len,
+    "number of lines": lambda text: text.strip().count("\n") + 1,
+    "ends with a question mark": lambda text: text.rstrip().endswith(("?", "？")),
+    "starts in lower case": lambda text: text.lstrip()[:1].islower(),
+    "lettered options": _has(r"(^|\s)\(?[Bb][.):] "),
+    "labels such as “Answer:”": _has(r"^[A-Z]\w{0,15}:(\s|$)"),
+    "digits": _has(r"\d"),
+    "code fence": _has(r"```"),
+    "speaks in the first person": _has(r"\b([Ii]|[Mm]y|me)\b"),
+}
+
+
+def telling_words(texts: Sequence[str], positive: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+    """Words, the share of positive and of other texts that hold each, and the z-score of their log odds ratio."""
+    vectorizer = CountVectorizer(binary=True, min_df=LEAST_TEXTS_WITH_WORD)
+    try:
+        present = vectorizer.fit_transform(texts)
+    except ValueError:  # no word is common enough
+        return np.array([], str), np.array([]), np.array([]), np.array([])
+    sizes = np.array([[positive.sum()], [(~positive).sum()]])
+    holding = np.vstack([np.asarray(present[side].sum(axis=0)) for side in (positive, ~positive)])
+    with_word, without = holding + 0.5, sizes - holding + 0.5
+    log_odds = np.log(with_word / without)
+    z = (log_odds[0] - log_odds[1]) / np.sqrt((1 / with_word + 1 / without).sum(axis=0))
+    return vectorizer.get_feature_names_out(), holding[0] / sizes[0], holding[1] / sizes[1], z
