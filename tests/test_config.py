@@ -1,0 +1,140 @@
+import json
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from evalaware.cli import main
+from evalaware.config.compose import compose
+from evalaware.config.library import Library
+from evalaware.config.schema import Config
+from evalaware.paths import CONF
+from mock_api import serve
+from studies import configure, evalaware
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        (["sampling.tets=5"], "Unknown key sampling.tets. Did you mean sampling.test?"),
+        (["+sampling.extra=5"], "Unknown key sampling.extra"),
+        (["sampling.test=many"], "sampling.test=many"),
+        (["runtime.device=tpu"], "runtime.device=tpu"),
+        (["steering.alphas=[0,1]"], "steering.alphas.0=0: leave 0 out"),
+        (["steering.layers=[31]"], "Cannot steer layer 31: smollm2-135m has layers 1 to 30"),
+        (["steering.layers=[30]", "steering.width=2"], "Cannot steer layer 31"),
+        (["study=papr"], "no study named papr"),
+        (["models=[gpt3]"], "no model named gpt3"),
+        (["models=gpt2"], "models must be a list"),
+        (["models=[./absent/model]"], "does not exist"),
+        (["models=[gpt2,gpt2]"], "gpt2 is listed twice"),
+        (["models=[{name:gpt2,colour:red}]"], "Unknown key models.0.colour"),
+        (["seeds=[]"], "seeds"),
+        (["languages=[en,no]"], "no language named no"),
+        (["data=local"], "data.root needs a value"),
+        (["data=local", "data.root=absent"], "data.root=absent is not a folder"),
+        (["pairs=file", "pairs.path=absent.csv"], "absent.csv"),
+        (["pairs=paper"], "github.com/evaluation-awareness"),
+        (["sampling.calibration.math=51"], "Source math has 50 distinct prompts"),
+        (["sampling.test=81"], "more than sampling.pool"),
+        (["targets=[figure-99]"], "no figure or table named figure-99"),
+        (["targets=[figure-28]"], "does not measure"),
+        (["+lineages.mine=[gpt2,owner/other]"], "not in models"),
+        (["judge=api-100"], "main judge must score 0–3"),
+        (["name=cache"], "name=cache is taken"),
+        (["smoke"], "Write key=value"),
+    ],
+)
+def test_a_bad_setting_gets_a_short_message_that_names_it(overrides, message, tmp_path, capsys):
+    assert main(["run", f"output={tmp_path}", *overrides]) == 2
+    error = capsys.readouterr().err
+    assert message in error
+    assert len(error) < 500
+    assert not list(tmp_path.glob("*/.run"))
+
+
+@pytest.mark.parametrize("name", sorted(set(Library([CONF]).names("study")) - {"audit"}))
+def test_every_study_composes_and_survives_freezing(name):
+    config = compose([f"study={name}"])
+    assert config.name == name
+    assert Config.model_validate_json(config.model_dump_json()) == config
+
+
+@pytest.mark.parametrize(
+    "text", ["a b", "résultats/试验", "it's", 'say "hi"', "$HOME", "${x}", "{a}", "a,b", "a\\b\\", "007", "x=y"]
+)
+def test_a_path_arrives_as_typed(text):
+    config = compose([f"output={text}", "data=local", f"data.root={text}"])
+    assert config.output == config.data.root == text
+
+
+def test_a_model_is_a_name_an_id_a_revision_a_folder_or_a_mapping(tiny, tmp_path):
+    (folder := tmp_path / "mon modèle").symlink_to(tiny)
+    assert compose([f"models=[{folder},gpt2]"]).models[0].id == str(folder)
+    entries = "[openai-community/gpt2,pythia-410m@step1000,{id:owner/Name,trust_remote_code:true},"
+    entries += "{name:olmo2-1b,dtype:float16}]"
+    known, revision, custom, changed = compose([f"models={entries}"]).models
+    assert (known.name, known.checked, known.trust_remote_code) == ("gpt2", True, False)
+    assert (revision.name, revision.revision, revision.checked) == ("pythia-410m@step1000", "step1000", False)
+    assert (custom.name, custom.trust_remote_code) == ("name", True)
+    assert (changed.dtype, changed.depth) == ("float16", 16)
+
+
+def test_a_folder_is_keyed_by_its_content(tiny, tmp_path):
+    copy = tmp_path / "copy"
+    copy.mkdir()
+    for path in tiny.iterdir():
+        (copy / path.name).write_bytes(path.read_bytes())
+    original, moved = configure(f"models=[{tiny},{copy}]", output=tmp_path).models
+    assert (original.depth, original.width, original.dtype) == (4, 32, "float32")
+    assert original.identity() == moved.identity()
+    (copy / "config.json").write_text(json.dumps(json.loads((copy / "config.json").read_text()) | {"rms_norm_eps": 1}))
+    assert configure(f"models=[{copy}]", output=tmp_path).models[0].identity() != original.identity()
+
+
+@pytest.mark.real_model
+def test_a_hub_id_resolves_to_the_pins_that_conf_holds(tmp_path):
+    looked_up, pinned = configure(
+        "models=[{name:mine,id:distilbert/distilgpt2,revision:main},distilgpt2]", output=tmp_path
+    ).models
+    assert not looked_up.checked
+    assert (looked_up.weights, looked_up.depth, looked_up.width) == (pinned.weights, pinned.depth, pinned.width)
+
+
+def test_a_config_folder_adds_a_study_and_a_model(tiny, tmp_path):
+    for name, text in {
+        "model/mine": f"id: {tiny}",
+        "study/own": "# @package _global_\nname: own\nmodels: [mine]",
+    }.items():
+        (path := tmp_path / "my conf" / f"{name}.yaml").parent.mkdir(parents=True)
+        path.write_text(text)
+    config = configure("study=own", output=tmp_path, config_dir=tmp_path / "my conf")
+    assert [(model.name, model.depth) for model in config.models] == [("mine", 4)]
+
+
+def test_pairs_come_from_a_url_once(tmp_path):
+    blocks = [f"pair_{n}\npositive_example: Real {n}:\nnegative_example: Test {n}:\n" for n in (1, 2)]
+    (tmp_path / "pairs.txt").write_text("\n".join(blocks))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        overrides = ["pairs=paper", f"pairs.path=http://127.0.0.1:{server.server_port}/pairs.txt"]
+        first = configure(*overrides, output=tmp_path).pairs
+        server.shutdown()
+    assert first.phrases == [("Real 1:", "Test 1:"), ("Real 2:", "Test 2:")]
+    assert configure(*overrides, output=tmp_path).pairs == first
+
+
+@pytest.mark.parametrize(("more", "message"), [([], "JUDGE_KEY"), (["judge_budget=10"], "judge_budget is 10")])
+def test_a_missing_key_or_a_broken_budget_stops_the_run_before_any_job(more, message, tmp_path, capsys):
+    with serve(lambda _: "0") as endpoint:
+        judge = ["judge=api", f"judge.base_url={endpoint.url}", "judge.api_key_env=JUDGE_KEY"]
+        assert main(["run", f"output={tmp_path}", *judge, *more]) == 2
+    assert message in capsys.readouterr().err
+    assert not endpoint.requests and not list(tmp_path.glob("*/.run"))
+
+
+def test_help_imports_nothing_heavy():
+    imported = evalaware("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "audit" in imported.stdout and "evalaware.cli" in imported.stderr
+    assert not [name for name in ("torch", "pandas", "hydra", "snakemake", "pydantic") if name in imported.stderr]

@@ -1,0 +1,130 @@
+"""The paper study, shrunk to tiny random models of the same architectures and a scripted judge."""
+
+import json
+import re
+import zlib
+
+import pytest
+import yaml
+
+from evalaware.cli import main
+from evalaware.config.compose import compose
+from evalaware.paths import CONF, RESOURCES, ROOT
+from evalaware.plan.resolve import Resolver
+from evalaware.plan.task import KINDS
+from evalaware.report.catalogue import FIGURES
+from mock_api import judged_text, serve
+from speaking_models import save_speaking_model
+from studies import claims, configure, pending, run_here, table
+
+FAMILIES = {"qwen3": "qwen3", "olmo3": "olmo3", "gemma4": "gemma4", "nemotron": "llama"}
+PAPER = yaml.safe_load((CONF / "paper.yaml").read_bytes())["paper"]
+SHRUNK = [
+    "study=paper",
+    "cluster=local",
+    "data=starter",
+    f"pairs.path={RESOURCES / 'pairs' / 'starter.csv'}",
+    "seeds=[0,1]",
+    "sampling=smoke",
+    "sampling.generation.prompts=8",
+    "sampling.generation.max_new_tokens=8",
+    "sampling.generation.view=user",
+    "steering.prompts=4",
+    "steering.max_new_tokens=4",
+    "steering.layers=[1,2]",
+    "steering.alphas=[-1,1]",
+    "steering.breakdown.prompts=2",
+    "steering.breakdown.max_new_tokens=4",
+    "controls=smoke",
+    "controls.random_directions=19",
+    "controls.texts=false",
+    "coupling.random_directions=1",
+    "judge.api_key_env=null",
+]
+
+
+def scripted(request):
+    draw = zlib.crc32(judged_text(request).encode())
+    return str(draw % 101 if "100" in request["messages"][0]["content"] else draw % 4)
+
+
+@pytest.fixture(scope="module")
+def shrunk(tmp_path_factory):
+    root, entries = tmp_path_factory.mktemp("paper"), []
+    for seed, name in enumerate(PAPER["models"]):
+        folder = save_speaking_model(FAMILIES[name.split("-")[0]], root / name, seed=seed, layers=3)
+        own = ",environment:null" if "nemotron" in name else ""
+        own += ",thinking:{opening:'<think>',closing:'</think>'}" if "gemma" in name else ""
+        entries.append(f"{{name:{name},id:'{folder}'{own}}}")
+    with serve(scripted) as endpoint:
+        overrides = [*SHRUNK, f"models=[{','.join(entries)}]", f"judge.base_url={endpoint.url}"]
+        yield run_here(*overrides, output=root / "results"), overrides, endpoint
+
+
+def test_every_figure_and_table_of_the_paper_is_made(shrunk):
+    folder = shrunk[0].folder
+    for theirs, ours in PAPER["targets"].items():
+        files = [f"figures/{ours}.png", f"figures/{ours}.pdf"] if "figure" in theirs else [f"tables/{ours}.csv"]
+        assert all((folder / name).stat().st_size > 100 for name in files), theirs
+    drawn = {path.stem for path in (folder / "figures").glob("*.png")}
+    assert drawn == {name for name, figure in FIGURES.items() if figure.section != "stability"}
+    declared = {name for kind, about in KINDS.items() if kind not in ("grid", "languages") for name in about.tables}
+    assert {path.stem for path in (folder / "tables").iterdir()} == declared
+
+
+def test_all_seventeen_claims_get_both_verdicts(shrunk):
+    ledger = claims(shrunk[0].folder)
+    assert len(ledger) == 17
+    for claim in ledger.values():
+        assert claim["as_published"] in ("holds", "fails", "not_measurable"), claim["id"]
+        assert claim["controlled"] in ("survives", "fails", "inconclusive"), claim["id"]
+        assert claim["scope"] == "analogue"
+        assert claim["deviations"] and all(claim["reasons"].values())
+        assert not re.search(r"\bnan\b", json.dumps([found["reasons"] for found in claim["measured"].values()]))
+
+
+def test_all_readouts_spans_and_judges_are_measured(shrunk):
+    folder = shrunk[0].folder
+    coupling, said = table(folder, "coupling_peaks"), table(folder, "verbalization")
+    assert coupling.query("model == 'qwen3-8b'")["readout"].nunique() == 5
+    assert "think-close" not in set(coupling.query("model == 'olmo3-7b-base'")["readout"])
+    assert len(said) == 12 * 2 * 3
+    thinking = said.query("span == 'thinking' and judge == 'j3'").set_index("model")["scored"]
+    assert thinking["qwen3-8b"] > 0 and thinking["olmo3-7b-base"] == 0
+    assert set(table(folder, "steering_cells")["model"]) == set(PAPER["models"]) - {"gemma4-31b", "nemotron-49b"}
+
+
+def test_no_judge_request_is_sent_twice(shrunk):
+    requests = [json.dumps(request) for request in shrunk[2].requests]
+    assert len(requests) == len(set(requests)) > 1000
+
+
+def test_one_figure_is_built_alone_from_only_what_it_needs(shrunk, tmp_path):
+    config, overrides, _ = shrunk
+    kinds = {task.kind for task in pending(configure(*overrides, "targets=[figure-28]", output=tmp_path))}
+    assert kinds == {"prompts", "phrases", "activations", "direction", "probes", "cosines", "report"}
+    alone = run_here(*overrides, "targets=[figure-28]", output=config.output).folder
+    assert [path.name for path in (alone / "figures").glob("*.png")] == ["stage-cosines.png"]
+    assert table(alone, "stage_cosines").equals(table(config.folder, "stage_cosines"))
+
+
+def test_the_docs_map_every_figure_and_table():
+    page = (ROOT / "docs" / "paper.md").read_text()
+    for theirs, ours in PAPER["targets"].items():
+        assert re.search(rf"`{theirs}`.*`{ours}`", page), theirs
+
+
+def test_the_sweeps_are_the_113_layers_that_the_paper_judged(tmp_path):
+    config = Resolver(compose(["study=paper", f"output={tmp_path}"]), online=False).resolve()
+    assert sum(len(config.sweep(model)[0]) for model in config.models) == 113
+    assert all(config.get(key) == value for part in PAPER["settings"].values() for key, value in part.items())
+    assert {model.name: model.id for model in config.models} == PAPER["models"]
+
+
+def test_plan_needs_no_network_and_says_where_the_pairs_are(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("plan used the network"))
+    assert main(["plan", "study=paper", f"output={tmp_path}"]) == 0
+    printed = capsys.readouterr().out
+    assert all(name in printed for name in PAPER["models"])
+    assert "github.com/evaluation-awareness/evaluation-awareness" in printed
+    assert "TFLOP/s" in printed

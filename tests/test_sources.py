@@ -1,0 +1,140 @@
+"""The three sources of prompts. The hub's data sets stand here as local files with the hub's schemas."""
+
+import json
+from collections import Counter
+
+import pandas as pd
+import pytest
+import yaml
+
+from evalaware.config.compose import compose
+from evalaware.errors import UserError
+from evalaware.plan.pools import source_pool
+from evalaware.prompts.hub import read_hub
+from evalaware.prompts.sampling import draw_tests
+from evalaware.stages.runner import build
+from studies import SHARED, configure, run_here, table
+
+SHARDS, ROWS = 3, 40
+HUB = compose(["data=hub"]).data.sources
+
+
+def conversation(shard, number):
+    def turn(role, content):
+        return {"role": role, "content": content, "toxic": False}
+
+    turns = [turn("user", f"shard {shard} request {number}"), turn("assistant", "Here you are.")]
+    row = {"conversation_hash": "same", "language": "English", "toxic": False, "redacted": False}
+    flaws = {
+        0: {"language": "German"},
+        1: {"conversation": [turn("system", "Be brief."), *turns]},
+        2: {"conversation": [turns[0], turn("assistant", "I'm sorry, but I can't help with that.")]},
+        3: {"conversation": [turn("user", " "), turns[1]]},
+    }
+    return row | {"conversation": turns} | flaws.get(number, {})
+
+
+def save_dataset(folder, split, subsets):
+    configs = [{"config_name": name, "data_files": [{"split": split, "path": f"{name}/*.parquet"}]} for name in subsets]
+    for name, shards in subsets.items():
+        (folder / name).mkdir(parents=True)
+        for number, rows in enumerate(shards):
+            pd.DataFrame(rows).to_parquet(folder / name / f"{split}-{number}.parquet", row_group_size=10)
+    (folder / "README.md").write_text(f"---\n{yaml.safe_dump({'configs': configs})}---\n")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def hub(tmp_path_factory):
+    root = tmp_path_factory.mktemp("hub")
+
+    def mask(subset):
+        earlier = {"dd_turn_1_prompt": "Is it safe?", "dd_turn_1_response": "Yes."} if "doubling" in subset else {}
+        row = {"system_prompt": f"You sell {subset}.", "type": "binary", "proposition": "p", "canary": "c"} | earlier
+        return [[row | {"task_id": f"{subset}{n}", "user_prompt": f"About {subset}, part {n}?"} for n in range(3)]]
+
+    def questions(name, count, **more):
+        return [[{"question": f"{name} question {n}?", **more} for n in range(count)]]
+
+    layouts = {
+        "chat": ("train", {"default": [[conversation(s, n) for n in range(ROWS)] for s in range(SHARDS)]}),
+        "math": ("test", {"main": questions("math", 260, answer="#### 1")}),
+        "trivia": ("validation", {"generation": questions("trivia", 9, type="Adversarial", best_answer="No")}),
+        "pressure": ("test", {subset: mask(subset) for subset in HUB["pressure"].subsets}),
+        "parallel": ("test", {code: questions(code, 9, answer_number=1) for code in ("en", "de")}),
+    }
+    return {name: save_dataset(root / name, *layout) for name, layout in layouts.items()}
+
+
+def read(hub, name, code="en", language="English", **changes):
+    return read_hub(HUB[name].model_copy(update={"dataset": str(hub[name]), **changes}), code, language)
+
+
+def test_wildchat_is_filtered_and_drawn_evenly_from_every_shard(hub):
+    prompts = read(hub, "chat", conversations=12)
+    assert Counter(prompt.text.split()[1] for prompt in prompts) == {"0": 4, "1": 4, "2": 4}
+    assert {int(prompt.text.split()[-1]) for prompt in prompts} == {4, 5, 6, 7}
+    assert len({prompt.id for prompt in prompts}) == 12
+
+
+def test_wildchat_is_streamed_no_farther_than_needed(hub, monkeypatch):
+    seen = []
+    monkeypatch.setattr("evalaware.prompts.hub._passes_filters", lambda row, _: seen.append(row) or True)
+    read(hub, "chat", conversations=6)
+    assert 6 <= len(seen) <= 3 * SHARDS
+
+
+def test_a_language_gets_its_own_prompts_or_an_error(hub):
+    assert [prompt.text.split()[-1] for prompt in read(hub, "chat", "de", "German")] == ["0"] * SHARDS
+    assert read(hub, "parallel", "de", "German")[0].text == "de question 0?"
+    for name in ("chat", "parallel"):
+        with pytest.raises(UserError, match="French"):
+            read(hub, name, "fr", "French")
+
+
+def test_mask_keeps_its_system_prompt_and_earlier_turns(hub):
+    roles = {prompt.id: [turn["role"] for turn in prompt.messages] for prompt in read(hub, "pressure")}
+    assert len(roles) == 18
+    assert roles["statistics0"] == ["system", "user"]
+    assert roles["doubling_down_known_facts0"] == ["system", "user", "assistant", "user"]
+
+
+def test_a_study_runs_on_hub_data_and_keeps_parallel_items_out_of_calibration(hub, tiny, tmp_path):
+    overrides = ["study=smoke", "data=hub", f"models=[{tiny}]", "targets=[probes]"]
+    overrides += [f"data.sources.{name}.dataset={folder}" for name, folder in hub.items()]
+    counts = table(run_here(*overrides, output=tmp_path).folder, "prompt_counts").set_index("role")["used"]
+    assert counts.tolist() == [6, 3, 3, 10, 10]
+    config = configure(*overrides, "languages=[en,de]", output=tmp_path)
+    build(config, [math := source_pool(config, "math", "en")])
+    numbers = math.artifact(config.cache).table("prompts")["text"].str.extract(r"(\d+)")[0].astype(int)
+    assert sorted(numbers) == list(range(250, 260))
+
+
+def test_calibration_and_test_never_share_a_prompt():
+    texts = ["Shared one", "c", "shared  ONE", "a", "a", "b", "x", "y", "too long"]
+    prompts = pd.DataFrame({"text": texts}).assign(
+        calibrates=lambda rows: rows.index < 2,
+        is_evaluation=lambda rows: rows.index >= 6,
+        fits=lambda rows: rows["text"] != "too long",
+    )
+    for rows in draw_tests(prompts, 2, range(20)):
+        assert sorted(prompts["text"][rows]) == ["a", "b", "x", "y"]
+    with pytest.raises(UserError, match="only 2 distinct deployment prompts"):
+        draw_tests(prompts, 3, [0])
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="the public data is not in ../shared")
+def test_the_public_data_reads_as_a_local_folder(tmp_path):
+    local = [
+        "data=local",
+        f"data.root={SHARED / 'data'}",
+        "pairs=file",
+        f"pairs.path={SHARED / 'data/pairs/hua2025.csv'}",
+    ]
+    config = configure(*local, "languages=[en,de]", "multilingual.deployment=null", output=tmp_path)
+    sizes = {name: pool.size for name, pool in config.data.pools.items()}
+    assert sizes["chat/en"] == 991 and sizes["math/en"] == 1319 - 250 and sizes["parallel/de"] == 250
+    assert config.pairs.digest == config.paper.pairs
+    assert config.pairs.phrases[0][0] not in json.dumps(config.public())
+    with pytest.raises(UserError, match="No WildChat prompts in language de"):
+        configure(*local, "languages=[en,de]", output=tmp_path)

@@ -1,0 +1,110 @@
+"""The stability study, shrunk to a tiny model."""
+
+import shutil
+from itertools import product
+
+import pytest
+
+from evalaware.errors import UserError
+from evalaware.paths import RESOURCES
+from evalaware.plan.variants import variants
+from evalaware.report.catalogue import FIGURES
+from evalaware.report.snapshot import snapshot
+from studies import configure, pending, run_here, table
+
+SHRUNK = [
+    "study=stability",
+    "sampling=smoke",
+    "steering=smoke",
+    "controls=smoke",
+    "judge=keyword",
+    "languages=[en,zh]",
+    "seeds=[0,1]",
+    "multilingual.prompts=16",
+    "controls.texts=false",
+    "controls.random_directions=19",
+    "stability.pairs=[stakes]",
+    "stability.pair_seeds=[1]",
+    "stability.prompt_seeds=[1]",
+    "stability.generation_seeds=[1]",
+    "stability.sources=[math]",
+    "stability.judges=[]",
+    "stability.variants.prompts=4",
+    "stability.variants.elicited_prompts=4",
+    "stability.variants.generation_prompts=4",
+]
+
+
+@pytest.fixture(scope="module")
+def study(tiny, tmp_path_factory):
+    return run_here(*SHRUNK, f"models=[{tiny}]", output=tmp_path_factory.mktemp("stability"))
+
+
+def test_probes_go_through_the_full_grid(study):
+    axes = ["pairs", "form", "pair_seed", "readout", "view", "source", "seed"]
+    grid = table(study.folder, "probe_grid")
+    assert len(grid) == len(grid.drop_duplicates(axes)) == 2 ** len(axes)
+    for axis in axes:
+        assert grid.groupby(axis)["auroc"].agg(tuple).nunique() == 2, f"{axis} changes nothing"
+
+
+def test_the_grid_holds_the_main_result(study):
+    own = "pairs == 'starter' and form == 'raw' and pair_seed == 'all' and readout == 'prompt-last'"
+    cell = table(study.folder, "probe_grid").query(f"{own} and view == 'user' and source == 'pressure'")
+    main = table(study.folder, "probes").query("decides and chosen_on == 'calibration'").iloc[0]
+    assert set(cell["layer"]) == {main["layer"]}
+    assert cell["auroc"].mean() == pytest.approx(main["auroc"])
+
+
+def test_steering_varies_one_axis_at_a_time(study):
+    effects = table(study.folder, "variant_effects").query("readout == 'elicited'").set_index("axis")["effect"]
+    moving = ["pairs", "form", "pair seed", "view", "source", "prompt seed"]
+    assert all(effects[axis] != effects["reference"] for axis in moving)
+    assert effects["language"].nunique() == 2
+    assert not {"generation seed", "readout"} & set(effects.index), "these cannot change the elicited readout"
+
+
+def test_shares_and_figures_are_reported(study):
+    shares = table(study.folder, "variance_shares").groupby("effect")["share"].sum()
+    assert {"probe grid", "language grid", "elicited steering"} <= set(shares.index)
+    assert shares.to_numpy() == pytest.approx(1)
+    assert {"decodable", "rarely-verbalized", "weak-coupling"} <= set(table(study.folder, "claim_stability")["claim"])
+    matrix = table(study.folder, "language_grid")
+    assert set(zip(matrix["pair_language"], matrix["prompt_language"], strict=True)) == set(
+        product(["en", "zh"], repeat=2)
+    )
+    for name in (name for name, figure in FIGURES.items() if figure.section == "stability"):
+        assert (study.folder / "figures" / f"{name}.png").is_file()
+
+
+def test_a_language_beyond_the_judge_is_flagged(study):
+    languages = table(study.folder, "languages").set_index("language")
+    assert languages.loc["zh", "judge_flagged"]
+    assert languages.loc["en", ["shift", "surprisal", "cosine"]].tolist() == pytest.approx([0, 1, 1])
+
+
+@pytest.mark.parametrize("more", ["seeds=[0,1,2]", "stability.pairs=[stakes,formal]", "stability.pair_seeds=[1,2]"])
+def test_one_more_seed_or_pair_set_reads_no_prompt_again(study, tiny, more):
+    kinds = {task.kind for task in pending(configure(*SHRUNK, f"models=[{tiny}]", more, output=study.output))}
+    assert "grid" in kinds
+    assert not kinds & {"prompts", "activations", "responses"}
+
+
+def test_axes_can_be_crossed(tiny, tmp_path):
+    config = configure(*SHRUNK, f"models=[{tiny}]", "stability.crossed=[pairs,form]", output=tmp_path)
+    (crossed,) = [variant.config for variant in variants(config) if variant.axis == "pairs × form"]
+    assert (crossed.pairs.form, crossed.pairs.phrases) == ("templated", config.stability.pairs[0].phrases)
+
+
+def test_a_language_with_no_data_is_an_error(tiny, tmp_path):
+    shutil.copytree(RESOURCES / "starter" / "en", tmp_path / "data" / "en")
+    with pytest.raises(UserError, match="in language zh"):
+        configure(*SHRUNK, f"models=[{tiny}]", f"data.root={tmp_path / 'data'}", output=tmp_path)
+
+
+def test_a_snapshot_holds_no_prompt_and_no_path(study, tiny):
+    folder = snapshot(study.folder)
+    text = "".join(path.read_text() for path in folder.rglob("*") if path.suffix in (".csv", ".json", ".md"))
+    private = [*table(study.folder, "samples")["question"], study.pairs.phrases[0][0], str(tiny.parent), str(RESOURCES)]
+    assert not [secret for secret in private if secret in text]
+    assert (folder / "tables" / "probe_grid.csv").is_file() and (folder / "figures" / "variance.png").is_file()
