@@ -24,7 +24,7 @@ def variants(config: Config) -> list[Variant]:
         return []
     reference = config.changed(_smaller(config))
     axes = _axes(config)
-    changes = [("reference", "", {})] + [
+    changes: list[tuple[str, str, Changes]] = [("reference", "", {})] + [
         (axis, value, change) for axis, values in axes.items() for value, change in values.items()
     ]
     if unknown := [axis for axis in config.stability.crossed if axis not in axes]:
