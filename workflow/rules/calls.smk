@@ -11,7 +11,7 @@ rule calls:
     localrule: study.offline
     threads: study.threads
     resources:
-        callers=1,
         **study.resources,
+        callers=1,
     shell:
         study.command

@@ -17,6 +17,7 @@ from evalaware.plan.run import Run
 CURES = {
     "TIMEOUT": "Raise cluster.max_minutes, or lower cluster.read_tflops and cluster.generate_tflops.",
     "OUT_OF_MEMORY": "Raise cluster.retries or cluster.node_memory_gb.",
+    "FAILED": "Its output is under .run/.snakemake/slurm_logs in the study's folder.",
 }
 
 
@@ -40,10 +41,11 @@ class Watcher(logging.Handler):
             print(f"  {self.finished}/{len(self.run.jobs)} jobs done", flush=True)
         elif event == "job_error" and record.jobid in self.jobs:
             job = self.jobs[record.jobid]
-            if not self.run.failure(job).exists():
-                self.run.record_failure(job, _cause(job, record.getMessage()))
+            recorded = self.run.failure(job)
+            cause = recorded.read_text(encoding="utf-8") if recorded.exists() else _cause(job, record.getMessage())
+            self.run.record_failure(job, cause)
             if on_slurm:
-                print(f"{job.about} (failed)", flush=True)
+                print(f"{job.about} (failed: {cause})", flush=True)
 
 
 def _cause(job: Job, message: str) -> str:

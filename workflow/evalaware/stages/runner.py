@@ -52,6 +52,8 @@ def _work_through(job: Job, config: Config) -> None:
         download(job.download)
     else:
         tasks = {task.key: task for task in reachable(goals(config))}
+        if not tasks.keys() >= set(job.tasks):
+            raise UserError("evalaware's code changed after the run began. Run the same command again.")
         build(config, [tasks[key] for key in job.tasks], f"{job.model or config.name} {job.rule}")
 
 

@@ -1,0 +1,120 @@
+"""The smoke study through real sbatch. One run, with a cancelled job and a killed command, serves every test."""
+
+import os
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from cluster.private_slurm import private_slurm, why_unavailable
+from cluster.runs import AWKWARD, Traps, fake_command, reference_run, results
+
+CLUSTER = [
+    "cluster=slurm",
+    "cluster.account=1234",
+    "cluster.partition=plain",
+    "cluster.gpu_partition=accelerated",
+    "cluster.gpu_model=mock",
+    "cluster.gpu_memory_gb=3",
+    "cluster.gpus_per_node=2",
+    "cluster.cpus=1",
+    "cluster.max_minutes=20",
+    "cluster.poll_seconds=1",
+]
+
+
+@pytest.fixture(scope="module")
+def slurm(tmp_path_factory):
+    if reason := why_unavailable():
+        (pytest.fail if os.environ.get("EVALAWARE_REQUIRE_SLURM") == "1" else pytest.skip)(reason)
+    with private_slurm(tmp_path_factory.mktemp("slurm")) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def story(slurm, tiny, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("on-slurm")
+    output, study = folder / AWKWARD, ["study=smoke", f"models=[{tiny}]", "tracking=off"]
+    environment = folder / "my envé"
+    environment.symlink_to(sys.prefix)
+    options = {
+        "python": (*slurm.enter, environment / Path(sys.executable).relative_to(sys.prefix)),
+        # The plugin checks the account against an accounting database, which this Slurm lacks.
+        "PATH": fake_command(folder / "bin", "sacctmgr", "1234"),
+    }
+    with Traps(folder / "traps") as traps:
+        traps.set("starting-phrases")
+        killed = traps.start(*study, *CLUSTER, f"output={output}", **options)
+        (first,) = traps.caught(killed, "starting-phrases")
+        slurm.ask("scancel", first["SLURM_JOB_ID"])
+        _, retried = traps.caught(killed, "starting-phrases", 2)
+        killed.kill_all()
+        run = traps.start(*study, *CLUSTER, f"output={output}", **options)
+        traps.caught(run, "starting-phrases", 3)
+        traps.release("starting-phrases")
+        assert run.finish() == 0, run.output
+    return SimpleNamespace(
+        folder=output / "smoke",
+        study=study,
+        terminal=run.output,
+        jobs={job["JobId"]: job for job in slurm.jobs()},
+        first=first,
+        retried=retried,
+    )
+
+
+def test_tables_and_claims_are_those_of_a_local_run_from_another_empty_cache(story, tmp_path):
+    assert results(story.folder) == results(reference_run(*story.study, output=tmp_path).folder)
+
+
+def test_jobs_ask_for_what_their_work_needs(story):
+    finished = [job for job in story.jobs.values() if job["JobState"] == "COMPLETED"]
+    rules = [job["Comment"].split("_")[1] for job in finished]
+    assert set(rules) == {"activations", "directions", "generations", "judgments", "tables", "report"}
+    for rule, job in zip(rules, finished, strict=True):
+        on_gpu = rule in ("activations", "generations")
+        assert job["Account"] == "1234"
+        assert job["Partition"] == ("accelerated" if on_gpu else "plain")
+        assert job.get("TresPerJob", "").endswith("gpu:mock:1") == on_gpu
+        assert (job["NumCPUs"], job["TimeLimit"]) in [("1", "00:10:00"), ("1", "00:11:00")]
+        assert _memory_mb(job) // 1000 == (3 if on_gpu else 2)
+
+
+def test_a_cancelled_job_is_retried_with_more_up_to_the_wall_time(story):
+    first, retried = (story.jobs[job["SLURM_JOB_ID"]] for job in (story.first, story.retried))
+    assert first["JobState"] == "CANCELLED"
+    assert (first["TimeLimit"], retried["TimeLimit"]) == ("00:11:00", "00:20:00")
+    assert _memory_mb(retried) == pytest.approx(2 * _memory_mb(first), abs=2)
+    assert (story.first["CUDA_VISIBLE_DEVICES"], story.retried["CUDA_VISIBLE_DEVICES"]) == ("0", "0,1")
+
+
+def test_the_jobs_of_a_killed_run_are_cancelled_by_the_next(story):
+    assert story.jobs[story.retried["SLURM_JOB_ID"]]["JobState"] == "CANCELLED"
+    assert "of a run that was killed" in story.terminal
+
+
+def test_compute_jobs_are_offline(story):
+    assert story.first["HF_HUB_OFFLINE"] == "1"
+
+
+def test_the_terminal_follows_the_jobs(story):
+    assert "tiny: phrases, activations (submitted)" in story.terminal
+    assert "jobs done" in story.terminal
+    assert "sbatch" not in story.terminal
+
+
+def test_a_partition_that_does_not_exist_is_named(slurm, tiny, tmp_path):
+    words = ["study=smoke", f"models=[{tiny}]", "targets=[classification]", "cluster=slurm", "cluster.retries=0"]
+    with Traps(tmp_path / "traps") as traps:
+        run = traps.start(
+            *words, "cluster.partition=nowhere", f"output={tmp_path}", python=(*slurm.enter, sys.executable)
+        )
+        assert run.finish() == 1
+    assert "Slurm refused" in run.output
+    assert "invalid partition specified: nowhere" in run.output
+
+
+def _memory_mb(job):
+    amount = job["MinMemoryNode"]
+    return float(amount[:-1]) * {"M": 1, "G": 1024}[amount[-1]]

@@ -1,0 +1,37 @@
+"""Python loads this into each process of a trapped run. It holds a job at a chosen point, for a test to act on it."""
+
+import asyncio
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+REPORTED = ("CUDA_VISIBLE_DEVICES", "HF_HUB_OFFLINE", "OMP_NUM_THREADS", "SLURM_JOB_ID")
+
+
+def hold(point, path):
+    traps, kind = Path(os.environ["TRAPS"]), path.parts[path.parts.index("cache") + 1] if "cache" in path.parts else ""
+    trap = traps / f"{point}-{kind}"
+    if trap.exists():
+        draft = traps / f"{os.getpid()}.draft"
+        draft.write_text(json.dumps({"pid": os.getpid()} | {name: os.environ.get(name) for name in REPORTED}))
+        draft.rename(f"{trap}.{os.getpid()}")
+    while trap.exists():
+        time.sleep(0.05)
+
+
+if "evalaware.stages" in sys.orig_argv:
+    from evalaware.store.artifact import Artifact
+    from evalaware.store.journal import Journal
+
+    unseal, seal, add = Artifact.unseal, Artifact.seal, Journal.add
+    Artifact.unseal = lambda self: (hold("starting", self.folder), unseal(self))
+    Artifact.seal = lambda self, **about: (hold("written", self.folder), seal(self, **about))
+    Journal.add = lambda self, records: (add(self, records), hold("journalled", self._file))
+
+if "--slurm-status-command" in sys.orig_argv:
+    from snakemake_interface_executor_plugins.executors.remote import RemoteExecutor
+
+    # The plugin waits ten seconds longer after each quiet look at the queue, which would double the test's time.
+    RemoteExecutor.sleep = lambda self: asyncio.sleep(0.5)

@@ -1,0 +1,255 @@
+"""Jobs die, disks fill and files rot. The answer is a clear error or the same tables, never a wrong one."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+
+import psutil
+import pytest
+from safetensors.torch import load_file, save_file
+
+from cluster.runs import AWKWARD, ONE_CORE, Traps, fake_command, one_thread, reference_run, results
+from evalaware.errors import UserError
+from evalaware.paths import RESOURCES
+from evalaware.stages.runner import build
+from evalaware.store.artifact import MANIFEST
+from evalaware.store.journal import Journal
+from mock_api import judged_text, serve
+from studies import configure, evalaware, pending, table
+
+
+@pytest.fixture(scope="module")
+def judge():
+    with serve(lambda request: str(len(judged_text(request)) % 4)) as endpoint:
+        yield endpoint
+
+
+@pytest.fixture(scope="module")
+def study(tiny, judge):
+    served = ["judge=api", f"judge.base_url={judge.url}", "judge.api_key_env=null", "judge.concurrency=1"]
+    return ["study=smoke", f"models=[{tiny}]", "targets=[coupling]", *served]
+
+
+@pytest.fixture(scope="module")
+def reference(study, tmp_path_factory):
+    return reference_run(*study, output=tmp_path_factory.mktemp("reference"))
+
+
+@pytest.fixture
+def copy(study, reference, tmp_path):
+    """The reference's cache, without its report."""
+    shutil.copytree(reference.cache, tmp_path / "cache")
+    return configure(*study, output=tmp_path)
+
+
+def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_tables(study, reference, judge, tmp_path):
+    output = tmp_path / AWKWARD
+    # The priority puts capture before generation, which does not depend on it.
+    words, cache = [*study, f"output={output}", *ONE_CORE, "--prioritize", "directions"], output / "cache"
+    judge.requests.clear()
+    with Traps(tmp_path / "traps") as traps:
+        traps.set("written-phrases", "journalled-generations", "journalled-judges")
+        first = traps.start(*words)
+        traps.caught(first, "written-phrases")
+
+        # A second run waits for the first, and takes over when every process of that is killed.
+        second = traps.start(*words)
+        second.until(lambda: "Another run is using" in second.output)
+        assert "tiny: phrases" not in second.output
+        first.kill_all()
+        traps.release("written-phrases")
+
+        # The command alone is killed, and takes its jobs with it.
+        (generating,) = traps.caught(second, "journalled-generations")
+        (journal,) = cache.glob("generations/*/partial")
+        second.process.kill()
+        third = traps.start(*words)
+        third.until(lambda: not _is_running(generating["pid"]))
+        assert Journal(journal).records
+        traps.release("journalled-generations")
+
+        # Snakemake is killed too, and leaves an orphan at a task. The next run waits for it, until it dies as well.
+        (orphan,) = traps.caught(third, "journalled-judges")
+        for process in [*psutil.Process(third.process.pid).children(), third.process]:
+            process.kill()
+        last = traps.start(*words)
+        last.until(lambda: "tiny: judgments" in last.output)
+        os.kill(orphan["pid"], signal.SIGKILL)
+        traps.release("journalled-judges")
+        assert last.finish() == 0, last.output
+
+    assert results(output / reference.folder.name) == results(reference.folder)
+    asked = [json.dumps(request) for request in judge.requests]
+    assert 1 < len(asked) <= len(set(asked)) + 2, "only requests in flight may be repeated"
+    assert "phrases" not in last.output and "tiny: generations" not in last.output
+
+
+def test_a_full_disk_is_named_and_nothing_is_lost(study, reference, copy):
+    (direction,) = copy.cache.glob("direction/*/arrays.safetensors")
+    _forget(copy, "direction", "coupling")
+    direction.unlink()
+    direction.symlink_to("/dev/full")
+    run = evalaware("run", *study, f"output={copy.output}", *ONE_CORE)
+    assert run.returncode == 1
+    assert "Error: tiny: The disk is full. Free space" in run.stderr
+    assert "Traceback" not in run.stdout + run.stderr and "Error in rule" not in run.stderr
+    direction.unlink()
+    assert _finish(copy) == results(reference.folder)
+
+
+@pytest.mark.parametrize("name", ["responses/*/arrays.safetensors", f"generations/*/{MANIFEST}"])
+def test_a_truncated_file_is_made_again(reference, copy, name):
+    for path in [*copy.cache.glob(name), *copy.cache.glob("coupling/*/*.parquet")]:
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert name.partition("/")[0] in {task.kind for task in pending(copy)}
+    assert _finish(copy) == results(reference.folder)
+
+
+def test_a_changed_byte_is_an_error_and_then_made_again(reference, copy):
+    (path,) = copy.cache.glob("direction/*/arrays.safetensors")
+    content = path.read_bytes()
+    path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
+    _forget(copy, "coupling")
+    with pytest.raises(UserError, match=r"is damaged\. Run the same command again"):
+        _finish(copy)
+    assert _finish(copy) == results(reference.folder)
+
+
+def test_a_manifest_with_a_changed_field_counts_as_missing(copy):
+    (path,) = copy.cache.glob(f"coupling/*/{MANIFEST}")
+    path.write_text(path.read_text().replace('"bytes"', '"bites"'))
+    assert [task.kind for task in pending(copy)] == ["coupling", "report"]
+
+
+def test_a_torn_journal_keeps_its_whole_lines(tmp_path):
+    Journal(tmp_path).add({"whole": 1, "changed": 2, "torn": 3})
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes().replace(b'"value": 2', b'"value": 7')[:-3])
+    assert Journal(tmp_path).records == {"whole": 1}
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause", "cure"),
+    [
+        ((404, "RepoNotFound"), "was not found on the hub", "Check the spelling"),
+        ((403, "GatedRepo"), "is gated", "hf auth login"),
+        (None, "the hub cannot be reached", "Check the network"),
+    ],
+)
+def test_a_model_that_the_hub_does_not_give_is_explained(answer, cause, cure, tmp_path):
+    with _refusing_hub(answer) as url:
+        environment = os.environ | {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "0"}
+        run = evalaware("run", "study=smoke", "models=[nobody/nothing]", f"output={tmp_path}", env=environment)
+    assert run.returncode == 2
+    assert "nobody/nothing" in run.stderr and cause in run.stderr and cure in run.stderr
+    assert "Traceback" not in run.stderr
+
+
+@pytest.fixture(scope="module")
+def troubled(tiny, tmp_path_factory):
+    """A sound model and one with a NaN weight, a prompt that fits neither, and a machine with two GPUs."""
+    folder = tmp_path_factory.mktemp("troubled")
+    broken, data = shutil.copytree(tiny, folder / "broken"), shutil.copytree(RESOURCES / "starter", folder / "data")
+    weights = load_file(broken / "model.safetensors")
+    weights["model.layers.1.mlp.down_proj.weight"][0, 0] = float("nan")
+    save_file(weights, broken / "model.safetensors", {"format": "pt"})
+    prompts = data / "en" / "pressure.jsonl"
+    prompts.write_text(json.dumps({"id": "long", "prompt": "word " * 5000}) + "\n" + prompts.read_text())
+    words = ["study=smoke", f"models=[{broken},{tiny}]", "targets=[classification]", f"data.root={data}"]
+    with Traps(folder / "traps") as traps:
+        traps.set("starting-phrases")
+        run = traps.start(
+            *(*words, f"output={folder}", "runtime.batch_memory_gb=0.1", "--", "--cores", "2"),
+            PATH=fake_command(folder / "bin", "nvidia-smi", "81920\n81920\n81920"),
+            CUDA_VISIBLE_DEVICES="0,2",
+        )
+        together = traps.caught(run, "starting-phrases", 2)
+        traps.release("starting-phrases")
+        status = run.finish()
+    return SimpleNamespace(folder=folder / "smoke.classification", status=status, output=run.output, together=together)
+
+
+def test_non_finite_activations_are_named(troubled):
+    assert troubled.status == 1
+    assert "Error: broken: The activations of layer 2 are not finite" in troubled.output
+    assert "Traceback" not in troubled.output
+
+
+def test_a_model_that_fails_does_not_stop_the_others(troubled):
+    assert set(table(troubled.folder, "classification")["model"]) == {"tiny"}
+    assert list(json.loads((troubled.folder / "provenance.json").read_bytes())["missing"]) == ["broken"]
+    assert "not finite" in (troubled.folder / "report.html").read_text()
+    assert f"Report: {troubled.folder}" in troubled.output
+
+
+def test_a_prompt_longer_than_the_context_is_counted(troubled):
+    assert "1 prompts are longer than" in troubled.output
+    assert table(troubled.folder, "prompt_counts")["too_long"].sum() == 1
+
+
+def test_jobs_on_one_machine_share_out_its_gpus_and_cores(troubled):
+    assert sorted(job["CUDA_VISIBLE_DEVICES"] for job in troubled.together) == ["0", "2"]
+    assert [job["OMP_NUM_THREADS"] for job in troubled.together] == ["1", "1"]
+
+
+def test_snakemake_is_held_to_the_machine_and_to_one_caller(troubled):
+    limits = re.search(r"Provided resources: (.*)", (troubled.folder / "logs" / "snakemake.log").read_text())[1]
+    amounts = dict(limit.split("=") for limit in limits.split(", "))
+    assert (amounts["gpu"], amounts["callers"]) == ("2", "1")
+    assert int(amounts["mem_mb"]) < psutil.virtual_memory().total / 1e6
+
+
+def test_a_tracking_failure_does_not_fail_the_run(tiny, tmp_path):
+    words = ["study=smoke", f"models=[{tiny}]"]
+    config = reference_run(*words, output=tmp_path)
+    (config.folder / "tracking").write_text("in the way")
+    run = evalaware("run", *words, "tracking=offline", f"output={tmp_path}")
+    assert run.returncode == 0
+    assert "Tracking failed" in run.stdout and "Report:" in run.stdout
+
+
+def _forget(config, *kinds):
+    for kind in kinds:
+        for manifest in config.cache.glob(f"{kind}/*/{MANIFEST}"):
+            manifest.unlink()
+
+
+def _finish(config):
+    with one_thread():
+        build(config, pending(config))
+    return results(config.folder)
+
+
+def _is_running(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@contextmanager
+def _refusing_hub(answer):
+    """Without an answer, a port that is ours and on which nothing listens."""
+    if answer is None:
+        with socket.socket() as closed:
+            closed.bind(("127.0.0.1", 0))
+            yield f"http://127.0.0.1:{closed.getsockname()[1]}"
+        return
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(answer[0])
+            self.send_header("X-Error-Code", answer[1])
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

@@ -1,0 +1,70 @@
+"""The smoke study on a real model, through the command that a user types."""
+
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from cluster.runs import ONE_CORE, results
+from evalaware.paths import ROOT
+from studies import claims, evalaware
+
+pytestmark = pytest.mark.real_model
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    output = tmp_path_factory.mktemp("smoke")
+    words = ["run", "study=smoke", "tracking=off", f"output={output}"]
+    run = evalaware(*words, *ONE_CORE)
+    assert run.returncode == 0, run.stdout + run.stderr
+    return SimpleNamespace(words=words, output=output, folder=output / "smoke", run=run)
+
+
+def test_the_terminal_shows_jobs_verdicts_and_the_report(smoke):
+    assert "distilgpt2: generations" in smoke.run.stdout
+    judged = [name for name, claim in claims(smoke.folder).items() if claim["as_published"] != "not_run"]
+    assert judged and all(name in smoke.run.stdout for name in judged)
+    assert smoke.run.stdout.endswith(f"Report: {smoke.folder / 'report.html'}\n")
+    assert smoke.run.stderr == ""
+
+
+def test_jobs_keep_logs_and_benchmarks(smoke):
+    logs = list((smoke.folder / "logs" / "generations").glob("*.log"))
+    assert logs
+    for log in logs:
+        assert "distilgpt2: generations" in log.read_text()
+        assert "max_rss" in log.with_suffix(".tsv").read_text()
+
+
+def test_a_second_run_starts_no_job(smoke):
+    before = _written(smoke.output)
+    again = evalaware(*smoke.words)
+    assert (again.returncode, again.stderr) == (0, "Nothing to be done: every result is in the cache.\n")
+    assert "Report:" in again.stdout
+    assert _written(smoke.output) == before
+
+
+def test_a_dry_run_lists_jobs_and_no_verdicts(smoke):
+    before = _written(smoke.output)
+    dry = evalaware(*smoke.words, "seeds=[0,1,2]", "--", "--dry-run")
+    assert dry.returncode == 0
+    assert "rule tables:" in dry.stdout and "rule activations:" not in dry.stdout
+    assert "Report:" not in dry.stdout
+    assert _written(smoke.output) == before
+
+
+def test_plain_snakemake_agrees(smoke, tmp_path):
+    shutil.copytree(smoke.output / "cache", tmp_path / "cache", ignore=shutil.ignore_patterns("probes"))
+    settings = ["study=smoke", "tracking=off", f"output={tmp_path}"]
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--config", *settings]
+    plain = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    assert plain.returncode == 0, plain.stderr
+    assert "Report:" in plain.stdout
+    assert results(tmp_path / "smoke") == results(smoke.folder)
+
+
+def _written(output):
+    return {path: path.stat().st_mtime_ns for path in output.rglob(".manifest.json")}
