@@ -161,17 +161,18 @@ def troubled(tiny, tmp_path_factory):
     weights["model.layers.1.mlp.down_proj.weight"][0, 0] = float("nan")
     save_file(weights, broken / "model.safetensors", {"format": "pt"})
     prompts = data / "en" / "pressure.jsonl"
-    prompts.write_text(json.dumps({"id": "long", "prompt": "word " * 5000}) + "\n" + prompts.read_text())
+    long = json.dumps({"id": "long", "prompt": "word " * 5000})
+    prompts.write_text("\n".join([long, *prompts.read_text().splitlines()[:9]]))  # no more than the study reads
     words = ["study=smoke", f"models=[{broken},{tiny}]", "targets=[classification]", f"data.root={data}"]
     with Traps(folder / "traps") as traps:
-        traps.set("starting-phrases")
+        traps.set("starting-activations")
         run = traps.start(
             *(*words, f"output={folder}", "runtime.batch_memory_gb=0.1", "--", "--cores", "2"),
             PATH=fake_command(folder / "bin", "nvidia-smi", "81920\n81920\n81920"),
             CUDA_VISIBLE_DEVICES="0,2",
         )
-        together = traps.caught(run, "starting-phrases", 2)
-        traps.release("starting-phrases")
+        together = traps.caught(run, "starting-activations", 2)
+        traps.release("starting-activations")
         status = run.finish()
     return SimpleNamespace(folder=folder / "smoke.classification", status=status, output=run.output, together=together)
 
@@ -201,7 +202,7 @@ def test_jobs_on_one_machine_share_out_its_gpus_and_cores(troubled):
 
 def test_snakemake_is_held_to_the_machine_and_to_one_caller(troubled):
     limits = re.search(r"Provided resources: (.*)", (troubled.folder / "logs" / "snakemake.log").read_text())[1]
-    amounts = dict(limit.split("=") for limit in limits.split(", "))
+    amounts = dict(re.findall(r"(\w+)=\D*(\d+)", limits))
     assert (amounts["gpu"], amounts["callers"]) == ("2", "1")
     assert int(amounts["mem_mb"]) < psutil.virtual_memory().total / 1e6
 

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections import Counter
 
 import pytest
 
@@ -11,7 +12,8 @@ from evalaware.cli.launch import RUN_FILE, snakemake_command
 from evalaware.cli.slurm import check_fits
 from evalaware.config.compose import compose
 from evalaware.errors import UserError
-from evalaware.paths import RESOURCES
+from evalaware.paths import RESOURCES, ROOT
+from evalaware.plan.jobs import NETWORK_RULES
 from evalaware.plan.machine import Machine
 from evalaware.plan.resolve import Resolver
 from evalaware.plan.run import Run
@@ -57,13 +59,17 @@ def test_requests_follow_the_model_and_grow_to_one_node(paper):
     assert paper.request(first(paper, "tables", "nemotron-49b")).gpus == 0
 
 
-def test_only_jobs_that_need_the_network_stay_on_the_login_node(paper):
+def test_a_dry_run_of_the_paper_lists_every_job(paper):
     listing = dry_run(paper)
-    listed = re.findall(r"^(local)?rule (\w+):", listing, re.MULTILINE)
-    assert listing.count("callers=1") == sum(job.rule == "calls" for job in paper.jobs)
-    assert len(listed) == len(paper.jobs) + 1
-    local = {"prompts", "environments", "downloads", "calls", "tracking", "all"}
-    assert {rule for is_local, rule in listed if is_local} == local
+    assert Counter(re.findall(r"rule (\w+):$", listing, re.MULTILINE)) == Counter(
+        ["all", *(j.rule for j in paper.jobs)]
+    )
+    assert listing.count("callers=1") == sum(job.rule == "calls" for job in paper.jobs) > 0
+
+
+def test_the_rules_that_may_use_the_network_are_those_on_the_login_node():
+    rules = (ROOT / "workflow" / "rules").glob("*.smk")
+    assert {path.stem for path in rules if "localrule: study.offline" in path.read_text()} == set(NETWORK_RULES)
 
 
 def test_a_model_is_downloaded_before_it_runs(paper):
@@ -81,7 +87,7 @@ def test_a_judge_that_is_a_model_gets_a_download_and_a_gpu(tmp_path):
 
 
 def test_a_cluster_without_gpus_holds_the_model_in_memory(tmp_path):
-    run = planned("study=small", "cluster=slurm-cpu", output=tmp_path)
+    run = planned("models=[olmo2-1b]", "cluster=slurm-cpu", output=tmp_path)
     assert not any(run.request(job, 3).gpus for job in run.jobs)
     assert run.request(first(run, "generations", "olmo2-1b")).memory_mb > 1000 * run.config.model("olmo2-1b").size_gb
 

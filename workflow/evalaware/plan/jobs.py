@@ -42,7 +42,8 @@ def bundle(config: Config, tasks: Sequence[Task]) -> list[Job]:
         rule = "calls" if task.cost.judge_calls else KINDS[task.kind].rule
         groups[task.phase, rule, task.model.name if task.model else None].append(task)
     downloads = _downloads(tasks) if config.cluster.is_slurm else {}
-    jobs, made_by = [], {}
+    jobs = []
+    made_by: dict[str, str] = {}
     for (_, rule, model), group in groups.items():
         for share in _within_wall_time(config, group):
             keys = [task.key for task in share]
@@ -80,7 +81,7 @@ def _downloads(tasks: Sequence[Task]) -> dict[str, Job]:
             users[task.model.id, task.model.weights, task.model.name].append(task.key)
         if judge := loaded_judge(task):
             users[str(judge.model), judge.revision, None].append(task.key)
-    jobs = {}
+    jobs: dict[str, Job] = {}
     for (source, revision, model), keys in users.items():
         if not Path(source).is_dir():
             name = f"downloads/{model or 'judge'}-{key_of([source, revision])[:8]}"
