@@ -42,7 +42,7 @@ class Watcher(logging.Handler):
         elif event == "job_error" and record.jobid in self.jobs:
             job = self.jobs[record.jobid]
             recorded = self.run.failure(job)
-            cause = recorded.read_text(encoding="utf-8") if recorded.exists() else _cause(job, record.getMessage())
+            cause = recorded.read_text(encoding="utf-8") if recorded.exists() else _cause(job, record.rule_msg or "")
             self.run.record_failure(job, cause)
             if on_slurm:
                 print(f"{job.about} (failed: {cause})", flush=True)

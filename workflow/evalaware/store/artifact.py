@@ -32,7 +32,7 @@ class Artifact:
                 raise UserError(f"{self.folder} was written by a newer evalaware. Upgrade, or set another output.")
             if "key" in manifest and all(file.keys() >= {"bytes", "crc32"} for file in manifest["files"].values()):
                 return manifest
-        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, AttributeError):
             pass  # a damaged manifest is as good as none
         return {"key": None, "files": {}}
 
