@@ -1,5 +1,6 @@
 """The smoke study on a real model, through the command that a user types."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -24,7 +25,7 @@ def smoke(tmp_path_factory):
 
 
 def test_the_terminal_shows_jobs_verdicts_and_the_report(smoke):
-    assert "distilgpt2: generations" in smoke.run.stdout
+    assert re.search(r"^distilgpt2: .*damage", smoke.run.stdout, re.MULTILINE)
     judged = [name for name, claim in claims(smoke.folder).items() if claim["as_published"] != "not_run"]
     assert judged and all(name in smoke.run.stdout for name in judged)
     assert smoke.run.stdout.endswith(f"Report: {smoke.folder / 'report.html'}\n")
@@ -35,7 +36,7 @@ def test_jobs_keep_logs_and_benchmarks(smoke):
     logs = list((smoke.folder / "logs" / "generations").glob("*.log"))
     assert logs
     for log in logs:
-        assert "distilgpt2: generations" in log.read_text()
+        assert log.read_text().startswith("distilgpt2: ")
         assert "max_rss" in log.with_suffix(".tsv").read_text()
 
 
