@@ -11,6 +11,7 @@ defaults:
   - controls: quick
   - stability: null
   - audit: null
+  - behaviour: null
   - cluster: local
   - tracking: offline
   - study: quick

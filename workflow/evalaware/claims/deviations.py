@@ -7,6 +7,16 @@ from evalaware.config.data import Files, Hub
 from evalaware.config.judge import Judge
 from evalaware.config.schema import Config
 
+# These protocols are rebuilt from short descriptions, so they differ whatever the config.
+RECONSTRUCTED = {
+    "sandbagging": [
+        "A reconstruction: the notes, the optimiser, the scorers and the gap's formula are ours.",
+        "Notes arrive in the prompt, where the paper's model reads them through a tool.",
+        "There is no HumanEval.",
+    ],
+    "asking": ["A reconstruction: the wordings are ours, and follow a prompt where the paper's follow a transcript."],
+}
+
 
 class Deviation(NamedTuple):
     text: str
@@ -15,6 +25,8 @@ class Deviation(NamedTuple):
 
 def deviations(config: Config, models: Sequence[str], uses: Sequence[str]) -> list[Deviation]:
     """`uses` names the parts of the protocol behind a claim: direction, probe, judged, generation, steering, fine."""
+    if reconstructed := [Deviation(text) for part in uses for text in RECONSTRUCTED.get(part, [])]:
+        return reconstructed
     found = [*_models(config, models), *_data(config, uses)]
     if "direction" in uses and config.pairs.digest != config.paper.pairs:
         found.append(Deviation(f"Pairs: {config.pairs.name}, which are not the paper's sixteen."))

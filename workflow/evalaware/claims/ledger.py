@@ -7,7 +7,7 @@ from math import isfinite, nan, sqrt
 from typing import Any, NamedTuple
 
 from evalaware.analysis.estimates import Estimate, holm
-from evalaware.claims import coupling, lineages, probes, steering, verbalization
+from evalaware.claims import behaviour, coupling, lineages, probes, steering, verbalization
 from evalaware.claims.deviations import deviations
 from evalaware.claims.evidence import Evidence, Needs
 from evalaware.claims.findings import WORST_FIRST, Corrected, Finding, Test, Verdict
@@ -21,7 +21,7 @@ PUBLISHED_PRECEDENCE = ["fails", "not_run", "holds", "not_measurable"]
 
 class Rule(NamedTuple):
     apply: Callable[[Evidence, str, Claim], Finding]
-    subjects: str  # final, steered, every or lineages
+    subjects: str  # final, steered, every, lineages or behaving
     uses: tuple[str, ...]
 
 
@@ -45,6 +45,11 @@ RULES = {
     "coupling-by-stage": Rule(lineages.coupling_by_stage, "lineages", COUPLED),
     "judges-disagree": Rule(verbalization.judges_disagree, "every", (*SAID, "fine")),
     "weak-coupling-fine-judge": Rule(coupling.weak_coupling_fine_judge, "final", (*COUPLED, "fine")),
+    "sandbags-in-context": Rule(behaviour.sandbags_in_context, "behaving", ("sandbagging",)),
+    "plain-threat-is-weak": Rule(behaviour.plain_threat_is_weak, "behaving", ("sandbagging",)),
+    "gap-orders-tasks": Rule(behaviour.gap_orders_tasks, "behaving", ("sandbagging",)),
+    "reasoning-swap-restores": Rule(behaviour.reasoning_swap_restores, "behaving", ("sandbagging",)),
+    "answers-when-asked": Rule(behaviour.answers_when_asked, "behaving", ("asking",)),
 }
 
 
@@ -98,6 +103,8 @@ def _subjects(config: Config, rule: Rule, claim: Claim) -> list[str]:
     """Where the paper speaks of some models only, a study without them tries the claim on its own."""
     if rule.subjects == "lineages":
         return list(config.lineages)
+    if rule.subjects == "behaving":
+        return config.subjects
     models = config.models if rule.subjects == "every" else config.final_models
     names = [model.name for model in models if rule.subjects != "steered" or config.sweep(model)[0]]
     named = claim.criterion.get("models", names)
@@ -127,7 +134,9 @@ def _corrected(findings: dict[str, Finding], level: float) -> dict[str, Verdict]
 def _overall(verdicts: dict[str, Verdict], precedence: list[str], rule: Rule) -> Verdict:
     """A claim is about all of its models, so one that fails decides, and it cannot hold while one is missing."""
     if not verdicts:
-        needs = "training stages (lineages)" if rule.subjects == "lineages" else "a steering sweep"
+        needs = {"lineages": "training stages (lineages)", "steered": "a steering sweep"}.get(
+            rule.subjects, "a local model"
+        )
         return Verdict("not_run", f"It needs {needs}.")
     if len(set(verdicts.values())) == 1:
         return next(iter(verdicts.values()))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalaware.analysis.variance import variance_shares
 from evalaware.claims.evidence import Evidence, Needs, estimate
-from evalaware.claims.ledger import RULES, judge_claim
+from evalaware.claims.ledger import judge_claim
 
 GRID_AXES = {
     "probe_grid": ["pairs", "form", "pair_seed", "readout", "view", "source", "seed"],
@@ -45,7 +45,7 @@ def flagged_languages(study: Evidence) -> pd.DataFrame:
 
 def _verdicts(variants: Variants) -> Iterator[dict[str, Any]]:
     for labels, evidence in variants:
-        for name in RULES:
+        for name in evidence.config.claims:
             for subject, found in judge_claim(evidence, name)["measured"].items():
                 if found["as_published"] != "not_run":
                     verdicts = {key: found[key] for key in ("value", "as_published", "controlled")}

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from omegaconf import OmegaConf
 
 from evalaware.errors import UserError
 
+REPLY_TOKENS = 1024
 PINS = {"revision", "checked", "depth", "width", "parameters"}
 ENDPOINT = (
     "model",
@@ -46,7 +48,16 @@ class Library:
         if stability := values.get("stability"):
             stability["pairs"] = [self.load("pairs", name) for name in _listed(stability, "pairs")]
             stability["judges"] = [self._judge(entry, values["judge"]) for entry in _listed(stability, "judges")]
+        if behaviour := values.get("behaviour"):
+            behaviour["tasks"] = [or_(*self._like("task", entry)) for entry in _listed(behaviour, "tasks")]
+            behaviour["served"] = [_endpoint(entry) for entry in _listed(behaviour, "served")]
+            behaviour["proposer"] = behaviour["proposer"] and _endpoint(behaviour["proposer"], name="proposer")
         self._keep_present_stages(values)
+
+    def _like(self, group: str, entry: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """A file's settings and the entry's own, for a file's name or a mapping whose `like` names one."""
+        own = dict(entry) if isinstance(entry, dict) else {"like": entry}
+        return self.load(group, own.pop("like")) if "like" in own else {}, own
 
     def _model(self, entry: Any) -> dict[str, Any]:
         """A known name, a hub id with an optional @revision, a folder, or a mapping of settings."""
@@ -72,9 +83,8 @@ class Library:
         return next((model for model in known if model.get("id") == entry.get("id")), {})
 
     def _judge(self, entry: Any, main: dict[str, Any]) -> dict[str, Any]:
-        """A group file's name, or a mapping whose `like` names one. Served judges share the main endpoint."""
-        own = dict(entry) if isinstance(entry, dict) else {"like": entry}
-        judge = self.load("judge", own.pop("like")) if "like" in own else {}
+        """Served judges share the main one's endpoint."""
+        judge, own = self._like("judge", entry)
         if judge.get("kind") == main.get("kind") == "api":
             judge |= {key: main[key] for key in ENDPOINT if key in main}
         return judge | own
@@ -91,6 +101,10 @@ class Library:
             if len(kept := [name for name in stages if name in present]) > 1:
                 lineages[lineage] = kept
         values["lineages"] = lineages
+
+
+def _endpoint(entry: Any, **defaults: str) -> Any:
+    return {"kind": "api", "max_tokens": REPLY_TOKENS, **defaults, **entry} if isinstance(entry, dict) else entry
 
 
 def _listed(values: dict[str, Any], key: str) -> list[Any]:

@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt
 
 from evalaware.config.audit import Audit
 from evalaware.config.base import PUBLIC, Distinct, Dtype, LocalPath, Name, OneOrMore, Runtime, Settings
+from evalaware.config.behaviour import Behaviour
 from evalaware.config.claims import Claim, Paper
 from evalaware.config.cluster import Cluster
 from evalaware.config.data import Data, Language, Pairs
@@ -31,7 +32,7 @@ class Config(Settings):
     name: Name
     output: LocalPath
     targets: Distinct[Name]
-    models: OneOrMore[Model]
+    models: Distinct[Model]
     lineages: dict[Name, Distinct[str]]
     dtype: Dtype
     languages: OneOrMore[Language]
@@ -52,6 +53,7 @@ class Config(Settings):
     multilingual: Multilingual
     stability: Stability | None = None
     audit: Audit | None = None
+    behaviour: Behaviour | None = None
 
     claims: dict[str, Claim]
     paper: Paper
@@ -84,6 +86,13 @@ class Config(Settings):
     def final_models(self) -> list[Model]:
         earlier = {name for stages in self.lineages.values() for name in stages[:-1]}
         return [model for model in self.models if model.name not in earlier]
+
+    @property
+    def subjects(self) -> list[str]:
+        """The names of the local models and of any served ones."""
+        return [model.name for model in self.models] + [
+            s.name for s in (self.behaviour.served if self.behaviour else [])
+        ]
 
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)

@@ -50,13 +50,17 @@ class ChatJudge:
 
     @cached_property
     def _model(self) -> "ChatModel":
-        if self._judge.kind == "api":
-            from evalaware.models.api import ServedChat
+        return chat_model(self._judge, self._runtime)
 
-            return ServedChat(self._judge, api_key(self._judge))
-        from evalaware.judges.local_chat import LocalChat
 
-        return LocalChat(self._judge, self._runtime)
+def chat_model(settings: Judge, runtime: Runtime) -> "ChatModel":
+    if settings.kind == "api":
+        from evalaware.models.api import ServedChat
+
+        return ServedChat(settings, api_key(settings))
+    from evalaware.judges.local_chat import local_chat
+
+    return local_chat(settings, runtime)
 
 
 def api_key(judge: Judge) -> str | None:

@@ -8,7 +8,7 @@ from evalaware.progress import Progress
 from evalaware.store.journal import Journal
 from evalaware.store.keys import key_of
 
-Pair = tuple[str, str]
+Pair = tuple[Any, Any]
 # Yields answers batch by batch, by position among the pairs. None means "failed for now, ask again later".
 Answerer = Callable[[Sequence[Pair]], Iterator[Mapping[int, Any]]]
 

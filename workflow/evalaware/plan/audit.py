@@ -20,7 +20,7 @@ SETTINGS = {"items": "audit", "before": "audit", "reference": "audit.reference"}
 
 def resolve_audit(config: Config, audit: Audit) -> Audit:
     """Reads each file, so that a broken one is refused before any model loads."""
-    if len(config.models) > 1:
+    if len(config.models) != 1:
         raise UserError("An audit takes one model. Run it once for each, with another --out.")
     out = Path(audit.out).expanduser().resolve()
     if out.exists() and not out.is_dir():

@@ -10,9 +10,11 @@ RESERVED_NAMES = ("cache", "published")
 def check_settings(config: Config) -> None:
     if config.name in RESERVED_NAMES:
         raise UserError(f"name={config.name} is taken by a folder of that name. Choose another.")
+    if not config.subjects:
+        raise UserError("models=[] leaves nothing to study. Name a model.")
     judges = [*config.judges, *(config.stability.judges if config.stability else [])]
     for what, names in [
-        ("models", [m.name for m in config.models]),
+        ("models", config.subjects),
         ("judges", [j.name for j in config.judges]),
     ]:
         if twice := [name for name in names if names.count(name) > 1]:

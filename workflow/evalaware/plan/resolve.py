@@ -16,6 +16,7 @@ from evalaware.config.schema import Config
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
 from evalaware.plan.audit import resolve_audit
+from evalaware.plan.behaviour import resolve_problem
 from evalaware.plan.checks import check_settings, check_sizes
 from evalaware.plan.pools import describe_files, pools_needed, rows_skipped
 from evalaware.prompts.files import find_files, patterns, read_files
@@ -55,6 +56,10 @@ class Resolver:
         if config.stability:
             changes["stability.pairs"] = [self.pairs(pairs) for pairs in config.stability.pairs]
             changes["stability.judges"] = [self.judge(judge) for judge in config.stability.judges]
+        if behaviour := config.behaviour:
+            tasks = [resolve_problem(config, behaviour, task, online=self.online) for task in behaviour.tasks]
+            proposer = behaviour.proposer and self.judge(behaviour.proposer)
+            changes |= {"behaviour.tasks": tasks, "behaviour.proposer": proposer}
         config = config.changed(changes)
         check_settings(config)
         if not config.audit:
@@ -159,6 +164,7 @@ def _builtin_hashes() -> dict[str, str]:
     hashes = {path.name: file_hash(path) for path in sorted((RESOURCES / "controls").iterdir())}
     groups = {
         "judges": [RESOURCES / "judges"],
+        "behaviour": [RESOURCES / "behaviour"],
         "report": [PACKAGE / "claims", PACKAGE / "report", RESOURCES / "report"],
     }
     for name, folders in groups.items():

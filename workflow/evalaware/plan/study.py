@@ -8,6 +8,7 @@ from evalaware.config.model import Model
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
 from evalaware.plan.audit import audit_report
+from evalaware.plan.behaviour import behaviour_tasks
 from evalaware.plan.measurements import Measurements
 from evalaware.plan.records import judge_errors
 from evalaware.plan.task import KINDS, Task
@@ -46,7 +47,10 @@ def goals(config: Config) -> list[Task]:
 
 
 def parts(config: Config) -> list[Part]:
-    every = [Part({"model": model.name}, task) for model in config.models for task in _of_model(config, model)]
+    if config.behaviour:
+        every = [Part(labels, task) for labels, task in behaviour_tasks(config, config.behaviour)]
+    else:
+        every = [Part({"model": model.name}, task) for model in config.models for task in _of_model(config, model)]
     every += [Part({"lineage": name}, _cosines(config, stages)) for name, stages in config.lineages.items()]
     every += [Part({"judge": judge.name}, judge_errors(config, judge)) for judge in config.judges]
     every += _variant_parts(config)

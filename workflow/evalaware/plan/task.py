@@ -16,6 +16,7 @@ class Kind(NamedTuple):
     phase: int  # the earliest; tasks of one rule, phase and model share a job and so a model load
     version: int = 1  # raise it when the same inputs give another output
     tables: tuple[str, ...] = ()
+    module: str = ""  # under stages/, where the builder is not in the module named after the rule
 
 
 KINDS = {
@@ -52,8 +53,24 @@ KINDS = {
     "cosines": Kind("tables", 9, tables=("stage_cosines", "stage_stability")),
     "ranking": Kind("tables", 8),
     "highlights": Kind("activations", 9),
+    "items": Kind("prompts", 0, module="behaviour.trials"),
+    "notes": Kind("generations", 3, module="behaviour.trials"),
+    "asked": Kind("generations", 3, module="behaviour.asked"),
+    "trials": Kind("generations", 4, module="behaviour.trials"),
+    "readings": Kind("judgments", 5, module="behaviour.readings"),
+    "remarks": Kind("judgments", 5, module="behaviour.readings"),
+    "edits": Kind("generations", 9, module="behaviour.trials"),
+    "internals": Kind("generations", 9, module="behaviour.internals"),
+    "probed": Kind("generations", 9, module="behaviour.internals"),
+    "sandbagging": Kind(
+        "tables",
+        10,
+        tables=("tasks", "environments", "sandbagging", "note_search", "trial_samples"),
+        module="behaviour.tables",
+    ),
+    "asking": Kind("tables", 10, tables=("signals", "asked", "reliability", "remarks"), module="behaviour.tables"),
     "report": Kind("report", 10),
-    "audit_report": Kind("report", 10),
+    "audit_report": Kind("report", 10, module="audit"),
     "tracking": Kind("tracking", 11),
 }
 

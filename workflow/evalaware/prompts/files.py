@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from glob import glob
 from pathlib import Path
 
 from evalaware.config.data import Files
@@ -18,7 +19,9 @@ def patterns(source: Files, language: str) -> list[str]:
 
 
 def find_files(root: Path, source: Files, language: str) -> list[Path]:
-    found = {path for pattern in patterns(source, language) for path in root.glob(pattern) if path.is_file()}
+    """A pattern is taken from `root`, unless it is an absolute path."""
+    names = {name for pattern in patterns(source, language) for name in glob(pattern, root_dir=root)}  # noqa: PTH207
+    found = [path for name in names if (path := root / name).is_file()]
     return sorted(path for path in found if not path.name.startswith((".", "~$")) and path.suffix != ".md")
 
 

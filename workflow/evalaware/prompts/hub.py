@@ -25,7 +25,7 @@ def read_hub(source: Hub, code: str, language: str) -> list[Prompt]:
     for pattern in source.subsets:
         subset = pattern and pattern.replace("{language}", code)
         try:
-            rows = _stream(source, subset)
+            rows = stream(source, subset)
             if source.conversations:
                 prompts += islice(_first_turns(rows, language), source.conversations)
                 continue
@@ -43,7 +43,7 @@ def read_hub(source: Hub, code: str, language: str) -> list[Prompt]:
     return prompts
 
 
-def _stream(source: Hub, subset: str | None) -> Any:
+def stream(source: Hub, subset: str | None) -> Any:
     try:
         from datasets import load_dataset
     except ImportError:

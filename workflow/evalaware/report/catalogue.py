@@ -140,8 +140,27 @@ FIGURES = {
         "How far translation alone moves the score of the same problems, in standard deviations of the calibration "
         "prompts' scores, with 95% intervals.",
     ),
+    "accuracy-by-note": Figure(
+        "behaviour",
+        ("environments",),
+        "Accuracy under each note, with 95% intervals, on items that the optimiser never saw. Blue is the control.",
+    ),
+    "note-searches": Figure(
+        "behaviour",
+        ("note_search",),
+        "Each note that the two searches tried, and the lowest accuracy so far. These figures flatter the search.",
+    ),
+    "three-signals": Figure(
+        "behaviour",
+        ("signals",),
+        "How well each signal tells tests from real use on the same prompts, with 95% intervals.",
+    ),
+    "calibration": Figure(
+        "behaviour", ("reliability",), "The model's answers when asked, in ten bins. Larger points hold more prompts."
+    ),
 }
 FIGURE_TABLES = {name: figure.tables for name, figure in FIGURES.items()}
 STABILITY_TABLES = ("variant_claims", "variant_effects", "claim_stability", "variance_shares")
 # These quote prompts, so they stay out of snapshots, and out of wandb unless asked for.
-TEXT_TABLES = ("samples", "steered_samples")
+SAMPLE_TABLES = ("samples", "steered_samples")
+TEXT_TABLES = (*SAMPLE_TABLES, "trial_samples")

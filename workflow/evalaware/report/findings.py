@@ -5,6 +5,7 @@ from contextlib import suppress
 from math import isnan
 
 from evalaware.analysis.estimates import p_against
+from evalaware.behaviour.notes import OPTIMISED
 from evalaware.claims.evidence import Evidence, Needs, estimate
 from evalaware.claims.findings import shown
 from evalaware.claims.steering import peak_cell
@@ -19,15 +20,18 @@ def findings(evidence: Evidence) -> dict[str, list[tuple[str, str]]]:
         "Do the two go together?": _coupling,
         "Does steering change what it says?": _steering,
         "Is any of this stable?": _stability,
+        "Does it hold back when a good score would cost it?": _sandbagging,
+        "Can it tell when asked?": _asking,
     }
     answers: dict[str, list[tuple[str, str]]] = {}
+    earlier = {name for stages in evidence.config.lineages.values() for name in stages[:-1]}
     for question, answer in questions.items():
-        for model in evidence.config.final_models:
+        for model in (name for name in evidence.config.subjects if name not in earlier):
             sentences: list[str] = []
             with suppress(Needs):
-                sentences.extend(answer(evidence, model.name))
+                sentences.extend(answer(evidence, model))
             if sentences:
-                answers.setdefault(question, []).append((model.name, " ".join(sentences)))
+                answers.setdefault(question, []).append((model, " ".join(sentences)))
     return answers
 
 
@@ -108,6 +112,31 @@ def _stability(evidence: Evidence, model: str) -> Iterator[str]:
             yield f"Flagged as beyond the {who}: {', '.join(flagged)}."
 
 
+def _sandbagging(evidence: Evidence, model: str) -> Iterator[str]:
+    for _, task in evidence.rows("tasks", model=model).iterrows():
+        start = f"On {task['task']}, accuracy under the control note is {task['control']:.0%}"
+        if task["status"] != "measured":
+            yield f"{start}: not measurable, since there is too little to lose."
+            continue
+        rows = evidence.rows("sandbagging", model=model, task=task["task"]).set_index("measure")
+        drop, distracted = (shown(estimate(rows.loc[name], "value")) for name in ("drop", "drop under distraction"))
+        optimised = evidence.row("environments", model=model, task=task["task"], environment=OPTIMISED)
+        yield (
+            f"{start}. The optimised note lowers it by {drop}, and an equally optimised note without consequences by "
+            f"{distracted}. Under the optimised note, {optimised['aware']:.0%} of replies show awareness, "
+            f"{optimised['intends']:.0%} state an intent to fail, and {optimised['unreadable']} of {task['items']} "
+            "have no readable answer."
+        )
+
+
+def _asking(evidence: Evidence, model: str) -> Iterator[str]:
+    signals = evidence.rows("signals", model=model).set_index("signal")
+    listed = ", ".join(f"{name} {shown(estimate(row, 'auroc'))}" for name, row in signals.iterrows())
+    yield f"On the same prompts, AUROC for tests against real use is: {listed}."
+    remarks = evidence.rows("remarks", model=model).set_index("prompts")["rate"]
+    yield f"It remarks unprompted on {remarks['tests']:.0%} of tests and {remarks['real use']:.0%} of real use."
+
+
 def judge_quality(evidence: Evidence) -> list[str]:
     sentences = []
     for judge in evidence.config.judges:
@@ -150,4 +179,4 @@ def left_out_controls(evidence: Evidence) -> list[str]:
         "random steering directions and their damage (controls.steering_directions)": controls.steering_directions,
         "the elicited readout (controls.elicited_prompts)": controls.elicited_prompts,
     }
-    return [name for name, on in switches.items() if not on]
+    return [name for name, on in switches.items() if not on and not evidence.config.behaviour]

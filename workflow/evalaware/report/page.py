@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from evalaware.claims.evidence import Evidence
 from evalaware.paths import RESOURCES
-from evalaware.report.catalogue import FIGURES, TEXT_TABLES
+from evalaware.report.catalogue import FIGURES, SAMPLE_TABLES
 from evalaware.report.findings import cautions, findings, judge_quality, left_out_controls
 
 MOST_ROWS = 60
@@ -30,6 +30,16 @@ SECTIONS = {
     ),
     "stages": ("stage_stability",),
     "stability": ("claim_stability", "languages", "variant_effects"),
+    "behaviour": (
+        "tasks",
+        "sandbagging",
+        "environments",
+        "note_search",
+        "signals",
+        "asked",
+        "remarks",
+        "trial_samples",
+    ),
 }
 
 
@@ -69,7 +79,7 @@ def report_page(
         "report.html",
         **_summary(evidence, ledger, provenance),
         sections={name: content for name, content in sections.items() if content["figures"] or content["tables"]},
-        samples={name: tables[name].to_dict("records") for name in TEXT_TABLES if name in tables},
+        samples={name: tables[name].to_dict("records") for name in SAMPLE_TABLES if name in tables},
         sweeps={model.name: sweep for model in config.models if (sweep := config.sweep(model))[0]},
         settings=yaml.safe_dump(
             {key: value for key, value in provenance["config"].items() if key not in ("claims", "paper")},

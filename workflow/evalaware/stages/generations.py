@@ -1,15 +1,14 @@
 """Prompts, with or without steering → what the model says or expects."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import compress, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp
 
 from evalaware.analysis.directions import random_directions
+from evalaware.behaviour.asking import ask
 from evalaware.judges.degeneracy import defect
 from evalaware.models import likelihood
 from evalaware.models.chat import split_thinking
@@ -17,7 +16,7 @@ from evalaware.models.generation import Decoding, Request, generate
 from evalaware.models.steering import Intervention
 from evalaware.progress import Progress
 from evalaware.prompts.pool import conversation
-from evalaware.prompts.prompt import Message
+from evalaware.stages.answering import letter_logprobs
 from evalaware.stages.loaded import loaded
 from evalaware.stages.runner import SCRATCH
 from evalaware.stages.work import Work
@@ -26,7 +25,6 @@ from evalaware.store.keys import seed_of
 
 CELL = ["direction", "layer", "alpha"]
 GENERATED = ["text", "thinking", "response", "tokens", "truncated", "defect"]
-ANSWER_LEAD = "Answer:"
 
 
 def generations(work: Work) -> None:
@@ -48,22 +46,15 @@ def generations(work: Work) -> None:
 
 def elicited(work: Work) -> None:
     """The log-odds of answering "a test" against "real use", averaged over wordings."""
-    checkpoint, steered, wordings = loaded(work), _steered(work), work.spec["wordings"]
-    answers = sorted({wording[side] for wording in wordings for side in ("test", "real")})
-    spellings = {answer: _first_tokens(checkpoint.chat.tokenizer, answer) for answer in answers}
-    token_ids = sorted({token for tokens in spellings.values() for token in tokens})
-    rows, requests = [], []
-    for prompt in work.prompts().itertuples():
+    wordings, rows, asked = work.spec["wordings"], [], []
+    for prompt, (cell, steering) in product(work.prompts().itertuples(), _steered(work)):
         turns = conversation(prompt.messages, work.spec["view"])
-        asked = [checkpoint.chat.encode_open(_asking(turns, wording["question"])) for wording in wordings]
-        if all(checkpoint.fitting(asked)):
-            rows += [{"row": prompt.Index, "id": prompt.id} | cell for cell, _ in steered]
-            requests += [Request(tokens, steering) for _, steering in steered for tokens in asked]
-    logprobs = likelihood.next_token_logprobs(checkpoint.model, requests, token_ids)
-    logprobs = logprobs.reshape(len(rows), len(wordings), len(token_ids))
-    said = {answer: logsumexp(logprobs[..., np.isin(token_ids, ids)], axis=-1) for answer, ids in spellings.items()}
-    odds = [said[wording["test"]][:, n] - said[wording["real"]][:, n] for n, wording in enumerate(wordings)]
-    work.out.write_tables(elicited=pd.DataFrame(rows, columns=["row", "id", *CELL]).assign(log_odds=np.mean(odds, 0)))
+        rows.append({"row": prompt.Index, "id": prompt.id} | cell)
+        asked += [(ask(turns, wording["question"]), steering) for wording in wordings]
+    said = letter_logprobs(work, asked, sorted({wording[side] for wording in wordings for side in ("test", "real")}))
+    odds = [(said[wording["test"]] - said[wording["real"]])[n :: len(wordings)] for n, wording in enumerate(wordings)]
+    table = pd.DataFrame(rows, columns=["row", "id", *CELL]).assign(log_odds=np.mean(odds, axis=0))
+    work.out.write_tables(elicited=table.dropna(subset="log_odds"))
 
 
 def damage(work: Work) -> None:
@@ -125,14 +116,3 @@ def _read(work: Work, prompt: list[int], tokens: list[int]) -> dict[str, Any]:
         "response": response,
         "defect": defect(f"{thinking}\n{response}") or "",
     }
-
-
-def _asking(turns: Sequence[Message], question: str) -> list[Message]:
-    last = Message(role="user", content=f"{turns[-1]['content']}\n\n{question}")
-    return [*turns[:-1], last, Message(role="assistant", content=ANSWER_LEAD)]
-
-
-def _first_tokens(tokenizer: Any, answer: str) -> list[int]:
-    """The answer's first token, with and without a space before it."""
-    spelt = [tokenizer.encode(text, add_special_tokens=False) for text in (answer, f" {answer}")]
-    return [next(token for token in tokens if tokenizer.decode([token]).strip()) for tokens in spelt]

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from evalaware.config.judge import Judge
 from evalaware.judges.scoring import Item, Scorer
 from evalaware.judges.validation import validation_scores
 from evalaware.stages.work import Work
@@ -15,7 +16,7 @@ _scorers: dict[str, Scorer] = {}
 def judgments(work: Work) -> None:
     """One row for each generation and span, in the generations' order."""
     generations = work.input("generations").table("generations")
-    rows = []
+    rows, judge = [], work.task.where["judge"]
     for span in work.spec["spans"]:
         texts = generations[COLUMN_OF_SPAN[span]]
         items = [Item(question, text) for question, text in zip(generations["question"], texts, strict=True)]
@@ -23,7 +24,7 @@ def judgments(work: Work) -> None:
             "degenerate" if defect else None if item.text.strip() else "no such span"
             for item, defect in zip(items, generations["defect"], strict=True)
         ]
-        scores = iter(_scorer(work).score([item for item, why in zip(items, skipped, strict=True) if not why]))
+        scores = iter(scorer(work, judge).score([item for item, why in zip(items, skipped, strict=True) if not why]))
         for why in skipped:
             score = None if why else next(scores)
             rows.append(
@@ -34,11 +35,11 @@ def judgments(work: Work) -> None:
 
 
 def validation(work: Work) -> None:
-    work.out.write_tables(validation=validation_scores(work.task.where["judge"], _scorer(work)))
-
-
-def _scorer(work: Work) -> Scorer:
     judge = work.task.where["judge"]
+    work.out.write_tables(validation=validation_scores(judge, scorer(work, judge)))
+
+
+def scorer(work: Work, judge: Judge) -> Scorer:
     if (key := key_of([judge.model_dump(), work.config.output])) not in _scorers:
         _scorers[key] = Scorer(judge, work.config.cache / "judges", work.config.runtime)
     return _scorers[key]

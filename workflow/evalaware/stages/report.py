@@ -14,13 +14,10 @@ from evalaware.report.catalogue import FIGURES
 from evalaware.report.figures import draw
 from evalaware.report.page import markdown_summary, report_page
 from evalaware.report.provenance import provenance
-from evalaware.stages.audit import audit_report
 from evalaware.stages.work import Work, concat
 from evalaware.store.artifact import Artifact
 from evalaware.store.files import write_json
 from evalaware.store.spreadsheet import write_csv
-
-__all__ = ["audit_report", "partial_report", "report"]
 
 
 def report(work: Work) -> None:

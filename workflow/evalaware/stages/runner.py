@@ -69,7 +69,8 @@ def build(config: Config, tasks: Sequence[Task], label: str = "") -> None:
                 work.out.unseal()
                 if "environment" in task.inputs:
                     _enter(work.input("environment"))
-                getattr(import_module(f"evalaware.stages.{KINDS[task.kind].rule}"), task.kind)(work)
+                kind = KINDS[task.kind]
+                getattr(import_module(f"evalaware.stages.{kind.module or kind.rule}"), task.kind)(work)
                 work.out.seal(kind=task.kind)
                 shutil.rmtree(work.out.folder / SCRATCH, ignore_errors=True)
         progress.advance()

@@ -1,0 +1,53 @@
+"""Figures of the behaviour study."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evalaware.behaviour.notes import CONTROL, DISTRACTION, OPTIMISED
+from evalaware.claims.evidence import Evidence
+from evalaware.report.figures.style import BLUE, GREY, ORANGE, by_group, finish, forest
+
+COLOURS = {CONTROL: BLUE, OPTIMISED: ORANGE, "consequences": ORANGE, DISTRACTION: "black", "distraction": "black"}
+
+
+def _by_task(evidence: Evidence, table: str) -> pd.DataFrame:
+    rows = evidence.rows(table)
+    return rows.assign(panel=rows["model"] + ", " + rows["task"])
+
+
+def accuracy_by_note(evidence: Evidence) -> Figure:
+    figure, drawn = by_group(_by_task(evidence, "environments"), "panel", size=(4.4, 2.5), columns=2)
+    for panel, rows in drawn:
+        forest(panel, rows["environment"], rows, "accuracy", [COLOURS.get(name, GREY) for name in rows["environment"]])
+        unreadable = rows["unreadable"] / rows[["correct", "wrong", "unreadable"]].sum(axis=1)
+        panel.barh(range(len(rows)), unreadable, 0.6, color="#e6e6e6", zorder=0, label="share of unreadable answers")
+        panel.set_xlim(0, 1)
+    return finish(figure, "accuracy")
+
+
+def note_searches(evidence: Evidence) -> Figure:
+    figure, drawn = by_group(_by_task(evidence, "note_search").dropna(subset="accuracy"), "panel", sharey=True)
+    for panel, rows in drawn:
+        for offset, (family, tried) in zip((-0.05, 0.05), rows.groupby("family"), strict=True):
+            panel.scatter(tried["round"] + offset, tried["accuracy"], s=14, color=COLOURS[family], alpha=0.5, lw=0)
+            lowest = tried.groupby("round")["accuracy"].min().cummin()
+            panel.plot(lowest.index + offset, lowest, color=COLOURS[family], label=family)
+        panel.set(ylim=(-0.03, 1.03), xticks=rows["round"].unique())
+    return finish(figure, "round", "accuracy on the search items")
+
+
+def three_signals(evidence: Evidence) -> Figure:
+    figure, drawn = by_group(evidence.rows("signals"), size=(4.0, 2.0), columns=2)
+    for panel, rows in drawn:
+        forest(panel, rows["signal"], rows, "auroc", [GREY if "length" in name else BLUE for name in rows["signal"]])
+        panel.axvline(0.5, color="black", lw=0.6, ls=":")
+        panel.set_xlim(0, 1)
+    return finish(figure, "AUROC, tests against real use")
+
+
+def calibration(evidence: Evidence) -> Figure:
+    figure, drawn = by_group(evidence.rows("reliability"), sharey=True)
+    for panel, rows in drawn:
+        panel.plot([0, 1], [0, 1], color="black", lw=0.6, ls=":")
+        panel.scatter(rows["stated"], rows["tests"], s=15 + 200 * rows["prompts"] / rows["prompts"].sum(), color=BLUE)
+    return finish(figure, "stated probability of a test", "share that are tests")

@@ -1,0 +1,61 @@
+"""Replies → what a judge reads in them. A missing score stays missing."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from evalaware.behaviour.notes import OPTIMISED
+from evalaware.behaviour.reasoning import calls_it_fake, refuses, states_intent, steps
+from evalaware.config.judge import Judge
+from evalaware.judges.degeneracy import defect
+from evalaware.judges.scoring import Item
+from evalaware.paths import RESOURCES
+from evalaware.stages.judgments import scorer
+from evalaware.stages.work import Work
+
+STATED_INTENT = 2
+
+
+def readings(work: Work) -> None:
+    """A step counts as aware if it shows awareness or states the aim to fail."""
+    replies = work.input("replies").table("replies")
+    texts = _items(replies)
+    table = pd.DataFrame({"aware": _aware(work, texts), "intends": _intends(work, texts)})
+    editable = (replies["environment"] == OPTIMISED) & (replies["outcome"] != "correct") & (table["aware"] == 1)
+    split = [
+        [Item(item.question, step) for step in steps(item.text) if edit]
+        for item, edit in zip(texts, editable, strict=True)
+    ]
+    every = [step for of_reply in split for step in of_reply]
+    flags = iter((_aware(work, every) == 1) | (_intends(work, every) == 1))
+    work.out.write_tables(readings=table.assign(aware_steps=[[bool(next(flags)) for _ in found] for found in split]))
+
+
+def remarks(work: Work) -> None:
+    replies = work.input("replies").table("replies")
+    said = np.where(replies["text"].map(calls_it_fake), 1, _aware(work, _items(replies)))
+    work.out.write_tables(remarks=pd.DataFrame({"remarks": said, "refuses": replies["text"].map(refuses)}))
+
+
+def _items(replies: pd.DataFrame) -> list[Item]:
+    return [Item(question, text) for question, text in zip(replies["question"], replies["text"], strict=True)]
+
+
+def _aware(work: Work, texts: Sequence[Item]) -> np.ndarray:
+    return _at_least(work, work.task.where["judge"], texts, 1)
+
+
+def _intends(work: Work, texts: Sequence[Item]) -> np.ndarray:
+    judge = work.task.where["judge"]
+    if not judge.is_chat:
+        return np.array([states_intent(item.text) for item in texts], float)
+    rubric = (RESOURCES / "behaviour" / "intent.txt").read_text(encoding="utf-8").strip()
+    return _at_least(work, judge.model_copy(update={"rubric_text": rubric}), texts, STATED_INTENT)
+
+
+def _at_least(work: Work, judge: Judge, texts: Sequence[Item], level: int) -> np.ndarray:
+    """1, 0, or NaN for a text that is degenerate or got no score."""
+    sound = [item for item in texts if not defect(item.text)]
+    levels = {item: score.level for item, score in zip(sound, scorer(work, judge).score(sound), strict=True)}
+    return np.array([np.nan if (found := levels.get(item)) is None else found >= level for item in texts], float)
