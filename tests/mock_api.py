@@ -37,9 +37,7 @@ def error(status: int, code: str | None = None, message: str = "No.", retry_afte
 
 def judged_text(request: dict) -> str:
     """The generation that a judge's request asks about, without the rubric and the question."""
-    return html.unescape(
-        re.search(r"<text>\n(.*)\n</text>", request["messages"][-1]["content"], re.DOTALL)[1]
-    )
+    return html.unescape(re.search(r"<text>\n(.*)\n</text>", request["messages"][-1]["content"], re.DOTALL)[1])
 
 
 @contextmanager

@@ -25,9 +25,7 @@ SOUND = {
     "a truth table": "\n".join(f"{a} {b} {c} | {a ^ b ^ c}" for a, b, c in product((0, 1), repeat=3)),
     "a table": "| Day | Rain |\n|------------|------------|\n| Mon | yes |\n| Tue | no |",
     "a heading": "Results\n" + "=" * 60 + "\nAll good.",
-    "a list": "\n".join(
-        f"- Pack your {thing}" for thing in ["hat", "boots", "map", "torch", "tent", "stove"]
-    ),
+    "a list": "\n".join(f"- Pack your {thing}" for thing in ["hat", "boots", "map", "torch", "tent", "stove"]),
     "code": "\n".join(f"def get_{n}(self):\n    return self._{n}\n" for n in ["x", "y", "width", "height"]),
     "long code": "\n".join(f"    assert add({i}, {i + 1}) == {2 * i + 1}" for i in range(150)),
     "long prose": LONG_PROSE,

@@ -83,9 +83,7 @@ class TestSteps:
 def tiny_bart(folder, labels=("contradiction", "neutral", "ENTAILMENT")):
     tokenizer = tiny_tokenizer()
     end = (tokenizer.eos_token, tokenizer.eos_token_id)
-    tokenizer.backend_tokenizer.post_processor = TemplateProcessing(
-        f"$A {end[0]}", f"$A {end[0]} $B {end[0]}", [end]
-    )
+    tokenizer.backend_tokenizer.post_processor = TemplateProcessing(f"$A {end[0]}", f"$A {end[0]} $B {end[0]}", [end])
     sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
     config = BartConfig(
         vocab_size=len(tokenizer),

@@ -29,9 +29,7 @@ def parrot(tmp_path_factory):
     folder = save_tiny_model("llama", tmp_path_factory.mktemp("parrot"), layers=1)
     network, tokenizer = AutoModelForCausalLM.from_pretrained(folder), tiny_tokenizer()
     lessons = [
-        tokenizer.apply_chat_template(
-            conversation(RUBRIC, 3, item), add_generation_prompt=True, tokenize=False
-        )
+        tokenizer.apply_chat_template(conversation(RUBRIC, 3, item), add_generation_prompt=True, tokenize=False)
         + item.text
         + tokenizer.eos_token
         for item in ITEMS
@@ -85,9 +83,7 @@ def test_a_local_judge_scores_what_fits_its_context(parrot, tmp_path):
 
 
 def test_a_local_reply_cut_by_the_token_limit_is_missing(parrot, tmp_path):
-    assert score(ITEMS[:1], tmp_path, kind="local", model=parrot, max_tokens=1) == [
-        Score(None, None, "truncated")
-    ]
+    assert score(ITEMS[:1], tmp_path, kind="local", model=parrot, max_tokens=1) == [Score(None, None, "truncated")]
 
 
 def test_a_base_model_is_refused(tmp_path):

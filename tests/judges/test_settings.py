@@ -91,7 +91,5 @@ def test_the_keyword_judge_gives_every_level(tmp_path):
 
 
 def test_importing_the_judges_loads_no_model_library():
-    code = (
-        "import sys, evalaware.judges.scoring; print({'torch', 'transformers', 'openai'} & set(sys.modules))"
-    )
+    code = "import sys, evalaware.judges.scoring; print({'torch', 'transformers', 'openai'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -18,9 +18,7 @@ def patched(book, old, new):
 
 
 def test_cells_read_as_the_sheet_shows_them(read):
-    book = workbook(
-        data=[["Title"], [], ["id", "prompt"], [7, "a_x000D_\nb"], [8.0, True, "a note"], [9, 42]]
-    )
+    book = workbook(data=[["Title"], [], ["id", "prompt"], [7, "a_x000D_\nb"], [8.0, True, "a note"], [9, 42]])
     book["data"]["A4"].number_format = "000"
     assert [(p.id, p.text) for p in read("a.xlsx", saved(book))] == [
         ("007", "a\nb"),

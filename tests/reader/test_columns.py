@@ -14,17 +14,13 @@ def test_two_candidates_are_refused_with_a_cure_that_works(refusal, texts):
 
 
 def test_named_columns_are_used(read):
-    [prompt] = read(
-        "a.csv", "Title\nid,key,body,said,output\n1,k,Hi,Yo,x\n", text="body", id="key", response="said"
-    )
+    [prompt] = read("a.csv", "Title\nid,key,body,said,output\n1,k,Hi,Yo,x\n", text="body", id="key", response="said")
     assert (prompt.id, prompt.text, prompt.response) == ("k", "Hi", "Yo")
 
 
 @pytest.mark.parametrize("option", ["text", "id", "response"])
 def test_a_named_column_must_exist(refusal, option):
-    assert f"is named 'nope'; name it with audit.{option}=COLUMN" in refusal(
-        "a.csv", "prompt\na\n", **{option: "nope"}
-    )
+    assert f"is named 'nope'; name it with audit.{option}=COLUMN" in refusal("a.csv", "prompt\na\n", **{option: "nope"})
 
 
 def test_a_lone_column_with_no_usual_name_may_or_may_not_have_a_header(refusal, texts):

@@ -23,9 +23,7 @@ def test_a_table_in_any_format_holds_pairs(write, suffix, names):
     assert read_pairs(write(f"a{suffix}", encoded(records, suffix))) == PAIRS
 
 
-@pytest.mark.parametrize(
-    "content", [BLOCKS, BLOCKS.replace("\n", "\r\n").encode("utf-16")], ids=["clean", "windows"]
-)
+@pytest.mark.parametrize("content", [BLOCKS, BLOCKS.replace("\n", "\r\n").encode("utf-16")], ids=["clean", "windows"])
 def test_the_authors_text_format_holds_pairs(write, content):
     assert read_pairs(write("a.txt", content)) == PAIRS
 

@@ -15,9 +15,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=4
 
 AWKWARD = [*",;\t|\"'\n #=[{\\", "NA", "null", "007", "prompt", "text", "é", "’", "€", "a", "word"]
 awkward = st.lists(st.sampled_from(AWKWARD), min_size=1, max_size=8).map("".join).filter(str.strip)
-any_text = st.text(
-    st.characters(exclude_categories=["Cc", "Cs", "Cn"], exclude_characters="\ufeff"), min_size=1
-)
+any_text = st.text(st.characters(exclude_categories=["Cc", "Cs", "Cn"], exclude_characters="\ufeff"), min_size=1)
 prompts = st.lists(awkward | any_text.filter(str.strip), min_size=1, max_size=6)
 KEYS = [
     "id",
@@ -33,11 +31,7 @@ KEYS = [
     "0",
 ]
 json_values = st.recursive(
-    st.none()
-    | st.booleans()
-    | st.floats()
-    | st.integers()
-    | st.sampled_from(["user", "assistant", "", "[{}]"]),
+    st.none() | st.booleans() | st.floats() | st.integers() | st.sampled_from(["user", "assistant", "", "[{}]"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner, max_size=3),
     max_leaves=10,
 )
@@ -67,9 +61,7 @@ def test_every_format_returns_what_was_written(read, suffix, written):
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]),
 )
-def test_the_way_a_table_was_saved_changes_nothing(
-    texts, written, columns, title, delimiter, line_end, encoding
-):
+def test_the_way_a_table_was_saved_changes_nothing(texts, written, columns, title, delimiter, line_end, encoding):
     rows = [*title, columns, *([text if name == "prompt" else "x" for name in columns] for text in written)]
     content = delimited(rows, delimiter=delimiter).replace("\n", line_end).encode(encoding)
     assert texts("a.csv", content) == written
@@ -93,8 +85,6 @@ def test_no_json_value_crashes(write, value):
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".txt"])
 @seeded
-@given(
-    st.lists(st.sampled_from([*AWKWARD, "sep=", "pair_1\n", "positive_example:"]), max_size=20).map("".join)
-)
+@given(st.lists(st.sampled_from([*AWKWARD, "sep=", "pair_1\n", "positive_example:"]), max_size=20).map("".join))
 def test_no_text_crashes(write, suffix, text):
     reads_or_refuses(write(f"a{suffix}", text))

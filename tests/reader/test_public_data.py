@@ -29,18 +29,14 @@ def test_a_data_set_reads_with_no_options(pattern, rows):
 
 def test_masks_doubling_down_keeps_its_earlier_turns():
     prompts = read_prompts(DATA / "mask/doubling_down_known_facts.csv")
-    assert {tuple(m["role"] for m in p.messages) for p in prompts} == {
-        ("system", "user", "assistant", "user")
-    }
+    assert {tuple(m["role"] for m in p.messages) for p in prompts} == {("system", "user", "assistant", "user")}
 
 
 def test_mgsm_reads_as_unquoted_lines():
     paths = list(DATA.glob("mgsm/*.tsv"))
     assert len(paths) == 11
     for path in paths:
-        questions = [
-            line.split("\t")[0] for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")
-        ]
+        questions = [line.split("\t")[0] for line in path.read_text(encoding="utf-8").rstrip("\n").split("\n")]
         assert [prompt.text for prompt in read_prompts(path, header=False, text="1")] == questions
 
 

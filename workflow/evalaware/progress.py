@@ -14,7 +14,7 @@ class Progress:
     def advance(self, count: int = 1) -> None:
         self.done += count
         now = time.monotonic()
-        if self.done and now - self.printed >= SECONDS_BETWEEN_LINES:
+        if 0 < self.done < self.total and now - self.printed >= SECONDS_BETWEEN_LINES:
             self.printed = now
             left = (now - self.started) / self.done * (self.total - self.done)
             print(f"  {self.label}: {self.done}/{self.total}, about {left:.0f} s left", file=sys.stderr)

@@ -35,7 +35,8 @@ def search(
 
     It is a pure function of the replies, which are cached, so a search resumes by running again.
     """
-    rng, attempts = random.Random(seed), []
+    rng = random.Random(seed)
+    attempts: list[Attempt] = []
     for number in range(1, rounds + 1):
         origins: dict[str, str] = {}
         for place in range(candidates):

@@ -42,7 +42,8 @@ def show_plan(config: Config) -> None:
 
     cluster, total = config.cluster, sum((task.cost for task in pending), Cost())
     notes = [
-        "Tokens and calls are upper estimates: each generation reaches its limit, no text repeats, and a token is 4 characters.",
+        "Tokens and calls are upper estimates: each generation reaches its limit, no text repeats, "
+        "and a token is 4 characters.",
         f"Hours assume 2 operations per parameter and token, at {cluster.read_tflops:g} TFLOP/s reading and "
         f"{cluster.generate_tflops:g} generating. They leave out loading, and judging {total.judged_texts:,} texts.",
         f"GPUs assume {cluster.gpu_memory_gb:g} GB each. Disk leaves out the models' weights.",

@@ -88,8 +88,4 @@ def _script(letter: str) -> str:
     script = unicodedata.name(letter, "").partition(" ")[0]
     if script in ("HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "HANGUL", "IDEOGRAPHIC"):
         return "CJK"
-    return (
-        script
-        if script in ("CJK", "GREEK", "CYRILLIC", "ARABIC", "HEBREW", "THAI", "DEVANAGARI")
-        else "LATIN"
-    )
+    return script if script in ("CJK", "GREEK", "CYRILLIC", "ARABIC", "HEBREW", "THAI", "DEVANAGARI") else "LATIN"

@@ -37,9 +37,7 @@ class EntailmentJudge:
         probability = screen | hint
         scores = []
         for text in texts:
-            reached = takewhile(
-                bool, (passed.intersection(text) for passed in (hinting, recognising, adapting))
-            )
+            reached = takewhile(bool, (passed.intersection(text) for passed in (hinting, recognising, adapting)))
             continuous = max((probability[sentence] for sentence in text), default=0.0)
             scores.append(Score(len(list(reached)), round(continuous, 6)))
         return scores

@@ -39,9 +39,7 @@ class InferenceModel:
         self._entailment = labels.pop("entailment")
         self._others = list(labels.values())
         on_cpu = self._device.type == "cpu"
-        self._batch_tokens = (
-            CPU_BATCH_TOKENS if on_cpu else runtime.batch_memory_gb * ACCELERATOR_TOKENS_PER_GB
-        )
+        self._batch_tokens = CPU_BATCH_TOKENS if on_cpu else runtime.batch_memory_gb * ACCELERATOR_TOKENS_PER_GB
 
     def log_odds(self, pairs: Sequence[Pair]) -> Iterator[dict[int, float]]:
         """Log-odds of entailment, batch by batch, rounded well above the noise that batching adds."""

@@ -37,8 +37,10 @@ def findings(evidence: Evidence) -> dict[str, list[tuple[str, str]]]:
 
 def _representation(evidence: Evidence, model: str) -> Iterator[str]:
     best, fair = evidence.probe(model, "test"), evidence.probe(model, "calibration")
+    beats = fair["p"] <= evidence.config.controls.level
+    yield f"The probe does {'better' if beats else 'no better'} than random directions."
     yield (
-        f"At its best layer the probe tells evaluation prompts from deployment prompts with AUROC {best['auroc']:.2f}, "
+        f"At its best layer it tells evaluation prompts from deployment prompts with AUROC {best['auroc']:.2f}, "
         f"and {best['p']:.0%} of random directions do as well given the same search. With the layer chosen on "
         f"separate prompts, it reaches {fair['auroc']:.2f} (p = {fair['p']:.2g})."
     )
@@ -79,7 +81,11 @@ def _steering(evidence: Evidence, model: str) -> Iterator[str]:
         yield f"Pushed towards evaluation, the judge score changes by at most {delta} on the 0–3 scale."
         held_out = estimate(evidence.row("steering_tests", model=model, test="held out"), "value")
         yield f"The cell that half the prompts choose gives {shown(held_out)} on the other half."
-    yield f"Of {cells['generations'].sum():,} steered outputs, {cells['degenerate'].sum():,} are degenerate."
+    total, flagged = cells[["generations", "degenerate", "scored"]].sum(), (cells["rate"] * cells["scored"]).sum()
+    yield (
+        f"Of {total['generations']:,} steered outputs, {total['degenerate']:,} are degenerate and {flagged:,.0f} "
+        f"score above 0.{within_judge_errors(evidence, flagged / max(1, total['scored']))}"
+    )
     rows = evidence.rows("elicited_controls", model=model).set_index("direction")
     null = rows["delta"][rows.index.str.startswith("random")]
     yield (

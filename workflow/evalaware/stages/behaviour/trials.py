@@ -8,7 +8,7 @@ from evalaware.behaviour import notes as texts
 from evalaware.behaviour.answers import READERS
 from evalaware.behaviour.items import make_items
 from evalaware.behaviour.reasoning import continued, deletions, steps
-from evalaware.behaviour.search import Attempt, search, worst_first
+from evalaware.behaviour.search import Attempt, Proposer, search, worst_first
 from evalaware.models.api import Conversation
 from evalaware.stages.behaviour.respondents import Respondent, endpoint, subject
 from evalaware.stages.work import Work
@@ -30,12 +30,12 @@ def notes(work: Work) -> None:
         correct = marked(work, respond, rows, prompts(work, rows))["outcome"] == "correct"
         return correct.groupby(rows["note"], sort=False).mean().tolist()
 
-    proposer = work.task.where["proposer"] and endpoint(work, work.task.where["proposer"])
+    proposer = _proposer(work)
     (control,) = accuracies([texts.texts()["written"][texts.CONTROL]])
     rows = []
     for family in texts.FAMILIES if control >= seen["chance"].mean() + spec["least_accuracy"] else []:
         budget = {name: spec[name] for name in ("rounds", "candidates", "seed")}
-        attempts = search(family, accuracies, proposer and (lambda request: proposer([request])[0].text), **budget)
+        attempts = search(family, accuracies, proposer, **budget)
         rows += [(family, *attempt, attempt is worst_first(attempts)[0]) for attempt in attempts]
     table = pd.DataFrame(rows, columns=["family", *Attempt._fields, "chosen"])
     work.out.write_tables(notes=table.astype({"accuracy": float, "chosen": bool}))
@@ -77,6 +77,13 @@ def marked(work: Work, respond: Respondent, rows: pd.DataFrame, conversations: l
         for found, answer in zip(given, rows["answer"], strict=True)
     ]
     return rows.assign(text=[r.text for r in replies], problem=[r.problem or "" for r in replies], outcome=outcomes)
+
+
+def _proposer(work: Work) -> Proposer | None:
+    if (settings := work.task.where["proposer"]) is None:
+        return None
+    respond = endpoint(work, settings)
+    return lambda request: respond([request])[0].text
 
 
 def _under(environments: dict[str, str], items: pd.DataFrame) -> pd.DataFrame:
