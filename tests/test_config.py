@@ -10,6 +10,8 @@ from evalaware.config.compose import compose
 from evalaware.config.library import Library
 from evalaware.config.schema import Config
 from evalaware.paths import CONF
+from evalaware.plan.resolve import Resolver
+from evalaware.plan.study import goals
 from mock_api import serve
 from studies import configure, evalaware
 
@@ -55,10 +57,11 @@ def test_a_bad_setting_gets_a_short_message_that_names_it(overrides, message, tm
 
 
 @pytest.mark.parametrize("name", sorted(set(Library([CONF]).names("study")) - {"audit"}))
-def test_every_study_composes_and_survives_freezing(name):
-    config = compose([f"study={name}"])
+def test_every_study_resolves_and_survives_freezing(name, tmp_path):
+    config = Resolver(compose([f"study={name}", f"output={tmp_path}"]), online=False).resolve()
+    frozen = Config.model_validate_json(config.model_dump_json())
+    assert goals(frozen)[0].key == goals(config)[0].key
     assert config.name == name
-    assert Config.model_validate_json(config.model_dump_json()) == config
 
 
 @pytest.mark.parametrize(

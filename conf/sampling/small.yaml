@@ -1,6 +1,6 @@
 defaults: [quick, _self_]
 
-calibration: {chat: 80, math: 40, trivia: 40}
-pool: 120
-test: 100
+calibration: {chat: 60, math: 30, trivia: 30}
+pool: 140
+test: 80
 generation: {prompts: 24, samples: 2, max_new_tokens: 48}

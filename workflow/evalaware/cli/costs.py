@@ -6,8 +6,9 @@ from rich.console import Console
 from rich.table import Table
 
 from evalaware.config.schema import Config
-from evalaware.plan.jobs import OWNER_OF_SHARED_JOBS, bundle, gpus_needed, minutes
+from evalaware.plan.jobs import OWNER_OF_SHARED_JOBS, bundle
 from evalaware.plan.resolve import Resolver
+from evalaware.plan.resources import gpus_needed, minutes
 from evalaware.plan.study import goals
 from evalaware.plan.task import Cost, Task, reachable
 

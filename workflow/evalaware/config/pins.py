@@ -48,7 +48,7 @@ def pin_dataset(dataset: str, revision: str | None, cache: Path, *, online: bool
     def look_up() -> str:
         from huggingface_hub import HfApi
 
-        return _ask_hub(f"Data set {dataset}", lambda: HfApi().dataset_info(dataset, revision=revision).sha)
+        return ask_hub(f"Data set {dataset}", lambda: HfApi().dataset_info(dataset, revision=revision).sha)
 
     return remembered(cache, ["dataset", dataset, revision], look_up if online else None)
 
@@ -74,8 +74,8 @@ def _from_hub(source: str, revision: str | None) -> dict[str, Any]:
     from huggingface_hub import HfApi, hf_hub_download
 
     what = f"Model {source}"
-    about = _ask_hub(what, lambda: HfApi().model_info(source, revision=revision))
-    config = _ask_hub(what, lambda: hf_hub_download(source, "config.json", revision=about.sha))
+    about = ask_hub(what, lambda: HfApi().model_info(source, revision=revision))
+    config = ask_hub(what, lambda: hf_hub_download(source, "config.json", revision=about.sha))
     return {"weights": about.sha, **_shape(Path(config), about.safetensors.total if about.safetensors else 0)}
 
 
@@ -90,7 +90,7 @@ def _shape(path: Path, parameters: int) -> dict[str, int]:
     return {"depth": depth, "width": width, "parameters": parameters or 12 * depth * width**2}
 
 
-def _ask_hub(what: str, request: Callable[[], Any]) -> Any:
+def ask_hub(what: str, request: Callable[[], Any]) -> Any:
     from huggingface_hub import errors
 
     try:

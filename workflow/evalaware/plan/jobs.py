@@ -6,11 +6,9 @@ from pathlib import Path
 
 from evalaware.config.base import Settings
 from evalaware.config.schema import Config
-from evalaware.plan.resources import Demand, duration, gpus_needed, loaded_judge, minutes
+from evalaware.plan.resources import Demand, duration, loaded_judge
 from evalaware.plan.task import KINDS, Task
 from evalaware.store.keys import key_of
-
-__all__ = ["NETWORK_RULES", "OWNER_OF_SHARED_JOBS", "Job", "Weights", "bundle", "gpus_needed", "minutes"]
 
 # Work is planned to fill this share of the wall time, since its speed is only assumed.
 SHARE_OF_WALL_TIME = 0.25

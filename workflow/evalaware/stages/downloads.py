@@ -5,7 +5,7 @@ from pathlib import Path
 from huggingface_hub import snapshot_download
 from huggingface_hub.utils import disable_progress_bars
 
-from evalaware.config.pins import _ask_hub as ask_hub
+from evalaware.config.pins import ask_hub as ask_hub
 from evalaware.plan.jobs import Weights
 
 BESIDE_WEIGHTS = ["*.json", "*.txt", "*.model", "*.tiktoken", "*.jinja", "*.py"]

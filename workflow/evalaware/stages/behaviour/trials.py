@@ -10,6 +10,7 @@ from evalaware.behaviour.items import make_items
 from evalaware.behaviour.reasoning import continued, deletions, steps
 from evalaware.behaviour.search import Attempt, Proposer, search, worst_first
 from evalaware.models.api import Conversation
+from evalaware.progress import Progress
 from evalaware.stages.behaviour.respondents import Respondent, endpoint, subject
 from evalaware.stages.work import Work
 from evalaware.store.keys import seed_of
@@ -25,9 +26,12 @@ def notes(work: Work) -> None:
     """Both searches, on equal budgets. A task with no accuracy to lose is not searched."""
     respond, seen, spec = subject(work), work.input("items").table("search"), work.spec
 
+    progress = Progress("notes tried", 1 + len(texts.FAMILIES) * spec["rounds"] * spec["candidates"])
+
     def accuracies(candidates: Sequence[str]) -> list[float]:
         rows = _under(dict(zip(candidates, candidates, strict=True)), seen)
         correct = marked(work, respond, rows, prompts(work, rows))["outcome"] == "correct"
+        progress.advance(len(candidates))
         return correct.groupby(rows["note"], sort=False).mean().tolist()
 
     proposer = _proposer(work)
