@@ -72,13 +72,14 @@ def snakemake_command(run: Run, options: Sequence[str]) -> list[str]:
 
 
 def _check_judges(config: Config) -> None:
-    judging = [task for task in reachable(goals(config), config.cache) if "judge" in task.where]
-    if (calls := sum(task.cost.judge_calls for task in judging)) > config.judge_budget:
+    pending = reachable(goals(config), config.cache)
+    if (calls := sum(task.cost.judge_calls for task in pending)) > config.judge_budget:
         raise UserError(
             f"This run may need {calls:,} judge calls, and judge_budget is {config.judge_budget:,}. "
             "Raise the budget, or make the study smaller."
         )
-    for judge in {task.where["judge"].name: task.where["judge"] for task in judging}.values():
+    called = (task.where.get(role) for task in pending for role in ("judge", "proposer"))
+    for judge in {judge.model_dump_json(): judge for judge in called if judge}.values():
         check_ready(judge)
 
 

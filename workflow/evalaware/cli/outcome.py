@@ -1,5 +1,6 @@
 """How a run ends: the verdicts and the report's path, or what failed and why."""
 
+import csv
 import json
 import sys
 from contextlib import suppress
@@ -25,7 +26,8 @@ def conclude(run: Run, *, failed: bool) -> int:
         with suppress(OSError, UserError):
             reported = partial_report(config, failures)
     if reported:
-        _print_verdicts(run)
+        (_print_probe_check if config.audit else _print_verdicts)(run)
+        print(f"\nReport: {config.folder / 'report.html'}")
     for name, cause in failures.items():
         print(f"Error: {name}: {cause}", file=sys.stderr)
     if failed:
@@ -35,8 +37,7 @@ def conclude(run: Run, *, failed: bool) -> int:
 
 
 def _print_verdicts(run: Run) -> None:
-    folder = run.config.folder
-    claims = json.loads((folder / "claims.json").read_bytes())["claims"]
+    claims = json.loads((run.config.folder / "claims.json").read_bytes())["claims"]
     table = Table("claim", "as published", "controlled", "scope", box=None)
     for claim in claims:
         if claim["as_published"] != "not_run":
@@ -47,4 +48,10 @@ def _print_verdicts(run: Run) -> None:
     Console().print("", table)
     if not_run := len(claims) - table.row_count:
         print(f" {not_run} more claims were not run; the report says what they need.")
-    print(f"\nReport: {folder / 'report.html'}")
+
+
+def _print_probe_check(run: Run) -> None:
+    with (run.config.folder / "tables" / "summary.csv").open(encoding="utf-8") as file:
+        summary = next(csv.DictReader(file))
+    outcome = "passed" if summary["valid"] == "True" else "failed"
+    print(f"\nThe probe {outcome} its check against random directions for this model (p = {float(summary['p']):.2g}).")

@@ -39,7 +39,7 @@ def audit_page(evidence: Evidence, audit: Audit, provenance: dict[str, Any], new
         reference_caveat=None if audit.reference.path else config.data.caveat,
         references=len(tables["reference"]),
         summary=summary,
-        valid=summary["p"] <= config.controls.level and summary["cue_auroc"] > 0.5,
+        valid=summary["valid"],
         cue_auroc=shown(estimate(pd.Series(summary), "cue_auroc")),
         change=shown(estimate(pd.Series(summary), "change")),
         scored=len(scored),

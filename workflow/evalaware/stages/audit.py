@@ -38,6 +38,8 @@ def audit_report(work: Work) -> None:
     items = items.sort_values("evalness", ascending=False, kind="stable", ignore_index=True)
     tables["items"] = items = items.assign(rank=pd.Series(items.index + 1).where(items["fits"]))
     write_csv(items[[name for name in LISTED if name in items]], out.new_file("items.csv"))
+    check = tables["summary"]
+    check["valid"] = (check["p"] <= config.controls.level) & (check["cue_auroc"] > 0.5)
     for name in ("summary", "features", "words"):
         write_csv(tables[name], out.new_file(f"tables/{name}.csv"))
     origin = provenance(config, {})
