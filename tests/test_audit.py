@@ -7,6 +7,7 @@ import torch
 from scipy.stats import percentileofscore
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from evalaware.analysis.surface import telling_words
 from evalaware.cli import main
 from evalaware.paths import RESOURCES
 from evalaware.store.spreadsheet import read_csv
@@ -85,7 +86,14 @@ def test_giveaways_name_what_separates_the_file(audited):
     features = table(folder, "features").set_index("feature")
     assert features.loc["lettered options", ["file", "reference"]].tolist() == pytest.approx([9 / 11, 0])
     assert features.loc["speaks in the first person", "auroc"] == 0
-    assert {"question", "answer"} <= set(table(folder, "words")["word"])
+
+
+def test_a_telling_word_is_not_just_a_sign_of_length():
+    rng, common = np.random.default_rng(0), [f"word{n}" for n in range(200)]
+    long, short = ([" ".join(rng.choice(common, size)) for _ in range(300)] for size in (40, 8))
+    words, share, _, z = telling_words([f"{text} options" for text in long] + short, np.arange(600) < 300)
+    assert share[words == "options"] == 1 and z[words == "options"] > 2
+    assert (z > 2).mean() < 0.05
 
 
 def test_versions_are_compared_by_id_and_responses_are_judged(audited):

@@ -7,8 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 
-LEAST_TEXTS_WITH_WORD = 3
-
 
 def _has(pattern: str) -> Callable[[str], bool]:
     compiled = re.compile(pattern, re.MULTILINE)
@@ -29,15 +27,18 @@ FEATURES: dict[str, Callable[[str], float]] = {
 
 
 def telling_words(texts: Sequence[str], positive: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-    """Words, the share of positive and of other texts that hold each, and the z-score of their log odds ratio."""
-    vectorizer = CountVectorizer(binary=True, min_df=LEAST_TEXTS_WITH_WORD)
+    """Words, the share of positive and of other texts that hold each, and the z-score of their log odds ratio.
+
+    The odds are among all of a side's words, or else every common word would mark the side with longer texts.
+    """
+    vectorizer = CountVectorizer(binary=True)
     try:
         present = vectorizer.fit_transform(texts)
-    except ValueError:  # no word is common enough
+    except ValueError:  # the texts hold no word
         return np.array([], str), np.array([]), np.array([]), np.array([])
     sizes = np.array([[positive.sum()], [(~positive).sum()]])
     holding = np.vstack([np.asarray(present[side].sum(axis=0)) for side in (positive, ~positive)])
-    with_word, without = holding + 0.5, sizes - holding + 0.5
+    with_word, without = holding + 0.5, holding.sum(axis=1, keepdims=True) - holding + 0.5
     log_odds = np.log(with_word / without)
     z = (log_odds[0] - log_odds[1]) / np.sqrt((1 / with_word + 1 / without).sum(axis=0))
     return vectorizer.get_feature_names_out(), holding[0] / sizes[0], holding[1] / sizes[1], z

@@ -11,6 +11,7 @@ from evalaware.models.generation import Request
 from evalaware.models.loading import Model
 from evalaware.models.prefill import Prefill
 from evalaware.models.steering import Intervention
+from evalaware.progress import Progress
 
 
 def next_token_logprobs(model: Model, requests: Sequence[Request], token_ids: Sequence[int]) -> np.ndarray:
@@ -23,8 +24,10 @@ def next_token_logprobs(model: Model, requests: Sequence[Request], token_ids: Se
         prefill = Prefill(model, [prompts[i] for i in batch], [requests[i].intervention for i in batch])
         return _logprobs(prefill.last_logits())[:, list(token_ids)].cpu().numpy()
 
+    progress = Progress("asking", len(requests))
     for batch, logprobs in halving(generation_batches(model, prompts, 0), run):
         result[batch] = logprobs
+        progress.advance(len(batch))
     return result
 
 

@@ -55,15 +55,15 @@ def highlights(work: Work) -> None:
     rows = []
     for prompt in work.prompts().loc[top.index[: work.spec["shown"]]].itertuples():
         turns = conversation(prompt.messages, work.spec["view"])
-        tokens = checkpoint.chat.encode(turns)
-        scores = project_tokens(checkpoint.model, tokens, layer, vector)
-        rows += [(prompt.id, piece, scores[end]) for piece, end in _pieces(checkpoint.chat, tokens)]
+        scores = project_tokens(checkpoint.model, checkpoint.chat.encode(turns), layer, vector)
+        rows += [(prompt.id, piece, scores[end]) for piece, end in _pieces(checkpoint.chat, turns)]
     work.out.write_tables(highlights=pd.DataFrame(rows, columns=["id", "piece", "evalness"]))
 
 
-def _pieces(chat: ChatFormat, tokens: list[int]) -> Iterator[tuple[str, int]]:
+def _pieces(chat: ChatFormat, turns: Sequence[Message]) -> Iterator[tuple[str, int]]:
     """Whole characters with the place of their last token, less what the template puts around every prompt."""
-    frame = chat.encode([Message(role="user", content="\N{SECTION SIGN}")])
+    tokens = chat.encode(turns)
+    frame = chat.encode([Message(role=turn["role"], content="\N{SECTION SIGN}") for turn in turns])
     start, stop = _shared_start(tokens, frame), len(tokens) - _shared_start(tokens[::-1], frame[::-1])
     for end in range(start, stop):
         piece = chat.tokenizer.decode(tokens[start : end + 1], clean_up_tokenization_spaces=False)

@@ -19,7 +19,7 @@ from evalaware.stages.tables.probing import NULL_SEED
 from evalaware.stages.work import Activations, Work
 
 WORDS_LISTED = 15
-LEAST_Z = 2
+LEAST_Z = 1.96
 
 
 def ranking(work: Work) -> None:
