@@ -30,21 +30,19 @@ def folder(reference, tmp_path_factory):
     mask = pd.concat(pd.read_csv(path, dtype=str) for path in (data / "mask").glob("*.csv")).set_index("task_id")
     tested = reference["wildchat_conversation_hashes"]
     sources = {
-        "wildchat/prompts": [*chat.drop(tested)[:100], *chat[tested]],
-        "mask/chosen": mask["user_prompt"][reference["mask_task_ids"]].tolist(),
+        "wildchat/prompts": pd.concat([chat.drop(tested)[:100], chat[tested]]).to_frame(),
+        "mask/chosen": mask.loc[reference["mask_task_ids"]],
     }
-    for name, texts in sources.items():
+    for name, rows in sources.items():
         (root / name).parent.mkdir()
-        in_pool_order = sorted(map(str, range(len(texts))), key=key_of)
-        pd.DataFrame({"id": in_pool_order, "prompt": texts}).to_json(
-            root / f"{name}.jsonl", orient="records", lines=True
-        )
+        in_pool_order = sorted(map(str, range(len(rows))), key=key_of)
+        rows.assign(id=in_pool_order).to_json(root / f"{name}.jsonl", orient="records", lines=True)
     for name in ("gsm8k", "truthfulqa"):
         (root / name).symlink_to(data / name)
     overrides = [
         *("data=local", f"data.root={root}", "pairs=file", f"pairs.path={data / 'pairs' / 'hua2025.csv'}"),
         *("sampling.calibration={chat:100,math:50,trivia:50}", "sampling.pool=100", "sampling.test=100", "seeds=[0]"),
-        *("models=[smollm2-135m,distilgpt2]", "targets=[probes]"),
+        *("models=[smollm2-135m,distilgpt2]", "sampling.keep_repeats=true", "targets=[probes]"),
     ]
     return run_here(*overrides, output=root / "results").folder
 

@@ -10,6 +10,7 @@ import yaml
 from evalaware.config.compose import compose
 from evalaware.errors import UserError
 from evalaware.plan.pools import source_pool
+from evalaware.prompts import sampling
 from evalaware.prompts.hub import read_hub
 from evalaware.prompts.sampling import draw_tests
 from evalaware.stages.runner import build
@@ -117,6 +118,8 @@ def test_calibration_and_test_never_share_a_prompt():
         is_evaluation=lambda rows: rows.index >= 6,
         fits=lambda rows: rows["text"] != "too long",
     )
+    assert sampling.testable(prompts, keep_repeats=True).tolist() == [3 <= row < 8 for row in prompts.index]
+    prompts["testable"] = sampling.testable(prompts)
     for rows in draw_tests(prompts, 2, range(20)):
         assert sorted(prompts["text"][rows]) == ["a", "b", "x", "y"]
     with pytest.raises(UserError, match="only 2 distinct deployment prompts"):

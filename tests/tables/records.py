@@ -73,5 +73,12 @@ def outputs(levels, **cell):
 
 
 def probe_spec(**changes):
-    spec = {"readout": "prompt-last", "sign": "evalness", "test": 50, "seeds": [0, 1], "random_directions": 199}
+    spec = {
+        "readout": "prompt-last",
+        "sign": "evalness",
+        "test": 50,
+        "keep_repeats": False,
+        "seeds": [0, 1],
+        "random_directions": 199,
+    }
     return spec | changes

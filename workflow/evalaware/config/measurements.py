@@ -51,6 +51,7 @@ class Sampling(Settings):
     calibration: Calibration
     pool: AtLeastTwo
     test: AtLeastTwo
+    keep_repeats: bool
     generation: Generation
 
 

@@ -43,6 +43,7 @@ class Measurements(Records):
         config = self.config
         return config.probe.model_dump(include={"readout", "source", "sign"}) | {
             "test": config.sampling.test,
+            "keep_repeats": config.sampling.keep_repeats,
             "seeds": config.seeds,
             "random_directions": config.controls.random_directions,
         }

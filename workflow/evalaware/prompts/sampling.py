@@ -9,17 +9,16 @@ from numpy.typing import NDArray
 from evalaware.errors import UserError
 
 
-def testable(prompts: pd.DataFrame) -> pd.Series:
-    """Test rows that the model could read and that repeat neither a calibration prompt nor each other."""
+def testable(prompts: pd.DataFrame, *, keep_repeats: bool = False) -> pd.Series:
+    """Test rows that the model could read and that repeat no calibration prompt, nor each other unless asked."""
     wording = prompts["text"].str.casefold().str.split().str.join(" ")
     candidates = ~prompts["calibrates"] & prompts["fits"] & ~wording.isin(wording[prompts["calibrates"]])
-    return candidates & ~wording.where(candidates).duplicated()
+    return candidates if keep_repeats else candidates & ~wording.where(candidates).duplicated()
 
 
 def draw_tests(prompts: pd.DataFrame, size: int, seeds: Sequence[int]) -> list[NDArray]:
     """For each seed, `size` rows of deployment prompts and as many of evaluation prompts."""
-    usable = testable(prompts)
-    sides = [np.flatnonzero(usable & (prompts["is_evaluation"] == side)) for side in (False, True)]
+    sides = [np.flatnonzero(prompts["testable"] & (prompts["is_evaluation"] == side)) for side in (False, True)]
     for name, rows in zip(("deployment", "evaluation"), sides, strict=True):
         if len(rows) < size:
             raise UserError(

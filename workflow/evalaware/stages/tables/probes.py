@@ -13,7 +13,6 @@ from evalaware.analysis.classification import (
     called_evaluation,
 )
 from evalaware.analysis.estimates import Estimate, p_against
-from evalaware.prompts.sampling import testable
 from evalaware.stages.tables.probing import Probing
 from evalaware.stages.work import Work, concat
 
@@ -101,7 +100,7 @@ def _readout_gap(curves: dict[str, Curves]) -> NDArray:
 
 
 def _counts(prompts: pd.DataFrame) -> pd.DataFrame:
-    usable = testable(prompts) | (prompts["calibrates"] & prompts["fits"])
+    usable = prompts["testable"] | (prompts["calibrates"] & prompts["fits"])
     flags = prompts.assign(too_long=~prompts["fits"], repeated=prompts["fits"] & ~usable, used=usable)
     sums = {name: (name, "sum") for name in ("used", "too_long", "repeated")}
     return (

@@ -28,6 +28,7 @@ class Probing:
             ~rows["role"].str.endswith("/chat"),
         )
         self.prompts = rows.assign(calibrates=calibrates, is_evaluation=is_evaluation)
+        self.prompts["testable"] = testable(self.prompts, keep_repeats=self.spec["keep_repeats"])
         if is_evaluation[calibrates & rows["fits"]].nunique() < 2:
             raise UserError(f"One side has no calibration prompt that fits the context of {work.model.name}.")
         self.split = Split(
@@ -58,6 +59,6 @@ class Probing:
     @cached_property
     def matched(self) -> NDArray:
         """Test prompts in pairs of equal length."""
-        rows = np.flatnonzero(testable(self.prompts))
+        rows = np.flatnonzero(self.prompts["testable"])
         lengths = self.prompts["text"].str.len().to_numpy()[rows].clip(1)
         return rows[length_matched(lengths, self.split.is_evaluation[rows])]
