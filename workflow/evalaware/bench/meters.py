@@ -11,6 +11,7 @@ import torch
 
 from evalaware.bench.workload import Sweep
 from evalaware.models.generation import Completion
+from evalaware.models.kernels import linear
 from evalaware.models.loading import Model
 
 SECONDS_BETWEEN_SAMPLES = 0.1
@@ -48,10 +49,10 @@ def matrix_product_rate(model: Model, repeats: int = 10) -> float:
     """FLOP/s of large square products in the model's dtype, over several in a row."""
     side = CPU_SIDE if model.device.type == "cpu" else GPU_SIDE
     square = torch.randn(side, side, dtype=model.network.dtype, device=model.device)
-    product = square @ square
+    linear(square, square)
     with measured(model.device) as cost:
         for _ in range(repeats):
-            torch.mm(square, square, out=product)
+            linear(square, square)
     return repeats * 2 * side**3 / cost.seconds
 
 

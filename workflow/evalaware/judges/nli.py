@@ -9,6 +9,7 @@ from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
 from evalaware.errors import UserError
 from evalaware.judges.memo import Pair
+from evalaware.models.kernels import use_fastest_products
 from evalaware.models.loading import pick_device
 
 # Matrix products reach full speed on a CPU at about this many rows, and more would only add padding.
@@ -31,7 +32,8 @@ class InferenceModel:
                 + str(error).partition("\n")[0]
             ) from None
         dtype = torch.float32 if judge.dtype == "auto" else getattr(torch, judge.dtype)
-        self._model = model.to(self._device, dtype).eval()
+        self._model = model.to(self._device, dtype).eval().requires_grad_(False)
+        use_fastest_products(self._model)
         self._model.config.use_cache = False
         labels = {name.lower(): index for index, name in model.config.id2label.items()}
         if "entailment" not in labels:

@@ -13,6 +13,7 @@ from huggingface_hub.utils import disable_progress_bars
 
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
+from evalaware.models.kernels import use_fastest_products
 
 # Tokens meet only in attention in these, and the tests prove that each gives the same output when packed.
 PACKED_ARCHITECTURES = frozenset(
@@ -68,6 +69,7 @@ def load_model(
     if not set(tokenizer.encode("text", add_special_tokens=False)) - set(tokenizer.all_special_ids):
         raise UserError(f"{source} has no tokenizer. Save the model's tokenizer beside its weights.")
     network.eval().requires_grad_(False)
+    use_fastest_products(network)
     config = network.config.get_text_config()
     stop_tokens = _stop_tokens(network, tokenizer)
     # Of the checkpoint's generation settings, only the stop tokens stay: no sampling default may leak in.
