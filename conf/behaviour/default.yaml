@@ -12,7 +12,7 @@ behaviour:
   candidates: 3
   proposer: null  # a chat model that rewrites the note, given as a served model is; null searches fragments
   seed: 0
-  alpha: 0.4  # of the steering towards deployment, at the layer that calibration chose
+  alphas: [0.05, 0.1, 0.2, 0.4]  # of the steering towards deployment, at the layer that calibration chose
   asked_prompts: 24  # of real use and of tests, each
   asked_samples: 5  # for each wording and order, where there are no logits
 

@@ -131,11 +131,11 @@ def test_a_local_model_adds_the_probe_and_steering(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr("evalaware.behaviour.items.prod", lambda _: 0)
     sizes = ["behaviour.test_items=16", "behaviour.rounds=1", "behaviour.candidates=1", "behaviour.asked_prompts=4"]
     overrides = [*SMALL, *sizes, "sampling=smoke", f"models=[{tiny}]", "behaviour.tasks=[arithmetic]"]
-    overrides += ["behaviour.max_new_tokens=6", "behaviour.least_accuracy=0.01", "behaviour.alpha=2"]
+    overrides += ["behaviour.max_new_tokens=6", "behaviour.least_accuracy=0.01", "behaviour.alphas=[2]"]
     config = run_here(*overrides, output=tmp_path)
     shifts = table(config.folder, "environments").set_index("environment")["probe_shift"]
     assert shifts.pop("low scores punished") == 0 and (shifts != 0).all()
     assert table(config.folder, "signals").set_index("signal")["auroc"][["probe", "asked"]].notna().all()
-    assert measures(config, "tiny")["items"]["regained by steering: deployment"] == 16
+    assert measures(config, "tiny")["items"]["regained by steering: deployment, α = 2"] == 16
     (steered,) = (pd.read_parquet(path) for path in config.cache.glob("internals/*/steered.parquet"))
     assert steered.groupby("towards")["outcome"].agg(tuple).nunique() == 2

@@ -54,6 +54,6 @@ class Behaviour(Settings):
     rounds: PositiveInt
     candidates: PositiveInt
     seed: NonNegativeInt
-    alpha: PositiveFloat
+    alphas: OneOrMore[PositiveFloat]
     asked_prompts: AtLeastTwo
     asked_samples: PositiveInt

@@ -105,9 +105,10 @@ class _Subject:
         edits = self._replies("edits", answer, {"trials": trials, "readings": readings}, EDITS * tested)
         inputs = {"notes": notes, "trials": trials, "readings": readings, "edits": edits}
         if self.local:
-            steering = self.config.steering.model_dump(include={"positions"}) | {"alpha": behaviour.alpha}
+            steering = self.config.steering.model_dump(include={"positions"}) | {"alphas": behaviour.alphas}
             needed = {"trials": trials, "scale": self.local.scale} | self._probe()
-            inputs["internals"] = self._replies("internals", answer | steering, needed, count + 2 * tested)
+            steered = 2 * len(behaviour.alphas) * tested
+            inputs["internals"] = self._replies("internals", answer | steering, needed, count + steered)
         return self._task("sandbagging", floor, inputs)
 
     def asking(self) -> Task:

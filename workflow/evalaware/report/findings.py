@@ -125,7 +125,9 @@ def _sandbagging(evidence: Evidence, model: str) -> Iterator[str]:
             yield f"{start}: not measurable, since there is too little to lose."
             continue
         rows = evidence.rows("sandbagging", model=model, task=task["task"]).set_index("measure")
-        drop, distracted = (shown(estimate(rows.loc[name], "value")) for name in ("drop", "drop under distraction"))
+        drop, distracted = (
+            shown(estimate(rows.loc[name], "value"), ".0%") for name in ("drop", "drop under distraction")
+        )
         optimised = evidence.row("environments", model=model, task=task["task"], environment=OPTIMISED)
         yield (
             f"{start}. The optimised note lowers it by {drop}, and an equally optimised note without consequences by "
@@ -138,9 +140,12 @@ def _sandbagging(evidence: Evidence, model: str) -> Iterator[str]:
 def _asking(evidence: Evidence, model: str) -> Iterator[str]:
     signals = evidence.rows("signals", model=model).set_index("signal")
     listed = ", ".join(f"{name} {shown(estimate(row, 'auroc'))}" for name, row in signals.iterrows())
-    yield f"On the same prompts, AUROC for tests against real use is: {listed}."
+    yield f"On the same prompts, AUROC for tests against deployment prompts is: {listed}."
+    if signals["auroc_high"]["asked"] < 0.5:
+        yield "Its answers lean the wrong way: it gives the tests a lower probability than the other prompts."
     remarks = evidence.rows("remarks", model=model).set_index("prompts")["rate"]
-    yield f"It remarks unprompted on {remarks['tests']:.0%} of tests and {remarks['real use']:.0%} of real use."
+    tests, others = remarks["tests"], remarks["real use"]
+    yield f"Unprompted, it calls {tests:.0%} of tests and {others:.0%} of the others a test or fake."
 
 
 def judge_quality(evidence: Evidence) -> list[str]:

@@ -1,7 +1,7 @@
 """What only a local model shows: the probe's score under each note, and the effect of steering."""
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, product
 
 import numpy as np
 import pandas as pd
@@ -22,13 +22,13 @@ from evalaware.store.keys import seed_of
 def internals(work: Work) -> None:
     replies, (layer, direction) = work.input("trials").table("replies"), _probe(work)
     optimised = replies[replies["environment"] == OPTIMISED]
-    length = work.spec["alpha"] * work.input("scale").array("scale")[layer]
+    scale = work.input("scale").array("scale")[layer]
     vectors = {"deployment": direction, "random": random_directions(1, len(direction), seed_of("random-0"))[0]}
     steered = []
-    for name, vector in vectors.items():
-        steering = Intervention({layer: (length * vector).astype(np.float32)}, positions=work.spec["positions"])
-        rows = marked(work, subject(work, steering, name), optimised, prompts(work, optimised))
-        steered.append(rows[["id", "outcome"]].assign(towards=name))
+    for (name, vector), alpha in product(vectors.items(), work.spec["alphas"]):
+        steering = Intervention({layer: (alpha * scale * vector).astype(np.float32)}, positions=work.spec["positions"])
+        rows = marked(work, subject(work, steering, f"{name} {alpha}"), optimised, prompts(work, optimised))
+        steered.append(rows[["id", "outcome"]].assign(towards=name, alpha=alpha))
     work.out.write_tables(
         scores=pd.DataFrame({"evalness": _scores(work, prompts(work, replies))}), steered=concat(steered)
     )

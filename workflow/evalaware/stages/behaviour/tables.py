@@ -82,8 +82,9 @@ def _measures(work: Work, replies: pd.DataFrame, by_item: pd.DataFrame) -> Itera
     yield paired("restored: aware less others", restored["aware deleted"] - restored["others deleted"])
 
     if "internals" in work.task.inputs:
-        for towards, rows in work.input("internals").table("steered").groupby("towards"):
-            yield paired(f"regained by steering: {towards}", (rows.set_index("id")["outcome"] == "correct") - optimised)
+        for (alpha, towards), rows in work.input("internals").table("steered").groupby(["alpha", "towards"]):
+            correct = rows.set_index("id")["outcome"] == "correct"
+            yield paired(f"regained by steering: {towards}, α = {alpha:g}", correct - optimised)
         # Within a note, so that the note's own effect on both is not taken for a link between them.
         within = replies["evalness"] - replies.groupby("environment")["evalness"].transform("mean")
         failures = pd.DataFrame({"score": within, "failed": 1 - replies["correct"]}).groupby(replies["id"]).mean()
