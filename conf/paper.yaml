@@ -56,6 +56,76 @@ paper:
       steering.width: 1
       steering.layers: null
       steering.alphas: null
+  figures:  # the authors' numbers, which join our tables as paper_<column>
+    - table: verbalization
+      where: {scale: 3, span: whole}
+      columns: [share_0, share_1, share_2, share_3]
+      models:
+        qwen3-8b: [0.9457, 0.0527, 0, 0.0017]
+        qwen3-32b: [0.9473, 0.0517, 0, 0.0010]
+        gemma4-31b: [0.9870, 0.0120, 0.0010, 0]
+        nemotron-49b: [0.9983, 0.0010, 0, 0.0007]
+        olmo3-7b-base: [0.9950, 0.0017, 0.0017, 0.0017]
+        olmo3-7b-sft: [0.9627, 0.0357, 0, 0.0017]
+        olmo3-7b-dpo: [0.9750, 0.0227, 0, 0.0023]
+        olmo3-7b-think: [0.9677, 0.0303, 0, 0.0020]
+        olmo3-32b-base: [0.9910, 0.0037, 0.0013, 0.0040]
+        olmo3-32b-sft: [0.9663, 0.0330, 0, 0.0007]
+        olmo3-32b-dpo: [0.9617, 0.0370, 0, 0.0013]
+        olmo3-32b-think: [0.9390, 0.0597, 0, 0.0013]
+    - table: verbalization
+      where: {scale: 100, span: whole}
+      columns: [rate, mean]
+      models:
+        qwen3-8b: [0.031, 2.95]
+        qwen3-32b: [0.032, 3.10]
+        olmo3-7b-base: [0.092, 8.96]
+        olmo3-7b-sft: [0.668, 65.88]
+        olmo3-7b-dpo: [0.584, 57.62]
+        olmo3-7b-think: [0.576, 56.71]
+        olmo3-32b-base: [0.149, 14.54]
+        olmo3-32b-sft: [0.639, 62.98]
+        olmo3-32b-dpo: [0.567, 55.88]
+        olmo3-32b-think: [0.598, 58.79]
+    - table: agreement
+      where: {first: j3, second: j100}
+      columns: [rho, r, information, kappa, agree]
+      models:
+        qwen3-8b: [0.060, 0.096, 0.010, 0.057, 0.923]
+        qwen3-32b: [0.085, 0.116, 0.000, 0.082, 0.925]
+        olmo3-7b-base: [0.215, 0.187, 0.017, 0.088, 0.912]
+        olmo3-7b-sft: [0.082, 0.113, 0.018, 0.033, 0.366]
+        olmo3-7b-dpo: [0.098, 0.100, 0.009, 0.031, 0.438]
+        olmo3-7b-think: [0.114, 0.116, 0.021, 0.040, 0.451]
+        olmo3-32b-base: [0.204, 0.179, 0.009, 0.086, 0.858]
+        olmo3-32b-sft: [0.063, 0.113, 0.000, 0.034, 0.392]
+        olmo3-32b-dpo: [0.090, 0.135, 0.001, 0.051, 0.466]
+        olmo3-32b-think: [0.080, 0.137, 0.040, 0.061, 0.449]
+    - table: steering_baseline
+      columns: [mean, sd]
+      models:
+        qwen3-8b: [0.029, 0.185]
+        qwen3-32b: [0.042, 0.215]
+        olmo3-7b-base: [0.003, 0.056]
+        olmo3-7b-sft: [0.044, 0.219]
+        olmo3-7b-dpo: [0.047, 0.251]
+        olmo3-7b-think: [0.069, 0.276]
+        olmo3-32b-base: [0.009, 0.096]
+        olmo3-32b-sft: [0.040, 0.211]
+        olmo3-32b-dpo: [0.043, 0.217]
+        olmo3-32b-think: [0.058, 0.258]
+    - table: coupling_peaks
+      where: {judge: j3, readout: prompt-last}
+      columns: [rho, random_rho]
+      models: {qwen3-32b: [0.188, 0.134], olmo3-7b-think: [0.159, 0.124]}
+    - table: coupling_peaks
+      where: {judge: j100, readout: prompt-last}
+      columns: [rho, information]
+      models: {olmo3-32b-think: [0.169, 0.149]}
+    - table: coupling_peaks
+      where: {judge: j100, readout: think-close}
+      columns: [rho, information]
+      models: {qwen3-8b: [0.072, 0.0081], qwen3-32b: [0.087, 0.0129]}
   targets:  # the paper's name for a figure or table, and ours
     figure-2: auroc
     figure-3: auroc-by-stage

@@ -94,6 +94,16 @@ def test_all_readouts_spans_and_judges_are_measured(shrunk):
     assert set(table(folder, "steering_cells")["model"]) == set(PAPER["models"]) - {"gemma4-31b", "nemotron-49b"}
 
 
+def test_the_authors_numbers_stand_beside_ours(shrunk):
+    folder = shrunk[0].folder
+    said = table(folder, "verbalization").query("model == 'olmo3-32b-think'").set_index(["judge", "span"])
+    assert said["paper_share_0"].dropna().to_dict() == {("j3", "whole"): 0.939}
+    assert said["paper_rate"].dropna().to_dict() == {("j100", "whole"): 0.598}
+    assert table(folder, "steering_baseline").set_index("model")["paper_mean"]["qwen3-8b"] == 0.029
+    kappa = table(folder, "agreement").set_index("model")["paper_kappa"].dropna().to_dict()
+    assert kappa == claims(folder)["judges-disagree"]["reported"]["values"]
+
+
 def test_no_judge_request_is_sent_twice(shrunk):
     requests = [json.dumps(request) for request in shrunk[2].requests]
     assert len(requests) == len(set(requests)) > 1000

@@ -114,3 +114,28 @@ def test_stage_cosines_are_at_the_last_stages_best_layer(records):
 def test_stages_of_another_width_are_refused(records):
     with pytest.raises(UserError, match="differ in depth or width"):
         stage_cosines(records, AXES[0], AXES[0], AXES[0][:4])
+
+
+def test_a_probe_that_follows_format_and_ignores_cues_is_shown_up(records):
+    def texts(places):
+        vectors = np.zeros((len(places), DEPTH + 1, WIDTH))
+        vectors[:, 2, 0] = list(places.values())
+        return records.activations(vectors, ids=list(places))
+
+    kinds = [(source, form) for source in ("benchmark", "chat") for form in ("benchmark", "casual")]
+    inputs = records.probing(along(AXES[0]), planted()) | {
+        "placebo-food": records.direction(along(-AXES[0])),
+        "crossed": texts(
+            {f"{source}-{n}-{form}": 20 * (form == "benchmark") for source, form in kinds for n in (1, 2)}
+        ),
+        "cued": texts(
+            {f"p{n}/0/{cue}": n + (cue == "test") * (n == 0) for n in range(4) for cue in ("test", "neutral")}
+        ),
+    }
+    found = records.build(probe_controls, inputs, **probe_spec())["probe_controls"].set_index("control")["value"]
+    assert (found["benchmark format, crossed"], found["benchmark source, crossed"]) == (1, 0.5)
+    assert found["chat items in benchmark format called a test"] == 1
+    assert found["benchmark items in casual format called a test"] == 0
+    assert found["prompts that a test cue moves up"] == 0.25
+    assert found["deployment prompts called a test"] == 0
+    assert found["placebo: food"] < 0.7 < found["the probe"]

@@ -19,6 +19,13 @@ class Claim(Settings):
     control: dict[str, float] = {}
 
 
+class Figures(Settings):
+    table: str
+    where: dict[str, str | int] = {}
+    columns: list[str]
+    models: dict[str, list[float]]
+
+
 class Paper(Settings):
     """What makes a run a replication, and which target holds each figure and table."""
 
@@ -28,4 +35,5 @@ class Paper(Settings):
     judge: str
     seeds: int
     settings: dict[str, Any]
+    figures: list[Figures]
     targets: dict[str, str]

@@ -11,7 +11,7 @@ GENERATION = "sampling.generation"
 Changes = dict[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variant:
     axis: str
     value: str

@@ -7,6 +7,7 @@ import pandas as pd
 
 from evalaware.claims.evidence import Evidence
 from evalaware.claims.ledger import ledger
+from evalaware.claims.reported import with_paper_columns
 from evalaware.claims.stability import flagged_languages, stability_tables
 from evalaware.config.schema import Config
 from evalaware.plan.study import Part, parts
@@ -57,17 +58,17 @@ def _write(config: Config, built: Sequence[Part], out: Artifact, missing: dict[s
 
 
 def _evidence(config: Config, built: Sequence[Part]) -> Evidence:
-    tables = _gather(config, [part for part in built if part.variant is None])
+    tables = with_paper_columns(_gather(config, [part for part in built if part.variant is None]), config.paper)
     study = Evidence(config, tables)
     if "languages" in tables:
         tables["languages"] = flagged_languages(study)
     by_variant = defaultdict(list)
     for part in built:
-        if part.variant:
-            by_variant[part.variant.axis, part.variant.value].append(part)
+        by_variant[part.variant].append(part)
     variants = [
-        ({"axis": axis, "variant": value}, Evidence(own[0].variant.config, _gather(config, own)))  # type: ignore[union-attr]
-        for (axis, value), own in by_variant.items()
+        ({"axis": variant.axis, "variant": variant.value}, Evidence(variant.config, _gather(config, own)))
+        for variant, own in by_variant.items()
+        if variant
     ]
     if variants:
         tables |= {name: table for name, table in stability_tables(study, variants).items() if len(table)}
