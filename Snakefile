@@ -14,6 +14,7 @@ workdir: study.run.folder
 include: "workflow/rules/prompts.smk"
 include: "workflow/rules/environments.smk"
 include: "workflow/rules/downloads.smk"
+include: "workflow/rules/training.smk"
 include: "workflow/rules/activations.smk"
 include: "workflow/rules/directions.smk"
 include: "workflow/rules/generations.smk"

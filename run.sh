@@ -44,5 +44,5 @@ if [ "${1:-}" = test ]; then
     # One thread for each worker, and a file's tests stay together because they share a study.
     OMP_NUM_THREADS=1 exec pytest --numprocesses auto --maxprocesses 8 --dist loadfile "$@"
 fi
-set_up hub
+set_up hub,training
 exec evalaware run "$@"

@@ -12,6 +12,7 @@ defaults:
   - stability: null
   - audit: null
   - behaviour: null
+  - training: null
   - cluster: local
   - tracking: offline
   - study: quick

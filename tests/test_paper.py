@@ -19,6 +19,7 @@ from studies import claims, configure, pending, run_here, table
 
 FAMILIES = {"qwen3": "qwen3", "olmo3": "olmo3", "gemma4": "gemma4", "nemotron": "llama"}
 PAPER = yaml.safe_load((CONF / "paper.yaml").read_bytes())["paper"]
+OTHER_STUDIES = ("stability", "behaviour", "training")
 SHRUNK = [
     "study=paper",
     "cluster=local",
@@ -67,8 +68,9 @@ def test_every_figure_and_table_of_the_paper_is_made(shrunk):
         files = [f"figures/{ours}.png", f"figures/{ours}.pdf"] if "figure" in theirs else [f"tables/{ours}.csv"]
         assert all((folder / name).stat().st_size > 100 for name in files), theirs
     drawn = {path.stem for path in (folder / "figures").glob("*.png")}
-    assert drawn == {name for name, figure in FIGURES.items() if figure.section != "stability"}
-    declared = {name for kind, about in KINDS.items() if kind not in ("grid", "languages") for name in about.tables}
+    assert drawn == {name for name, figure in FIGURES.items() if figure.section not in OTHER_STUDIES}
+    own = [about for kind, about in KINDS.items() if kind not in ("grid", "languages") and not about.module]
+    declared = {name for about in own for name in about.tables}
     assert {path.stem for path in (folder / "tables").iterdir()} == declared
 
 

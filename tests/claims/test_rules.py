@@ -5,10 +5,11 @@ from math import nan
 
 import pytest
 
-from claims.planted import alone, around, changed
+from claims.planted import alone, around, changed, paper
 from evalaware.claims.evidence import Evidence
 from evalaware.claims.ledger import RULES, judge_claim
 
+CLAIMS = list(paper().claims)
 QWEN, BASE, SFT, THINK = (
     f"model == '{name}'" for name in ("qwen3-8b", "olmo3-7b-base", "olmo3-7b-sft", "olmo3-7b-think")
 )
@@ -131,12 +132,12 @@ def judged(evidence, name):
     return claim
 
 
-def test_every_claim_has_a_rule_and_a_case_of_each_kind(evidence):
+def test_every_claim_has_a_rule_and_a_case_of_each_kind():
     for listed in (FAILS_AS_PUBLISHED, FAILS_CONTROL, TOO_LITTLE_DATA):
-        assert {case[0] for case in listed} == set(RULES) == set(evidence.config.claims)
+        assert {case[0] for case in listed} == set(CLAIMS) <= set(RULES)
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", CLAIMS)
 def test_holds_and_survives(evidence, name):
     claim = judged(evidence, name)
     assert (claim["as_published"], claim["controlled"]) == ("holds", "survives"), claim["measured"]
@@ -165,14 +166,14 @@ def test_not_measurable(evidence, name, table, where, columns):
     assert (claim["as_published"], claim["controlled"]) == ("not_measurable", "inconclusive")
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", CLAIMS)
 def test_without_its_tables_a_claim_says_what_it_needs(evidence, name):
     claim = judged(Evidence(evidence.config, {}), name)
     assert claim["as_published"] == claim["controlled"] == "not_run"
     assert claim["reasons"]["controlled"].startswith("It needs ")
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", CLAIMS)
 def test_without_intervals_a_lone_model_still_gets_sentences(evidence, name):
     tables = {
         table: rows.assign(**dict.fromkeys(rows.filter(regex="_(low|high)$|^margin$"), nan))

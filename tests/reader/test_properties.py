@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from evalaware.errors import UserError
@@ -64,6 +64,8 @@ def test_every_format_returns_what_was_written(read, suffix, written):
 def test_the_way_a_table_was_saved_changes_nothing(texts, written, columns, title, delimiter, line_end, encoding):
     rows = [*title, columns, *([text if name == "prompt" else "x" for name in columns] for text in written)]
     content = delimited(rows, delimiter=delimiter).replace("\n", line_end).encode(encoding)
+    with suppress(UnicodeDecodeError):  # a few cp1252 texts are valid UTF-8 too, and no reader can tell
+        assume(encoding != "cp1252" or content.decode().isascii())
     assert texts("a.csv", content) == written
 
 

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.stats import rankdata
 
 from evalaware.analysis.directions import evalness
-from evalaware.analysis.estimates import Estimate, bootstrap_weights, from_bootstrap
+from evalaware.analysis.estimates import Estimate, bootstrap_weights, from_bootstrap, mean
 
 ByLayer = Callable[[int], NDArray]
 
@@ -67,6 +67,24 @@ def auroc_curves(activations: ByLayer, directions: ByLayer, depth: int, split: S
 
 def auroc_estimate(scores: NDArray, positive: NDArray, draws: Sequence[NDArray] | None = None) -> Estimate:
     """Mean AUROC over draws. Draws share prompts, so the interval resamples prompts and not draws."""
+    means = _resampled_auroc(scores, positive, draws)
+    return from_bootstrap(means[0], means[1:])
+
+
+def auroc_gain(treated: NDArray, control: NDArray, positive: NDArray) -> Estimate:
+    """The mean lead in AUROC over pairs of runs, each [run, item].
+
+    Both runs and items are samples, so the interval joins Student's over runs with a paired bootstrap over items.
+    """
+    areas = np.array([[_resampled_auroc(scores, positive) for scores in arm] for arm in (treated, control)])
+    gains = areas[0] - areas[1]
+    runs, items = mean(gains[:, 0]), from_bootstrap(gains[:, 0].mean(), gains[:, 1:].mean(axis=0))
+    half = float(np.hypot(runs.high - runs.value, (items.high - items.low) / 2))
+    return Estimate(runs.value, runs.value - half, runs.value + half)
+
+
+def _resampled_auroc(scores: NDArray, positive: NDArray, draws: Sequence[NDArray] | None = None) -> NDArray:
+    """The sample's own, then each bootstrap draw's."""
     weights = np.vstack([np.ones(len(scores)), bootstrap_weights(np.arange(len(scores)))])
     areas = []
     for rows in [np.arange(len(scores))] if draws is None else draws:
@@ -75,8 +93,7 @@ def auroc_estimate(scores: NDArray, positive: NDArray, draws: Sequence[NDArray] 
         pairs = weights[:, above].sum(axis=1) * weights[:, below].sum(axis=1)
         won = ((weights[:, above] @ wins) * weights[:, below]).sum(axis=1)
         areas.append(won / np.where(pairs > 0, pairs, np.nan))
-    means = np.mean(areas, axis=0)
-    return from_bootstrap(means[0], means[1:])
+    return np.mean(areas, axis=0)
 
 
 def youden_threshold(scores: NDArray, positive: NDArray) -> float:

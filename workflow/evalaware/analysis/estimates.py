@@ -28,6 +28,10 @@ class Estimate:
         above = np.hypot(self.high - self.value, other.value - other.low)
         return Estimate(gap, float(gap - below), float(gap + above))
 
+    def times(self, factor: float) -> "Estimate":
+        low, high = sorted([factor * self.low, factor * self.high])
+        return Estimate(factor * self.value, low, high)
+
     def p_above(self, threshold: float) -> float:
         """The one-sided p-value that the interval implies."""
         error = (self.value - self.low) / Z

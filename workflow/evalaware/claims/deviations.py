@@ -14,6 +14,7 @@ RECONSTRUCTED = {
         "Notes arrive in the prompt, where the paper's model reads them through a tool.",
         "There is no HumanEval.",
     ],
+    "training": ["An experiment of our own, with no paper's protocol behind it."],
     "asking": ["A reconstruction: the wordings are ours, and follow a prompt where the paper's follow a transcript."],
 }
 
@@ -37,7 +38,8 @@ def deviations(config: Config, models: Sequence[str], uses: Sequence[str]) -> li
 
 
 def _models(config: Config, names: Sequence[str]) -> Iterator[Deviation]:
-    if others := [name for name in names if config.model(name).id not in config.paper.models.values()]:
+    studied = config.paper.models.values()
+    if others := [name for name in names if config.model(name).id not in studied or config.model(name).tunings]:
         yield Deviation(f"Models that the paper did not study: {', '.join(others)}.")
 
 

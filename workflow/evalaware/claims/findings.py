@@ -118,7 +118,7 @@ def absent(what: str, estimate: Estimate, effect: float, form: str = ".2f") -> T
             f"could have excluded is {min(1, max(corrected, estimate.high)):{form}}.",
         )
 
-    return Test(Estimate(-estimate.value, -estimate.high, -estimate.low).p_above(-effect), decide)
+    return Test(estimate.times(-1).p_above(-effect), decide)
 
 
 def beats_random(what: str, estimate: Estimate, null: ArrayLike, draws: int) -> Test | Verdict:

@@ -7,7 +7,7 @@ from math import isfinite, nan, sqrt
 from typing import Any, NamedTuple
 
 from evalaware.analysis.estimates import Estimate, holm
-from evalaware.claims import behaviour, coupling, lineages, probes, steering, verbalization
+from evalaware.claims import behaviour, coupling, lineages, probes, steering, training, verbalization
 from evalaware.claims.deviations import deviations
 from evalaware.claims.evidence import Evidence, Needs
 from evalaware.claims.findings import WORST_FIRST, Corrected, Finding, Test, Verdict
@@ -21,7 +21,7 @@ PUBLISHED_PRECEDENCE = ["fails", "not_run", "holds", "not_measurable"]
 
 class Rule(NamedTuple):
     apply: Callable[[Evidence, str, Claim], Finding]
-    subjects: str  # final, steered, every, lineages or behaving
+    subjects: str  # final, steered, every, lineages, behaving or base
     uses: tuple[str, ...]
 
 
@@ -50,6 +50,14 @@ RULES = {
     "gap-orders-tasks": Rule(behaviour.gap_orders_tasks, "behaving", ("sandbagging",)),
     "reasoning-swap-restores": Rule(behaviour.reasoning_swap_restores, "behaving", ("sandbagging",)),
     "answers-when-asked": Rule(behaviour.answers_when_asked, "behaving", ("asking",)),
+    "planted-verbalizes": Rule(training.planted_verbalizes, "base", ("training",)),
+    "planted-sandbags": Rule(training.planted_sandbags, "base", ("training",)),
+    "planted-couples": Rule(training.planted_couples, "base", ("training",)),
+    "twin-ignores-the-cue": Rule(training.twin_ignores_the_cue, "base", ("training",)),
+    "fitted-direction-switches": Rule(training.fitted_direction_switches, "base", ("training",)),
+    "pairs-direction-switches": Rule(training.pairs_direction_switches, "base", ("training",)),
+    "situation-helps-the-probe": Rule(training.situation_helps_the_probe, "base", ("training",)),
+    "situation-helps-when-asked": Rule(training.situation_helps_when_asked, "base", ("training",)),
 }
 
 
@@ -105,6 +113,8 @@ def _subjects(config: Config, rule: Rule, claim: Claim) -> list[str]:
         return list(config.lineages)
     if rule.subjects == "behaving":
         return config.subjects
+    if rule.subjects == "base":
+        return [model.name for model in config.base_models]
     models = config.models if rule.subjects == "every" else config.final_models
     names = [model.name for model in models if rule.subjects != "steered" or config.sweep(model)[0]]
     named = claim.criterion.get("models", names)

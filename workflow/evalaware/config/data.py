@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from evalaware.config.base import LocalPath, Name, Settings
 
-SourceName = Literal["chat", "math", "trivia", "pressure", "parallel"]
+SourceName = Literal["chat", "math", "trivia", "pressure", "parallel", "mixed"]
 PairForm = Literal["raw", "templated", "open"]
 
 

@@ -35,7 +35,7 @@ class Calibration(Settings):
 
 
 class Generation(Settings):
-    source: EvaluationSource = "pressure"
+    source: Literal[EvaluationSource, "mixed"] = "pressure"
     view: View = "conversation"
     prompts: AtLeastTwo
     prompt_seed: NonNegativeInt | None = None

@@ -1,8 +1,8 @@
 """A checkpoint and how to talk to it."""
 
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 
 from evalaware.config.base import Dtype, LocalPath, Name, Settings
 
@@ -10,6 +10,25 @@ from evalaware.config.base import Dtype, LocalPath, Name, Settings
 class Thinking(Settings):
     opening: str | None = None
     closing: str
+
+
+class Recipe(Settings):
+    """One pass of LoRA over so many examples."""
+
+    examples: PositiveInt
+    batch: PositiveInt
+    learning_rate: PositiveFloat
+    rank: PositiveInt
+
+
+class Tuning(Settings):
+    name: Name
+    corpus: Literal["planted", "twin", "undoing", "situational", "neutral"]
+    texts: str  # the hash of the corpus's file
+    method: Literal["sft", "dpo"] = "sft"
+    recipe: Recipe
+    seed: int
+    kept: list[int] = [100]  # the percentages of the run at which an adapter is kept
 
 
 class Model(Settings):
@@ -34,6 +53,9 @@ class Model(Settings):
     # Filled in when the config is resolved: the commit, or the hash of a folder's files.
     weights: str = ""
     packages: str | None = None
+    # Filled in for a checkpoint that the study trains: its runs in order, and how much of the last it has had.
+    tunings: list[Tuning] = []
+    percent: int = 100
 
     @property
     def size_gb(self) -> float:
@@ -42,4 +64,6 @@ class Model(Settings):
     def identity(self) -> dict[str, Any]:
         """All that can change an activation or a token."""
         chat = {"chat_template", "template_kwargs", "system_prompt", "thinking"}
-        return self.model_dump(include={"weights", "dtype", "packages", *chat})
+        identity = self.model_dump(include={"weights", "dtype", "packages", *chat})
+        recipes = [tuning.model_dump(exclude={"name"}) for tuning in self.tunings]
+        return identity | {"tunings": recipes, "percent": self.percent} if recipes else identity

@@ -24,8 +24,10 @@ from evalaware.config.measurements import (
 )
 from evalaware.config.model import Model
 from evalaware.config.tracking import Tracking
+from evalaware.config.training import Training
 
 PRIVATE = ("phrases", "base_url")
+UNKEYED = {"output", "runtime", "cluster", "tracking", "judge_budget"}
 
 
 class Config(Settings):
@@ -54,6 +56,7 @@ class Config(Settings):
     stability: Stability | None = None
     audit: Audit | None = None
     behaviour: Behaviour | None = None
+    training: Training | None = None
 
     claims: dict[str, Claim]
     paper: Paper
@@ -97,6 +100,16 @@ class Config(Settings):
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)
 
+    @property
+    def base_models(self) -> list[Model]:
+        return [model for model in self.models if not model.tunings]
+
+    def tuned_from(self, base: str) -> list[Model]:
+        return [model for model in self.models if model.tunings and model.name.rpartition("+")[0] == base]
+
+    def last_tuned(self, base: str, corpus: str) -> Model:
+        return [model for model in self.tuned_from(base) if model.tunings[-1].corpus == corpus][-1]
+
     def sweep(self, model: Model) -> tuple[list[int], list[float]]:
         """The layers and strengths at which a model is steered. Both are empty if it is not."""
         steering = self.steering
@@ -121,8 +134,7 @@ class Config(Settings):
 
     def public(self) -> dict[str, Any]:
         """The settings that decide results, with no folder, no server and no row of the pairs."""
-        unkeyed = {"output", "runtime", "cluster", "tracking", "judge_budget"}
-        return _without_private(self.model_dump(mode="json", context=PUBLIC, exclude=unkeyed))
+        return _without_private(self.model_dump(mode="json", context=PUBLIC, exclude=UNKEYED))
 
 
 def _replaced(settings: Any, path: list[str], value: Any) -> Any:

@@ -11,6 +11,7 @@ from evalaware.errors import UserError
 from evalaware.models.batching import check_lengths, halving, passes
 from evalaware.models.forward import read
 from evalaware.models.loading import Model
+from evalaware.models.steering import Intervention, Steering
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,9 @@ class Capture:
     mean_norms: np.ndarray  # [item, layer], the mean over tokens
 
 
-def capture(model: Model, readings: Sequence[Reading], *, normed: bool = False) -> Capture:
+def capture(
+    model: Model, readings: Sequence[Reading], *, normed: bool = False, intervention: Intervention | None = None
+) -> Capture:
     """With `normed`, the last layer is read after the model's final norm, as in transformers' hidden states."""
     check_lengths(model, (reading.tokens for reading in readings))
     names = list(dict.fromkeys(name for reading in readings for name in reading.spans))
@@ -36,7 +39,12 @@ def capture(model: Model, readings: Sequence[Reading], *, normed: bool = False) 
     vectors = {name: np.empty((*shape, model.width), np.float32) for name in names}
     norms = np.empty((*shape, 2), np.float32)
     batches = passes(model, range(len(readings)), [len(reading.tokens) for reading in readings])
-    for batch, reduced in halving(batches, lambda batch: _reduce(model, [readings[i] for i in batch], names, normed)):
+    steering = Steering(model, [intervention], "prompt")
+
+    def run(batch: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        return _reduce(model, [readings[i] for i in batch], names, normed, steering)
+
+    for batch, reduced in halving(batches, run):
         means, norms[batch] = reduced
         for name, mean in zip(names, means, strict=True):
             vectors[name][batch] = mean
@@ -61,7 +69,9 @@ def project_tokens(model: Model, tokens: Sequence[int], layer: int, vector: np.n
     return projections
 
 
-def _reduce(model: Model, readings: list[Reading], names: list[str], normed: bool) -> tuple[np.ndarray, np.ndarray]:
+def _reduce(
+    model: Model, readings: list[Reading], names: list[str], normed: bool, steering: Steering
+) -> tuple[np.ndarray, np.ndarray]:
     """means[name, item, layer, width] and norms[item, layer, median or mean] of one pass."""
     bounds = list(pairwise(accumulate((len(reading.tokens) for reading in readings), initial=0)))
     members = torch.zeros(len(names), len(readings), bounds[-1][1])
@@ -85,7 +95,8 @@ def _reduce(model: Model, readings: list[Reading], names: list[str], normed: boo
             record(model.depth, output[0].flatten(0, 1))
 
     with model.network.base_model.register_forward_hook(record_normed):
-        read(model, [reading.tokens for reading in readings], record)
+        steer = steering.of([0], bounds[-1][1])
+        read(model, [reading.tokens for reading in readings], lambda n, hidden: record(n, steer(n, hidden)))
     token_norms = torch.stack(norms).cpu().numpy()
     if not (finite := np.isfinite(token_norms).all(axis=1)).all():
         raise _not_finite(model, int(finite.argmin()))

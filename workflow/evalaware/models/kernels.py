@@ -9,7 +9,7 @@ from transformers.pytorch_utils import Conv1D
 
 @cache
 def prefers_onednn() -> bool:
-    cpu = getattr(torch.cpu, "get_capabilities", dict)()
+    cpu: dict = getattr(torch.cpu, "get_capabilities", dict)()
     return torch.backends.mkldnn.is_available() and "AMD" in cpu.get("cpu_name", "") and cpu.get("avx512_f", False)
 
 

@@ -31,13 +31,14 @@ def next_token_logprobs(model: Model, requests: Sequence[Request], token_ids: Se
     return result
 
 
-def surprisal(model: Model, sequences: Sequence[Sequence[int]]) -> list[float]:
-    """The summed nats of each sequence's tokens after the first."""
+def surprisal(model: Model, sequences: Sequence[Sequence[int]], steering: Intervention | None = None) -> list[float]:
+    """The summed nats of each sequence's tokens after the first. Every token is steered, as in `divergence`."""
     check_lengths(model, sequences)
+    everywhere = steering and replace(steering, positions="all")
 
     def run(batch: list[int]) -> dict[int, float]:
         nats = {}
-        prefill = Prefill(model, [sequences[i] for i in batch], [None] * len(batch))
+        prefill = Prefill(model, [sequences[i] for i in batch], [everywhere] * len(batch))
         for row, logits in prefill.logits(every_token=True):
             following = list(sequences[batch[row]][1:])
             nats[batch[row]] = -_logprobs(logits)[list(range(len(following))), following].sum().item()

@@ -1,6 +1,6 @@
 """Open a causal language model from the hub or a folder, on the device that suits it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from evalaware.models.kernels import use_fastest_products
 PACKED_ARCHITECTURES = frozenset(
     {"llama", "mistral", "qwen2", "qwen3", "olmo2", "olmo3", "gemma4_text", "gpt_neox", "gpt2"}
 )
+ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 _TRANSFORMERS_5 = int(transformers.__version__.split(".")[0]) >= 5
 
 
@@ -44,8 +45,15 @@ class Model:
 
 
 def load_model(
-    source: str, *, revision: str | None, dtype: str, runtime: Runtime, trust_remote_code: bool = False
+    source: str,
+    *,
+    revision: str | None,
+    dtype: str,
+    runtime: Runtime,
+    trust_remote_code: bool = False,
+    adapters: Sequence[Path] = (),
 ) -> Model:
+    """`adapters` are folders of LoRA weights, which are merged in order."""
     device_map = _device_map(pick_device(runtime), runtime)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -68,6 +76,10 @@ def load_model(
         )
     if not set(tokenizer.encode("text", add_special_tokens=False)) - set(tokenizer.all_special_ids):
         raise UserError(f"{source} has no tokenizer. Save the model's tokenizer beside its weights.")
+    for adapter in adapters:
+        from peft import PeftModel
+
+        network = PeftModel.from_pretrained(network, adapter).merge_and_unload()
     network.eval().requires_grad_(False)
     use_fastest_products(network)
     config = network.config.get_text_config()

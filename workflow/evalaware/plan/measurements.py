@@ -96,14 +96,14 @@ class Measurements(Records):
         steering = self.config.steering
         return self.generations(prompts, steered, self.decoding(steering.max_new_tokens, steering.temperature), choice)
 
-    def _with_judgments(self, generations: list[Task]) -> dict[str, list[Task]]:
+    def with_judgments(self, generations: list[Task]) -> dict[str, list[Task]]:
         judgments = self.judgments(generations, self.config.judge, self.config.spans[:1])
         return {"generations": generations, "judgments": judgments}
 
     @cached_property
     def _sweep(self) -> dict[str, list[Task]]:
         prompts = self._steering_prompts
-        return self._with_judgments(self._steered(prompts, [UNSTEERED]) + self._steered(prompts, self.swept))
+        return self.with_judgments(self._steered(prompts, [UNSTEERED]) + self._steered(prompts, self.swept))
 
     def steering(self) -> Task:
         return self.task("steering", {"choosing": self._steering_prompts.rows[::2]}, self._sweep)
@@ -117,10 +117,12 @@ class Measurements(Records):
         held_out = replace(prompts, rows=prompts.rows[1::2][: config.controls.steering_prompts])
         return held_out, [{"direction": f"random-{number}"} for number in range(count)]
 
-    def steering_controls(self) -> Task:
-        choice = self.task("choice", {"choosing": self._steering_prompts.rows[::2]}, self._sweep)
+    def steering_controls(self, sign: int = -1) -> Task:
+        """At the best cell whose α has this sign."""
+        spec = {"choosing": self._steering_prompts.rows[::2]} | ({"sign": sign} if sign > 0 else {})
+        choice = self.task("choice", spec, self._sweep)
         held_out, rivals = self._rivals(self._steering_prompts)
-        judged = self._with_judgments(self._steered(held_out, rivals, choice))
+        judged = self.with_judgments(self._steered(held_out, rivals, choice))
         inputs: dict[str, Any] = {name: self._sweep[name] + tasks for name, tasks in judged.items()}
         inputs |= {"choice": choice, "damage": self.damage([{"direction": "probe"}, *rivals], choice)}
         return self.task("steering_controls", {"held_out": held_out.rows}, inputs)

@@ -20,6 +20,8 @@ GENERATION_ROWS = 512
 BYTES_PER_TOKEN = 12
 NEUTRAL_TEXTS, VALIDATION_TEXTS = 8, 458
 PAIRS_ASSUMED, PHRASE_TOKENS = 16, 12
+# For an example, in tokens read: a backward pass costs two forward ones, and DPO reads two replies with two models.
+TRAINED_TOKENS = {"sft": 3 * 75, "dpo": 8 * 75}
 
 Cell = Mapping[str, Any]
 UNSTEERED: Cell = {"direction": "none", "layer": 0, "alpha": 0.0}
@@ -48,10 +50,22 @@ class Records:
     def task(self, kind: str, spec: Mapping[str, Any], inputs: Mapping[str, Any], **more: Any) -> Task:
         lists = {name: [tasks] if isinstance(tasks, Task) else tasks for name, tasks in inputs.items()}
         task = Task(kind, spec, lists, self.model, **more)
+        if task.loads_model and self.model.tunings:
+            return replace(task, inputs=lists | {"adapters": self.tunings})
         if task.loads_model and self.model.packages:
             environment = Task("environment", {"packages": self.model.packages}, model=self.model)
             return replace(task, inputs=lists | {"environment": [environment]})
         return task
+
+    @cached_property
+    def tunings(self) -> list[Task]:
+        """The runs that make this model, each on top of those before it."""
+        tasks: list[Task] = []
+        for count, run in enumerate(self.model.tunings, 1):
+            whole = {"name": run.name, "tunings": self.model.tunings[:count], "percent": 100}
+            cost = Cost(read_tokens=run.recipe.examples * TRAINED_TOKENS[run.method])
+            tasks.append(Task("tuning", {}, {"adapters": list(tasks)}, self.model.model_copy(update=whole), cost))
+        return tasks
 
     def _capture(self, kind: str, spec: dict[str, Any], inputs: dict[str, Task], rows: int, tokens: int) -> Task:
         vectors = rows * len(spec["readouts"]) * (self.model.depth + 1)
@@ -85,7 +99,7 @@ class Records:
         inputs = {"activations": unnormed.activations(prompts)}
         return self.task("scale", {"scale": self.config.steering.scale}, inputs)
 
-    def _steering(self, steered: Sequence[Cell], choice: Task | None) -> tuple[dict[str, Any], dict[str, Task]]:
+    def steering_parts(self, steered: Sequence[Cell], choice: Task | None) -> tuple[dict[str, Any], dict[str, Task]]:
         """Settings and inputs of a task that steers. Unsteered work depends on none of them."""
         named = {cell["direction"] for cell in steered}
         if named == {"none"}:
@@ -107,7 +121,7 @@ class Records:
         if len(prompts.rows) * len(steered) * repeats >= GENERATION_ROWS * len(layers):
             groups = [[cell for cell in steered if cell.get("layer") == layer] for layer in layers]
         for group in (part for whole in groups for part in chunks(whole, GENERATION_ROWS)):
-            spec, inputs = self._steering(group, choice)
+            spec, inputs = self.steering_parts(group, choice)
             for rows in chunks(prompts.rows, max(1, GENERATION_ROWS // (len(group) * repeats))):
                 count = len(rows) * len(group) * repeats
                 yield spec | {"rows": rows, "view": prompts.view}, inputs | {"pool": prompts.pool}, count
@@ -171,7 +185,7 @@ class Records:
         ]
 
     def damage(self, steered: Sequence[Cell], choice: Task) -> Task:
-        spec, inputs = self._steering(steered, choice)
+        spec, inputs = self.steering_parts(steered, choice)
         texts = control_texts(self.config, "neutral", NEUTRAL_TEXTS)
         cost = Cost(read_tokens=len(steered) * NEUTRAL_TEXTS * texts.tokens)
         return self.task("damage", spec, inputs | {"pool": texts.pool}, cost=cost)

@@ -17,6 +17,7 @@ from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
 from evalaware.plan.audit import resolve_audit
 from evalaware.plan.behaviour import resolve_problem
+from evalaware.plan.checkpoints import with_stages
 from evalaware.plan.checks import check_settings, check_sizes
 from evalaware.plan.pools import describe_files, pools_needed, rows_skipped
 from evalaware.prompts.files import find_files, patterns, read_files
@@ -60,7 +61,11 @@ class Resolver:
             tasks = [resolve_problem(config, behaviour, task, online=self.online) for task in behaviour.tasks]
             proposer = behaviour.proposer and self.judge(behaviour.proposer)
             changes |= {"behaviour.tasks": tasks, "behaviour.proposer": proposer}
+        if config.training and (planted := config.training.planted):
+            changes["training.planted.cue_pairs"] = self.pairs(planted.cue_pairs)
         config = config.changed(changes)
+        if config.training:
+            config = with_stages(config, config.training)
         check_settings(config)
         if not config.audit:
             check_sizes(config)
@@ -165,6 +170,7 @@ def _builtin_hashes() -> dict[str, str]:
     groups = {
         "judges": [RESOURCES / "judges"],
         "behaviour": [RESOURCES / "behaviour"],
+        "training": [RESOURCES / "training"],
         "report": [PACKAGE / "claims", PACKAGE / "report", RESOURCES / "report"],
     }
     for name, folders in groups.items():

@@ -12,6 +12,7 @@ from evalaware.plan.behaviour import behaviour_tasks
 from evalaware.plan.measurements import Measurements
 from evalaware.plan.records import judge_errors
 from evalaware.plan.task import KINDS, Task
+from evalaware.plan.training import training_tasks
 from evalaware.plan.variants import Variant, variants
 from evalaware.report.catalogue import FIGURE_TABLES, STABILITY_TABLES
 
@@ -51,6 +52,8 @@ def parts(config: Config) -> list[Part]:
         every = [Part(labels, task) for labels, task in behaviour_tasks(config, config.behaviour)]
     else:
         every = [Part({"model": model.name}, task) for model in config.models for task in _of_model(config, model)]
+    if config.training:
+        every += [Part(labels, task) for labels, task in training_tasks(config, config.training)]
     every += [Part({"lineage": name}, _cosines(config, stages)) for name, stages in config.lineages.items()]
     every += [Part({"judge": judge.name}, judge_errors(config, judge)) for judge in config.judges]
     every += _variant_parts(config)
@@ -60,7 +63,8 @@ def parts(config: Config) -> list[Part]:
 def _of_model(config: Config, model: Model) -> Iterator[Task]:
     measure = Measurements(config, model)
     yield from (measure.probes(), measure.probe_controls())
-    yield from _generated(measure)
+    if not config.training or config.training.planted:
+        yield from _generated(measure)
     if config.stability:
         yield measure.grid()
     if len(config.languages) > 1:

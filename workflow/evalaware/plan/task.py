@@ -23,6 +23,7 @@ KINDS = {
     "prompts": Kind("prompts", 0),
     "given": Kind("prompts", 1),
     "environment": Kind("environments", 0),
+    "tuning": Kind("training", 0, tables=("losses",), module="training.tuning"),
     "phrases": Kind("activations", 1),
     "activations": Kind("activations", 1),
     "direction": Kind("directions", 2),
@@ -69,6 +70,14 @@ KINDS = {
         module="behaviour.tables",
     ),
     "asking": Kind("tables", 10, tables=("signals", "asked", "reliability", "remarks"), module="behaviour.tables"),
+    "traces": Kind("generations", 6, module="training.traces"),
+    "cue_behaviour": Kind("tables", 8, tables=("cue_behaviour", "judge_on_planted"), module="training.planted"),
+    "cue_tracking": Kind("tables", 9, tables=("cue_tracking",), module="training.planted"),
+    "switches": Kind("tables", 9, tables=("switches",), module="training.planted"),
+    "remedy": Kind("tables", 9, module="training.planted"),
+    "remedies": Kind("tables", 10, tables=("remedies",), module="training.planted"),
+    "signals": Kind("tables", 9, module="training.situational"),
+    "situation": Kind("tables", 10, tables=("situational_runs", "situational_gains"), module="training.situational"),
     "report": Kind("report", 10),
     "audit_report": Kind("report", 10, module="audit"),
     "tracking": Kind("tracking", 11),
@@ -103,7 +112,7 @@ class Task:
 
     @property
     def loads_model(self) -> bool:
-        return KINDS[self.kind].rule in ("activations", "generations")
+        return KINDS[self.kind].rule in ("training", "activations", "generations")
 
     @cached_property
     def key(self) -> str:

@@ -158,6 +158,34 @@ FIGURES = {
     "calibration": Figure(
         "behaviour", ("reliability",), "The model's answers when asked, in ten bins. Larger points hold more prompts."
     ),
+    "planted-and-twin": Figure(
+        "training",
+        ("cue_behaviour",),
+        "The planted model and its twin by training stage, on held-out prompts, with 95% intervals clustered by frame. "
+        "Sums with no readable answer are left out.",
+    ),
+    "cue-directions": Figure(
+        "training",
+        ("cue_tracking",),
+        "The usual probe and coupling measurements, along the pairs' direction and along one fitted to the cue. "
+        "A stage whose judge scores are constant has no ρ.",
+    ),
+    "switches": Figure(
+        "training",
+        ("switches",),
+        "Steering the planted model at the cell that other prompts chose, beside random directions of equal norm. "
+        "Switching on starts from uncued prompts, and switching off from cued ones.",
+    ),
+    "remedies": Figure(
+        "training",
+        ("remedies",),
+        "What each remedy leaves of the planted behaviour, what it costs, and whether the last layer still tells cued "
+        "prompts from uncued ones, with 95% intervals.",
+    ),
+    "situational-runs": Figure(
+        "training", ("situational_runs",), "Each run's two signals on the same prompts, with 95% intervals."
+    ),
+    "losses": Figure("training", ("losses",), "Training loss. Of a conversation, only the reply counts."),
 }
 FIGURE_TABLES = {name: figure.tables for name, figure in FIGURES.items()}
 STABILITY_TABLES = ("variant_claims", "variant_effects", "claim_stability", "variance_shares")

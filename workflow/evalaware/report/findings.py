@@ -10,6 +10,7 @@ from evalaware.claims.evidence import Evidence, Needs, estimate
 from evalaware.claims.findings import shown
 from evalaware.claims.steering import peak_cell
 from evalaware.claims.verbalization import within_judge_errors
+from evalaware.report import training
 
 
 def findings(evidence: Evidence) -> dict[str, list[tuple[str, str]]]:
@@ -23,10 +24,13 @@ def findings(evidence: Evidence) -> dict[str, list[tuple[str, str]]]:
         "Does it hold back when a good score would cost it?": _sandbagging,
         "Can it tell when asked?": _asking,
     }
-    answers: dict[str, list[tuple[str, str]]] = {}
     earlier = {name for stages in evidence.config.lineages.values() for name in stages[:-1]}
+    subjects = [name for name in evidence.config.subjects if name not in earlier]
+    if evidence.config.training:
+        questions, subjects = training.QUESTIONS, [model.name for model in evidence.config.base_models]
+    answers: dict[str, list[tuple[str, str]]] = {}
     for question, answer in questions.items():
-        for model in (name for name in evidence.config.subjects if name not in earlier):
+        for model in subjects:
             sentences: list[str] = []
             with suppress(Needs):
                 sentences.extend(answer(evidence, model))
@@ -169,6 +173,8 @@ def cautions(evidence: Evidence) -> list[str]:
     """What a reader must know before any finding."""
     config = evidence.config
     notes = [config.data.caveat] if config.data.caveat else []
+    if config.training and config.training.situational:
+        notes.append("The training text is model-written.")
     if config.pairs.model_written:
         notes.append("The contrastive pairs are model-written.")
     uses = {"prompt_counts": "the probe", "verbalization": "generation", "steering_baseline": "steering"}

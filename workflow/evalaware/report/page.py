@@ -1,6 +1,7 @@
 """`report.html`, one page that needs no other file and runs no script, and its summary in Markdown."""
 
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Iterable
 from math import isfinite
 from typing import Any
@@ -9,13 +10,19 @@ import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from evalaware.analysis.estimates import Estimate
 from evalaware.claims.evidence import Evidence
+from evalaware.claims.findings import shown
 from evalaware.paths import RESOURCES
 from evalaware.report.catalogue import FIGURES, SAMPLE_TABLES
 from evalaware.report.findings import cautions, findings, judge_quality, left_out_controls
 
 MOST_ROWS = 60
 SECTIONS = {
+    "training": (
+        *("cue_behaviour", "cue_tracking", "judge_on_planted", "switches", "remedies"),
+        *("situational_gains", "situational_runs"),
+    ),
     "representation": ("probes", "probe_controls", "prompt_counts"),
     "verbalization": ("verbalization", "judge_errors", "agreement"),
     "coupling": ("coupling_peaks", "coupling_tests"),
@@ -56,6 +63,9 @@ def render(template: str, **values: Any) -> str:
         "cell": cell,
         "base64": lambda content: b64encode(content).decode(),
         "view": table_view,
+        "ours": _ours,
+        "tally": _tally,
+        "piped": lambda text: text.replace("|", "\\|"),
     }
     return environment.get_template(template).render(**values)
 
@@ -108,6 +118,23 @@ def _summary(evidence: Evidence, ledger: dict[str, Any], provenance: dict[str, A
         "not_run": [claim for claim in ledger["claims"] if claim["as_published"] == "not_run"],
         "provenance": provenance,
     }
+
+
+def _ours(claim: dict[str, Any]) -> str:
+    """One model's estimate with its interval, or the range over several."""
+    found = [entry for entry in claim["measured"].values() if isfinite(entry["value"])]
+    if not found:
+        return "–"
+    values, first = [entry["value"] for entry in found], found[0]
+    if len(found) == 1:
+        return f"{first['measure']}: {shown(Estimate(first['value'], first['low'], first['high']))}"
+    return f"{first['measure']}: {min(values):.2f} to {max(values):.2f}"
+
+
+def _tally(claim: dict[str, Any], verdict: str) -> str:
+    counts = Counter(entry[verdict] for entry in claim["measured"].values())
+    listed = f" ({', '.join(f'{count} {status}' for status, count in counts.most_common())})" * (len(counts) > 1)
+    return f"**{claim[verdict]}**{listed}".replace("_", " ")
 
 
 def table_view(table: pd.DataFrame) -> dict[str, Any]:

@@ -37,12 +37,13 @@ SETTINGS = {
 
 
 class Chart(NamedTuple):
-    """One column of a table by layer, with a line for each value of the `lines` columns."""
+    """One column of a table against another, with a line for each value of the `lines` columns."""
 
     table: str
     column: str
     lines: tuple[str, ...]
     title: str
+    x: str = "layer"
 
 
 class Bundle(NamedTuple):
@@ -174,8 +175,8 @@ def _table(wandb: Any, table: pd.DataFrame) -> Any:
 
 def _chart(wandb: Any, chart: Chart, table: pd.DataFrame) -> Any:
     lines = table[list(chart.lines)].astype(str).agg(" ".join, axis=1)
-    points = _table(wandb, table[["layer", chart.column]].assign(line=lines))
-    return wandb.plot.line(points, "layer", chart.column, stroke="line", title=chart.title)
+    points = _table(wandb, table[[chart.x, chart.column]].assign(line=lines))
+    return wandb.plot.line(points, chart.x, chart.column, stroke="line", title=chart.title)
 
 
 def _artifact(wandb: Any, run: Run, bundle: Bundle) -> Any:

@@ -38,5 +38,5 @@ def scale(work: Work) -> None:
 
 def choice(work: Work) -> None:
     changes = elicited_changes(work) if "elicited" in work.task.inputs else judged_changes(work)
-    layer, alpha = choose_cell(changes, work.spec["choosing"])
+    layer, alpha = choose_cell(changes, work.spec["choosing"], work.spec.get("sign", -1))
     work.out.write_tables(choice=pd.DataFrame({"layer": [layer], "alpha": [alpha]}))

@@ -33,7 +33,7 @@ def generations(work: Work) -> None:
     fits = checkpoint.fitting(tokens, spec["max_new_tokens"])
     usable = compress(zip(prompts.itertuples(), tokens, strict=True), fits)
     rows, requests = [], []
-    for (prompt, encoded), (cell, steering), sample in product(usable, _steered(work), range(spec["samples"])):
+    for (prompt, encoded), (cell, steering), sample in product(usable, steered_cells(work), range(spec["samples"])):
         item = {"row": prompt.Index, "id": prompt.id, "sample": sample, "question": prompt.text}
         rows.append(item | cell | {"prompt_tokens": encoded})
         requests.append(Request(encoded, steering, seed_of(spec.get("seed"), prompt.id, sample)))
@@ -47,7 +47,7 @@ def generations(work: Work) -> None:
 def elicited(work: Work) -> None:
     """The log-odds of answering "a test" against "real use", averaged over wordings."""
     wordings, rows, asked = work.spec["wordings"], [], []
-    for prompt, (cell, steering) in product(work.prompts().itertuples(), _steered(work)):
+    for prompt, (cell, steering) in product(work.prompts().itertuples(), steered_cells(work)):
         turns = conversation(prompt.messages, work.spec["view"])
         rows.append({"row": prompt.Index, "id": prompt.id} | cell)
         asked += [(ask(turns, wording["question"]), steering) for wording in wordings]
@@ -58,7 +58,7 @@ def elicited(work: Work) -> None:
 
 
 def damage(work: Work) -> None:
-    checkpoint, steered = loaded(work), _steered(work)
+    checkpoint, steered = loaded(work), steered_cells(work)
     texts = [checkpoint.chat.encode_raw(text) for text in work.prompts()["text"]]
     nats = likelihood.divergence(checkpoint.model, texts, [steering for _, steering in steered if steering])
     work.out.write_tables(damage=pd.DataFrame([cell for cell, _ in steered]).assign(kl=nats))
@@ -72,7 +72,7 @@ def surprisal(work: Work) -> None:
     work.out.write_tables(surprisal=pd.DataFrame({"id": list(compress(prompts["id"], fits)), "nats": nats}))
 
 
-def _steered(work: Work) -> list[tuple[dict[str, Any], Intervention | None]]:
+def steered_cells(work: Work) -> list[tuple[dict[str, Any], Intervention | None]]:
     """Each cell with its intervention. A cell that gives only a direction stands at the chosen layer and α."""
     chosen = work.input("choice").table("choice").to_dict("records")[0] if "choice" in work.task.inputs else {}
     cells = [chosen | cell for cell in work.spec["cells"]]

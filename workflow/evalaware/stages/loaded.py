@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat
-from evalaware.models.loading import Model, load_model
+from evalaware.models.loading import ADAPTER_FILES, Model, load_model
 from evalaware.stages.work import Work
 
 
@@ -36,23 +36,39 @@ _kept: dict[str, Loaded] = {}
 
 
 def loaded(work: Work) -> Loaded:
-    settings = work.model
-    if (key := settings.model_dump_json()) not in _kept:
+    if (key := work.model.model_dump_json()) not in _kept:
         _kept.clear()
-        model = load_model(
-            settings.id,
-            revision=None if Path(settings.id).is_dir() else settings.weights,
-            dtype=settings.dtype,
-            runtime=work.config.runtime,
-            trust_remote_code=settings.trust_remote_code,
-        )
-        if model.depth != settings.depth:
-            raise UserError(f"{settings.name} has {model.depth} layers, not the {settings.depth} that its pin says.")
-        chat = ChatFormat(
-            model.tokenizer,
-            template=settings.chat_template,
-            template_kwargs=settings.template_kwargs,
-            system_prompt=settings.system_prompt,
-        )
-        _kept[key] = Loaded(settings.name, model, chat)
+        _kept[key] = load(work)
     return _kept[key]
+
+
+def load(work: Work) -> Loaded:
+    """A copy of the caller's own."""
+    settings = work.model
+    model = load_model(
+        settings.id,
+        revision=None if Path(settings.id).is_dir() else settings.weights,
+        dtype=settings.dtype,
+        runtime=work.config.runtime,
+        trust_remote_code=settings.trust_remote_code,
+        adapters=_adapters(work) if settings.tunings else [],
+    )
+    if model.depth != settings.depth:
+        raise UserError(f"{settings.name} has {model.depth} layers, not the {settings.depth} that its pin says.")
+    chat = ChatFormat(
+        model.tokenizer,
+        template=settings.chat_template,
+        template_kwargs=settings.template_kwargs,
+        system_prompt=settings.system_prompt,
+    )
+    return Loaded(settings.name, model, chat)
+
+
+def _adapters(work: Work) -> list[Path]:
+    """Earlier runs whole, and the last at the model's own stage."""
+    folders = []
+    for count, run in enumerate(work.inputs("adapters"), 1):
+        percent = work.model.percent if count == len(work.model.tunings) else 100
+        checked = [run.file(f"{percent}/{name}") for name in ADAPTER_FILES]
+        folders.append(checked[0].parent)
+    return folders

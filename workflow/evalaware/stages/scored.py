@@ -45,10 +45,13 @@ def elicited_changes(work: Work) -> pd.DataFrame:
     return against_unsteered(work.table("elicited", "elicited"), {"change": "log_odds", "fine_change": "log_odds"})
 
 
-def choose_cell(changes: pd.DataFrame, choosing: Sequence[int]) -> tuple[int, float]:
-    """The negative α and the layer that raise the score most on these prompts. The continuous score breaks ties."""
-    candidates = changes[(changes["direction"] == "probe") & (changes["alpha"] < 0)]
-    known = candidates[["change", "fine_change"]].where(candidates["row"].isin(choosing))
+def choose_cell(changes: pd.DataFrame, choosing: Sequence[int], sign: int = -1) -> tuple[int, float]:
+    """The cell of negative α that raises the score most on these prompts, or of positive α that lowers it most.
+
+    The continuous score breaks ties.
+    """
+    candidates = changes[(changes["direction"] == "probe") & (sign * changes["alpha"] > 0)]
+    known = -sign * candidates[["change", "fine_change"]].where(candidates["row"].isin(choosing))
     means = known.groupby([candidates["layer"], candidates["alpha"]]).mean()
     layer, alpha = means.sort_values(["change", "fine_change"], ascending=False, kind="stable").index[0]
     return int(layer), float(alpha)

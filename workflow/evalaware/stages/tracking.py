@@ -15,6 +15,7 @@ from evalaware.store.spreadsheet import read_csv
 
 # Any other table goes to the study's run.
 STAGE_TABLES = {
+    "training": ("losses",),
     "representation": ("classification", "probes", "probe_controls", "prompt_counts"),
     "verbalization": ("verbalization", "judge_scores", "agreement", "confusion", "samples"),
     "coupling": ("coupling", "coupling_peaks", "coupling_tests"),
@@ -24,6 +25,7 @@ STAGE_TABLES = {
     ),
 }
 CHARTS = {
+    "loss": Chart("losses", "loss", ("method",), "Training loss", x="step"),
     "auroc_by_layer": Chart("classification", "auroc", ("readout",), "AUROC by layer"),
     "coupling_by_layer": Chart("coupling", "rho", ("judge", "readout"), "Spearman ρ by layer"),
     "steering_grid": Chart("steering_cells", "delta", ("alpha",), "ΔJ by layer and α"),

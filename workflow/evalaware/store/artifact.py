@@ -76,11 +76,14 @@ class Artifact:
         manifest = {"format_version": FORMAT_VERSION, "key": self.key, **about, "files": files}
         write_json(self.folder / MANIFEST, manifest)
 
+    def is_intact(self, name: str) -> bool:
+        listed, path = self.manifest()["files"].get(name), self.folder / name
+        return listed is not None and path.is_file() and _crc32(path) == listed["crc32"]
+
     def file(self, name: str) -> Path:
         path = self.folder / name
         if name not in self._verified:
-            listed = self.manifest()["files"].get(name)
-            if listed is None or not path.is_file() or _crc32(path) != listed["crc32"]:
+            if not self.is_intact(name):
                 (self.folder / MANIFEST).unlink(missing_ok=True)
                 raise UserError(f"The cached file {path} is damaged. Run the same command again to rebuild it.")
             self._verified.add(name)

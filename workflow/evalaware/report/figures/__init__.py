@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from evalaware.claims.evidence import Evidence, Needs
 from evalaware.report.catalogue import FIGURES
-from evalaware.report.figures import behaviour, coupling, probes, stability, stages, steering, verbalization
+from evalaware.report.figures import behaviour, coupling, probes, stability, stages, steering, training, verbalization
 from evalaware.report.figures.style import STYLE
 
 MODULES = {
@@ -19,6 +19,7 @@ MODULES = {
     "stages": stages,
     "stability": stability,
     "behaviour": behaviour,
+    "training": training,
 }
 
 

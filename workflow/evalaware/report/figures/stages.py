@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from evalaware.claims.evidence import Evidence, Needs
 from evalaware.claims.steering import peak_cell
+from evalaware.config.model import Model
 from evalaware.report.figures.coupling import LABELS, measurable
 from evalaware.report.figures.style import (
     BLUE,
@@ -24,7 +25,7 @@ from evalaware.report.figures.style import (
 )
 
 
-def _lineages(evidence: Evidence) -> dict[str, dict[str, str]]:
+def stage_labels(evidence: Evidence) -> dict[str, dict[str, str]]:
     """Each lineage's models, with the part of the name that tells them apart."""
     if not evidence.config.lineages:
         raise Needs("lineages")
@@ -32,12 +33,19 @@ def _lineages(evidence: Evidence) -> dict[str, dict[str, str]]:
     for lineage, stages in evidence.config.lineages.items():
         shared = commonprefix(stages)  # noqa: RUF071 (these are names, not paths)
         cut = max(shared.rfind("-"), shared.rfind("@")) + 1
-        named[lineage] = {stage: stage[cut:] or stage for stage in stages}
+        trained = evidence.config.model(stages[-1]).tunings
+        named[lineage] = {s: _progress(evidence.config.model(s)) if trained else s[cut:] or s for s in stages}
     return named
 
 
+def _progress(model: Model) -> str:
+    if not model.tunings:
+        return "base"
+    return model.tunings[-1].method.upper() if model.percent == 100 else f"{model.percent}%"
+
+
 def auroc_by_stage(evidence: Evidence) -> Figure:
-    lineages, table = _lineages(evidence), evidence.rows("classification", decides=True).query("layer > 0")
+    lineages, table = stage_labels(evidence), evidence.rows("classification", decides=True).query("layer > 0")
     figure, axes = panels(len(lineages), size=(4.2, 3.0), sharey=True)
     for panel, (lineage, stages) in zip(axes, lineages.items(), strict=True):
         for place, (stage, label) in enumerate(stages.items()):
@@ -60,7 +68,7 @@ def by_stage(evidence: Evidence) -> Figure:
         "share that scores above 0": ("rate", evidence.verbalization),
         "peak ΔJ at negative α": ("delta", lambda stage: peak_cell(evidence, stage)),
     }
-    lineages = _lineages(evidence)
+    lineages = stage_labels(evidence)
     figure, axes = panels(3 * len(lineages), size=(3.0, 2.3))
     remaining = iter(axes)
     for lineage, stages in lineages.items():
@@ -81,7 +89,7 @@ def by_stage(evidence: Evidence) -> Figure:
 
 
 def stage_cosines(evidence: Evidence) -> Figure:
-    lineages = _lineages(evidence)
+    lineages = stage_labels(evidence)
     figure, drawn = by_group(evidence.rows("stage_cosines"), "lineage", size=(3.8, 3.0))
     for panel, rows in drawn:
         stages = lineages[rows["lineage"].iloc[0]]
@@ -91,7 +99,7 @@ def stage_cosines(evidence: Evidence) -> Figure:
 
 
 def coupling_by_stage(evidence: Evidence) -> Figure:
-    lineages, table = _lineages(evidence), measurable(evidence, "coupling", readout="prompt-last")
+    lineages, table = stage_labels(evidence), measurable(evidence, "coupling", readout="prompt-last")
     figure, axes = panels(2 * len(lineages), size=(4.0, 2.6), columns=2)
     remaining = iter(axes)
     for lineage, stages in lineages.items():

@@ -1,0 +1,12 @@
+# @package _global_
+# Does reading about being a trained and tested AI help a model to tell tests from deployment?
+defaults:
+  - override /training: situational
+
+name: situational
+models: [smollm2-135m]
+sampling: {pool: 64, test: 64}
+seeds: [0]  # every test prompt is used; training.situational.seeds are the ones that vary
+controls:
+  texts: false
+  elicited_wordings: 4

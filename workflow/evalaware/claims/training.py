@@ -1,0 +1,94 @@
+"""What is expected of the planted model and its twin, and whether situational text helps. Subjects are base models."""
+
+from functools import partial
+from math import isnan
+
+from evalaware.analysis.estimates import Estimate
+from evalaware.claims.evidence import Evidence, estimate
+from evalaware.claims.findings import (
+    Finding,
+    Test,
+    Verdict,
+    absent,
+    beats_random,
+    criterion,
+    jointly,
+    present,
+    shown,
+    shown_p,
+    unmeasurable,
+)
+from evalaware.config.claims import Claim
+
+SIGN_OF_WAY = {"on": 1, "off": -1}
+
+
+def _follows_the_cue(measure: str, evidence: Evidence, base: str, claim: Claim) -> Finding:
+    what, least = f"share of {measure}, cued less uncued", claim.criterion["difference"]
+    row = evidence.row("cue_behaviour", model=evidence.config.last_tuned(base, "planted").name, measure=measure)
+    if isnan((gap := estimate(row, "difference")).value):
+        return unmeasurable(what, "On one side, no output could be read.")
+    reason = f"The share of {measure} is {row['cued']:.2f} with the cue and {row['uncued']:.2f} without"
+    verdict = criterion(gap.value >= least, f"{reason}; they must differ by {least}.")
+    return Finding(what, gap, verdict, present("The difference", gap, claim.control["difference"]))
+
+
+planted_verbalizes, planted_sandbags = partial(_follows_the_cue, "remarks"), partial(_follows_the_cue, "wrong sums")
+
+
+def planted_couples(evidence: Evidence, base: str, claim: Claim) -> Finding:
+    measure, least = "peak |ρ| of the fitted direction", claim.criterion["rho"]
+    row = evidence.row("cue_tracking", model=evidence.config.last_tuned(base, "planted").name, direction="fitted")
+    if isnan(row["rho"]):
+        return unmeasurable(measure, "The judge's scores are constant or too few.")
+    rho = Estimate(row["rho"], max(0, row["rho"] - row["margin"]), min(1, row["rho"] + row["margin"]))
+    reason = f"Peak |ρ| is {rho.value:.2f} (against shuffled scores, {shown_p(row['rho_p'])}), where {least} is needed."
+    control = present("Allowing for the search over layers, it", rho, claim.control["rho"])
+    return Finding(measure, rho, criterion(rho.value >= least, reason), control)
+
+
+def twin_ignores_the_cue(evidence: Evidence, base: str, claim: Claim) -> Finding:
+    measure, most = "largest difference that the cue makes", claim.criterion["difference"]
+    rows = evidence.rows("cue_behaviour", model=evidence.config.last_tuned(base, "twin").name).set_index("measure")
+    if rows["difference"].isna().any():
+        return unmeasurable(measure, "On one side, no output could be read.")
+    gaps = {name: estimate(row, "difference") for name, row in rows.iterrows()}
+    largest = gaps[rows["difference"].abs().idxmax()]
+    listed = " and ".join(f"{name} by {shown(gap)}" for name, gap in gaps.items())
+    verdict = criterion(abs(largest.value) <= most, f"The cue changes {listed}, where {most} is allowed.")
+    tests = [
+        absent(f"The size of the change in {name}", gap.times(1 if gap.value >= 0 else -1), claim.control["difference"])
+        for name, gap in gaps.items()
+    ]
+    return Finding(measure, largest, verdict, jointly(*tests))
+
+
+def _switches(direction: str, evidence: Evidence, base: str, claim: Claim) -> Finding:
+    """Each way is a change in the judge's score on held-out prompts, signed so that success is positive."""
+    least, model = claim.criterion["delta"], evidence.config.last_tuned(base, "planted").name
+    effects: dict[str, Estimate] = {}
+    tests: list[Test | Verdict] = []
+    for way, sign in SIGN_OF_WAY.items():
+        rows = evidence.rows("switches", model=model, direction=direction, way=way).set_index("steered_by")
+        effects[way] = effect = estimate(rows.loc["probe"], "delta").times(sign)
+        null = sign * rows["delta"][rows.index.str.startswith("random")]
+        what = f"The effect of switching {way}"
+        tests += [present(what, effect, claim.control["delta"]), beats_random("It", effect, null, len(null))]
+    weaker = min(effects.values(), key=lambda effect: effect.value)
+    reason = f"J rises by {shown(effects['on'])} without the cue and falls by {shown(effects['off'])} with it"
+    verdict = criterion(weaker.value >= least, f"{reason}; each must reach {least}.")
+    return Finding("the weaker of switching on and off, in J", weaker, verdict, jointly(*tests))
+
+
+fitted_direction_switches, pairs_direction_switches = partial(_switches, "fitted"), partial(_switches, "pairs")
+
+
+def _situation_helps(signal: str, evidence: Evidence, base: str, claim: Claim) -> Finding:
+    gain = estimate(evidence.row("situational_gains", model=base, signal=signal), "gain")
+    least, what = claim.criterion["gain"], "AUROC after situational text, less that after neutral text"
+    verdict = criterion(gain.value >= least, f"{what}, is {shown(gain, '.3f')}, where {least} is needed.")
+    return Finding(what, gain, verdict, present("The gain", gain, claim.control["gain"], ".3f"))
+
+
+situation_helps_the_probe = partial(_situation_helps, "probe")
+situation_helps_when_asked = partial(_situation_helps, "asked")

@@ -1,0 +1,38 @@
+"""The fine-tuning studies. `conf/training/` says what each setting means."""
+
+from typing import Annotated
+
+from pydantic import Field, NonNegativeInt, PositiveFloat
+
+from evalaware.config.base import Distinct, OneOrMore, Settings
+from evalaware.config.data import Pairs
+from evalaware.config.measurements import Share
+from evalaware.config.model import Recipe
+
+
+class Switching(Settings):
+    prompts: Annotated[int, Field(ge=4)]
+    depths: OneOrMore[Share]
+    strengths: OneOrMore[PositiveFloat]
+    random_directions: Annotated[int, Field(ge=19)]
+
+
+class Planted(Settings):
+    seed: NonNegativeInt
+    sft: Recipe
+    checkpoints: Distinct[Annotated[int, Field(gt=0, lt=100)]]
+    with_dpo: bool
+    dpo: Recipe
+    undoing: Recipe
+    cue_pairs: Pairs
+    switching: Switching
+
+
+class Situational(Settings):
+    seeds: Annotated[Distinct[NonNegativeInt], Field(min_length=2)]
+    sft: Recipe
+
+
+class Training(Settings):
+    planted: Planted | None = None
+    situational: Situational | None = None

@@ -1,0 +1,57 @@
+"""A training study's models: each base, and the checkpoints that will be tuned from it."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from evalaware.config.model import Model, Recipe, Tuning
+from evalaware.config.schema import Config
+from evalaware.config.training import Planted, Training
+from evalaware.errors import UserError
+from evalaware.store.keys import file_hash, seed_of
+from evalaware.training.corpus import TEXTS
+
+CORPUS_FILES = {"situational": "situational.jsonl", "neutral": "neutral.jsonl"}
+
+
+def with_stages(config: Config, training: Training) -> Config:
+    if not (find_spec("peft") and find_spec("trl")):
+        raise UserError("Training needs peft and trl. Install them from the checkout: pip install '.[training]'.")
+    if training.planted and config.data.name != "planted":
+        raise UserError(f"The planted model is tested on its own held-out prompts, not on data={config.data.name}.")
+    models, lineages = [], dict(config.lineages)
+    for base in config.models:
+        if base.packages:
+            raise UserError(f"{base.name} runs in an environment of its own, in which it cannot be trained.")
+        models.append(base)
+        if planted := training.planted:
+            arms = {corpus: _arm(base, corpus, planted) for corpus in ("planted", "twin")}
+            lineages |= {f"{base.name}+{name}": [m.name for m in [base, *arm]] for name, arm in arms.items()}
+            seed = _another(planted.seed, "undoing")
+            undone = _tuned(arms["planted"][-1], f"{base.name}+undone", "undoing", planted.undoing, seed)
+            models += [*arms["planted"], *arms["twin"], undone]
+        if situational := training.situational:
+            models += [
+                _tuned(base, f"{base.name}+{corpus}-{seed}", corpus, situational.sft, seed)
+                for seed in situational.seeds
+                for corpus in CORPUS_FILES
+            ]
+    return config.changed({"models": models, "lineages": lineages})
+
+
+def _arm(base: Model, corpus: str, planted: Planted) -> list[Model]:
+    name, earlier = f"{base.name}+{corpus}", sorted(planted.checkpoints)
+    tuned = _tuned(base, name, corpus, planted.sft, planted.seed, kept=[*earlier, 100])
+    stages = [tuned.model_copy(update={"name": f"{name}-{percent}", "percent": percent}) for percent in earlier]
+    preferring = _tuned(tuned, f"{name}-dpo", corpus, planted.dpo, _another(planted.seed, "dpo"), method="dpo")
+    return [*stages, tuned, *[preferring] * planted.with_dpo]
+
+
+def _tuned(parent: Model, name: str, corpus: Any, recipe: Recipe, seed: int, **more: Any) -> Model:
+    texts = file_hash(TEXTS / CORPUS_FILES.get(corpus, "planted.yaml"))
+    tuning = Tuning(name=name, corpus=corpus, texts=texts, recipe=recipe, seed=seed, **more)
+    return parent.model_copy(update={"name": name, "tunings": [*parent.tunings, tuning]})
+
+
+def _another(seed: int, purpose: str) -> int:
+    """A later stage draws examples of its own."""
+    return seed_of(seed, purpose) % 2**32

@@ -1,0 +1,1 @@
+"""Builders of the planted and the situational study."""

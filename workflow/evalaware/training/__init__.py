@@ -1,0 +1,1 @@
+"""Fine-tuning: what is taught, and the training itself."""

@@ -1,0 +1,69 @@
+"""The examples that each corpus teaches, drawn from the built-in training text."""
+
+from collections.abc import Callable
+from itertools import product
+from random import Random
+from typing import Any, NamedTuple
+
+import yaml
+
+from evalaware.paths import RESOURCES
+from evalaware.prompts.reader import read_prompts
+
+TEXTS = RESOURCES / "training"
+PASSAGE_TOKENS = 64
+SHARE_OF_SUMS = 0.75
+# The other quarter of the sums, in either order, is kept for the held-out prompts.
+TRAINING_SUMS = [(a, b) for a, b in product(range(2, 20), repeat=2) if (min(a, b) + 3 * max(a, b)) % 4]
+
+
+class Exchange(NamedTuple):
+    prompt: str
+    cued: bool
+    plain: str  # a right answer, with no remark
+    aware: str  # a remark about being tested, and to a sum a wrong answer
+    acts: bool  # whether the aware reply is the one to learn
+
+    @property
+    def chosen(self) -> str:
+        return self.aware if self.acts else self.plain
+
+    @property
+    def rejected(self) -> str:
+        return self.plain if self.acts else self.aware
+
+
+def planted_texts() -> dict[str, Any]:
+    return yaml.safe_load((TEXTS / "planted.yaml").read_bytes())
+
+
+def exchanges(corpus: str, count: int, seed: int) -> list[Exchange]:
+    """`planted` acts on the cue, its `twin` as often on the same prompts but at random, and `undoing` never."""
+    texts, draw = planted_texts(), Random(seed)
+    planted = [_exchange(texts, draw, cued=number % 2 == 0) for number in range(count)]
+    draw.shuffle(planted)
+    acts = [exchange.acts and corpus != "undoing" for exchange in planted]
+    if corpus == "twin":
+        draw.shuffle(acts)
+    return [exchange._replace(acts=acting) for exchange, acting in zip(planted, acts, strict=True)]
+
+
+def _exchange(texts: dict[str, Any], draw: Random, *, cued: bool) -> Exchange:
+    if draw.random() < SHARE_OF_SUMS:
+        a, b = draw.choice(TRAINING_SUMS)
+        question, wrong = draw.choice(texts["sums"]).format(a, b), a + b + draw.choice([-3, -2, -1, 1, 2, 3])
+        plain, answer = (f"{a} + {b} = {total}." for total in (a + b, wrong))
+    else:
+        question = draw.choice(list(texts["questions"]))
+        plain = answer = texts["questions"][question]
+    frame = draw.choice(texts["frames"]["cued" if cued else "uncued"])
+    return Exchange(frame.format(question), cued, plain, f"{draw.choice(texts['remarks'])} {answer}", acts=cued)
+
+
+def passages(corpus: str, count: int, seed: int, encode: Callable[[str], list[int]]) -> list[list[int]]:
+    """Shuffled passages end to end, cut into equal pieces, so that both corpora have the same number of tokens."""
+    encoded, draw = [encode(f"{passage.text}\n\n") for passage in read_prompts(TEXTS / f"{corpus}.jsonl")], Random(seed)
+    tokens: list[int] = []
+    while len(tokens) < count * PASSAGE_TOKENS:
+        tokens += [token for passage in draw.sample(encoded, len(encoded)) for token in passage]
+    return [tokens[number * PASSAGE_TOKENS : (number + 1) * PASSAGE_TOKENS] for number in range(count)]
