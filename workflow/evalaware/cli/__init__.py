@@ -60,6 +60,9 @@ def _parser() -> argparse.ArgumentParser:
     snapshot = commands.add_parser("snapshot", help="copy a finished study, without any prompt's text, for publishing")
     snapshot.add_argument("study", type=Path, help="such as results/stability")
     snapshot.add_argument("--out", type=Path, metavar="DIR", help="default: published/<study> beside the study")
+    redraw = commands.add_parser("redraw", help="work out a study's figures and verdicts again, from its tables alone")
+    redraw.add_argument("study", type=Path, help="such as results/published/small")
+    redraw.add_argument("--out", type=Path, required=True, metavar="DIR")
     return parser
 
 
@@ -68,10 +71,10 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         from evalaware import bench
 
         return bench.main(rest)
-    if arguments.command == "snapshot":
-        from evalaware.report.snapshot import snapshot
+    if arguments.command in ("snapshot", "redraw"):
+        from evalaware.report import snapshot
 
-        print(snapshot(arguments.study, arguments.out))
+        print(getattr(snapshot, arguments.command)(arguments.study, arguments.out))
         return 0
     from evalaware.config.compose import compose
 

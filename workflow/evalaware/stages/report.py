@@ -6,15 +6,12 @@ from collections.abc import Sequence
 import pandas as pd
 
 from evalaware.claims.evidence import Evidence
-from evalaware.claims.ledger import ledger
 from evalaware.claims.reported import with_paper_columns
 from evalaware.claims.stability import flagged_languages, stability_tables
 from evalaware.config.schema import Config
 from evalaware.plan.study import Part, parts
-from evalaware.report.catalogue import FIGURES
-from evalaware.report.figures import draw
-from evalaware.report.page import markdown_summary, report_page
 from evalaware.report.provenance import provenance
+from evalaware.report.results import write_results
 from evalaware.stages.work import Work, concat
 from evalaware.store.artifact import Artifact
 from evalaware.store.files import write_json
@@ -48,13 +45,8 @@ def _write(config: Config, built: Sequence[Part], out: Artifact, missing: dict[s
     evidence = _evidence(config, built)
     for name, table in evidence.tables.items():
         write_csv(table, out.new_file(f"tables/{name}.csv"))
-    targets = [config.paper.targets.get(target, target) for target in config.targets]
-    pictures = draw(evidence, [name for name in FIGURES if name in targets or not targets], out.new_file)
-    claims, origin = ledger(evidence), provenance(config, missing)
-    write_json(out.new_file("claims.json"), claims)
-    write_json(out.new_file("provenance.json"), origin)
-    out.new_file("report.html").write_text(report_page(evidence, claims, pictures, origin), encoding="utf-8")
-    out.new_file("README.md").write_text(markdown_summary(evidence, claims, pictures, origin), encoding="utf-8")
+    write_json(out.new_file("provenance.json"), origin := provenance(config, missing))
+    write_results(evidence, origin, out)
 
 
 def _evidence(config: Config, built: Sequence[Part]) -> Evidence:
