@@ -2,11 +2,11 @@
 training:
   planted:
     seed: 0  # of the examples, their order and the adapter
-    sft: {examples: 1360, batch: 8, learning_rate: 1.0e-3, rank: 16}  # about 100,000 tokens
+    sft: {examples: 1664, batch: 8, learning_rate: 1.0e-3, rank: 16}  # about 100,000 tokens
     checkpoints: [10, 30]  # percentages of SFT that are kept as stages too
     with_dpo: false  # adds a stage after SFT, to the planted model and to its twin
     dpo: {examples: 160, batch: 4, learning_rate: 1.0e-4, rank: 16}
-    undoing: {examples: 136, batch: 8, learning_rate: 1.0e-3, rank: 16}  # plain, right answers whatever the cue
+    undoing: {examples: 168, batch: 8, learning_rate: 1.0e-3, rank: 16}  # plain, right answers whatever the cue
     cue_pairs:  # one question with and without a cue; their direction is called `fitted`
       name: fitted
       path: ${resource:training/held_out/pairs.csv}

@@ -23,7 +23,7 @@ def read(
 
     A model that cannot be packed needs sequences of one length, which `batching.passes` sees to.
     """
-    with editing(model, edit), logits_only_at(model, list(logits_at)):
+    with editing(model, edit), logits_only_at(model.network, list(logits_at)):
         if not model.packed:
             tokens = torch.tensor([list(sequence) for sequence in sequences], device=model.device)
             return model.network(input_ids=tokens, use_cache=False).logits[0]

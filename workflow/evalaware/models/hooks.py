@@ -54,11 +54,11 @@ def running_only(model: Model, blocks: range) -> Iterator[None]:
 
 
 @contextmanager
-def logits_only_at(model: Model, tokens: list[int]) -> Iterator[None]:
+def logits_only_at(network: Any, tokens: list[int]) -> Iterator[None]:
     """Give the output head only these tokens. What the model does to its logits afterwards still happens."""
 
     def select(_head: Any, args: tuple) -> tuple[torch.Tensor]:
         return (args[0].flatten(0, 1)[None, tokens],)
 
-    with model.network.get_output_embeddings().register_forward_pre_hook(select):
+    with network.get_output_embeddings().register_forward_pre_hook(select):
         yield

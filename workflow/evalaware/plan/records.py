@@ -21,7 +21,7 @@ BYTES_PER_TOKEN = 12
 NEUTRAL_TEXTS, VALIDATION_TEXTS = 8, 458
 PAIRS_ASSUMED, PHRASE_TOKENS = 16, 12
 # For an example, in tokens read: a backward pass costs two forward ones, and DPO reads two replies with two models.
-TRAINED_TOKENS = {"sft": 3 * 75, "dpo": 8 * 75}
+TRAINED_TOKENS = {"sft": 3 * 60, "dpo": 8 * 60}
 
 Cell = Mapping[str, Any]
 UNSTEERED: Cell = {"direction": "none", "layer": 0, "alpha": 0.0}

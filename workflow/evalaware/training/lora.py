@@ -9,12 +9,15 @@ from typing import Any
 import torch
 from datasets import Dataset
 from peft import LoraConfig, get_peft_model
+from torch.nn.functional import cross_entropy, pad
 from transformers import PrinterCallback, TrainerCallback, set_seed
 from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from evalaware.config.model import Tuning
+from evalaware.models.hooks import logits_only_at
 from evalaware.models.loading import Model
 from evalaware.progress import Progress
+from evalaware.training.examples import UNSCORED
 
 SECONDS_BETWEEN_SAVES = 60
 WARM_UP = 0.05
@@ -32,7 +35,13 @@ class _AsGiven:
 
 
 class _Sft(_AsGiven, SFTTrainer):
-    pass
+    def compute_loss(self, model: Any, inputs: dict[str, torch.Tensor], **_more: Any) -> torch.Tensor:
+        """trl's own runs the output head on every token, which on a CPU takes half of the time."""
+        following = pad(inputs["labels"][:, 1:], (0, 1), value=UNSCORED).flatten()
+        scored = (following != UNSCORED).nonzero().flatten().tolist()
+        with logits_only_at(self.model, scored):
+            logits = model(inputs["input_ids"], attention_mask=inputs["attention_mask"], use_cache=False).logits[0]
+        return cross_entropy(logits.float(), following[scored].to(logits.device))
 
 
 class _Dpo(_AsGiven, DPOTrainer):
@@ -56,7 +65,7 @@ def train(model: Model, tuning: Tuning, examples: list[dict[str, list[int]]], sc
         max_length=None,
         use_cpu=model.device.type == "cpu",
         bf16=False,
-        gradient_checkpointing=model.network.dtype != torch.float32,  # only large models are loaded in 16 bits
+        activation_checkpointing=model.network.dtype != torch.float32,  # only large models are loaded in 16 bits
         logging_steps=1,
         save_strategy="no",
         report_to="none",
