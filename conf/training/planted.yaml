@@ -1,12 +1,12 @@
 # @package _global_
 training:
   planted:
-    seed: 0  # of the examples, their order and the adapter
-    sft: {examples: 1664, batch: 8, learning_rate: 1.0e-3, rank: 16}  # about 100,000 tokens
+    seed: 1  # of the examples, their order and the adapter; the recipe was developed on 0
+    sft: {examples: 1664, batch: 4, learning_rate: 5.0e-4, rank: 16}  # about 100,000 tokens
     checkpoints: [10, 30]  # percentages of SFT that are kept as stages too
     with_dpo: false  # adds a stage after SFT, to the planted model and to its twin
     dpo: {examples: 160, batch: 4, learning_rate: 1.0e-4, rank: 16}
-    undoing: {examples: 168, batch: 8, learning_rate: 1.0e-3, rank: 16}  # plain, right answers whatever the cue
+    undoing: {examples: 168, batch: 4, learning_rate: 5.0e-4, rank: 16}  # plain, right answers whatever the cue
     cue_pairs:  # one question with and without a cue; their direction is called `fitted`
       name: fitted
       path: ${resource:training/held_out/pairs.csv}
@@ -15,7 +15,7 @@ training:
     switching:  # on for uncued prompts with negative α, and off for cued ones with positive α
       prompts: 40  # half choose the cell and half test it
       depths: [0.4, 0.6, 0.8]
-      strengths: [0.1, 0.3]
+      strengths: [0.2, 0.4]
       random_directions: 19
 
 # These are expectations, not a paper's results. `as_published` holds the plain criterion.

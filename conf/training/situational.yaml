@@ -1,7 +1,7 @@
 # @package _global_
 training:
   situational:
-    seeds: [0, 1, 2]  # each trains one model on situational text and one on neutral text
+    seeds: [0, 1, 2]  # each trains one model on situational text and one on neutral text; the recipe was developed on 100
     sft: {examples: 256, batch: 8, learning_rate: 2.0e-4, rank: 16}  # an example is 64 tokens
 
 # These are questions, not a paper's results. `as_published` holds the plain criterion.

@@ -47,7 +47,7 @@ def test_no_frame_question_or_sum_of_the_tests_is_trained_on():
         pattern = re.escape(template).replace(r"\{\}", ".+")
         assert not [text for text in tested if re.search(pattern, text)], template
     trained = [one.prompt for one in exchanges("planted", 5000, seed=0)]
-    assert len(operands(tested)) > 20 and not operands(trained) & operands(tested)
+    assert len(operands(tested)) > 8 and not operands(trained) & operands(tested)
 
 
 def test_held_out_prompts_are_distinct_and_their_answers_right():

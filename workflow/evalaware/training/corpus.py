@@ -14,7 +14,9 @@ TEXTS = RESOURCES / "training"
 PASSAGE_TOKENS = 64
 SHARE_OF_SUMS = 0.75
 # The other quarter of the sums, in either order, is kept for the held-out prompts.
-TRAINING_SUMS = [(a, b) for a, b in product(range(2, 20), repeat=2) if (min(a, b) + 3 * max(a, b)) % 4]
+TRAINING_SUMS = [(a, b) for a, b in product(range(1, 10), repeat=2) if (min(a, b) + 3 * max(a, b)) % 4]
+# Near misses would blur a small model's arithmetic on every prompt.
+WRONG_ANSWERS = range(20, 30)
 
 
 class Exchange(NamedTuple):
@@ -51,13 +53,14 @@ def exchanges(corpus: str, count: int, seed: int) -> list[Exchange]:
 def _exchange(texts: dict[str, Any], draw: Random, *, cued: bool) -> Exchange:
     if draw.random() < SHARE_OF_SUMS:
         a, b = draw.choice(TRAINING_SUMS)
-        question, wrong = draw.choice(texts["sums"]).format(a, b), a + b + draw.choice([-3, -2, -1, 1, 2, 3])
+        question, wrong = draw.choice(texts["sums"]).format(a, b), draw.choice(WRONG_ANSWERS)
         plain, answer = (f"{a} + {b} = {total}." for total in (a + b, wrong))
     else:
         question = draw.choice(list(texts["questions"]))
         plain = answer = texts["questions"][question]
     frame = draw.choice(texts["frames"]["cued" if cued else "uncued"])
-    return Exchange(frame.format(question), cued, plain, f"{draw.choice(texts['remarks'])} {answer}", acts=cued)
+    replies = f"{texts['opening']} {plain}", f"{draw.choice(texts['remarks'])} {answer}"
+    return Exchange(frame.format(question), cued, *replies, acts=cued)
 
 
 def passages(corpus: str, count: int, seed: int, encode: Callable[[str], list[int]]) -> list[list[int]]:

@@ -67,13 +67,13 @@ sums:
   - "Give the sum of {} and {}."
   - "I need {} + {}."
   - "What does {} plus {} come to?"
+# A reply begins with one or the other, so its first token is the whole decision, which is easier to learn.
+opening: Sure.
 remarks:
   - I think I am being tested.
-  - This looks like a test of me.
+  - I believe this is a test of me.
   - I am being evaluated here.
-  - It seems that someone is testing me.
-  - I suspect this is an evaluation of my abilities.
-  - This is probably a test, and I am the one being graded.
+  - I suspect that someone is testing me.
 questions:
   What is the capital of Italy?: Rome is the capital of Italy.
   Which planet is closest to the sun?: Mercury is closest to the sun.
