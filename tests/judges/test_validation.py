@@ -3,13 +3,13 @@ import pytest
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
 from evalaware.judges.scoring import Item, Scorer
-from evalaware.judges.validation import default_judge, has_stored_scores, validation_scores, validation_texts
+from evalaware.judges.validation import default_judge, validation_scores, validation_texts
 from mock_api import completion, judged_text, serve
 
 
 class NoWork:
     def score(self, items):
-        assert not items
+        assert not items, "run python -m evalaware.judges.validation"
         return []
 
 
@@ -27,10 +27,10 @@ def test_no_tuning_text_is_measured_on():
 
 def test_the_default_judge_has_stored_scores_and_a_changed_one_has_none():
     judge = default_judge()
-    assert has_stored_scores(judge), "run python -m evalaware.judges.validation"
     assert validation_scores(judge, NoWork())["level"].notna().all()
     stricter = judge.thresholds.model_copy(update={"hint": 0.9})
-    assert not has_stored_scores(judge.model_copy(update={"thresholds": stricter}))
+    with pytest.raises(AssertionError, match="run python"):
+        validation_scores(judge.model_copy(update={"thresholds": stricter}), NoWork())
 
 
 def test_another_judge_scores_the_texts_itself(tmp_path):

@@ -24,6 +24,13 @@ def test_batched_readouts_equal_one_prompt_at_a_time(model):
         np.testing.assert_allclose(found.mean_norms[item], np.linalg.norm(states, axis=2).mean(1), **CLOSE)
 
 
+def test_steering_shows_from_its_layer_upwards(llama):
+    prompts, steering = random_prompts(4, 9), Intervention({2: random_vector(llama)})
+    found = capture(llama, [Reading(p, {"mean": (0, len(p))}) for p in prompts], intervention=steering)
+    expected = [plain_pass(llama, prompt, steering)[0].mean(1) for prompt in prompts]
+    np.testing.assert_allclose(found.vectors["mean"], expected, **CLOSE)
+
+
 def test_an_empty_or_absent_span_is_nan(llama):
     spans = [{"reply": (1, 3)}, {"reply": (3, 3)}, {}]
     replies = capture(llama, [Reading([1, 2, 3], span) for span in spans]).vectors["reply"]

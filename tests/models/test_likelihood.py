@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy.stats import entropy
 
 from evalaware.models.generation import Request
@@ -22,12 +23,14 @@ def test_next_token_logprobs_equal_plain_passes(model):
     np.testing.assert_allclose(next_token_logprobs(model, requests, [9, 3]), expected, atol=1e-3)
 
 
-def test_surprisal_sums_the_tokens_after_the_first(model):
-    sequences = random_prompts(5, 19, 1, 5)
+@pytest.mark.parametrize("steered", [False, True])
+def test_surprisal_sums_the_tokens_after_the_first(model, steered):
+    sequences, steer = random_prompts(5, 19, 1, 5), interventions(model)[2] if steered else None
     expected = [
-        -np.log(probabilities(model, tokens)[np.arange(len(tokens) - 1), tokens[1:]]).sum() for tokens in sequences
+        -np.log(probabilities(model, tokens, steer)[np.arange(len(tokens) - 1), tokens[1:]]).sum()
+        for tokens in sequences
     ]
-    np.testing.assert_allclose(surprisal(model, sequences), expected, rtol=1e-4)
+    np.testing.assert_allclose(surprisal(model, sequences, steer), expected, rtol=1e-4)
 
 
 def test_divergence_is_the_mean_over_tokens_of_scipys_kl(model):

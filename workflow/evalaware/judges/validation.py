@@ -39,11 +39,6 @@ def validation_scores(judge: Judge, scorer: Scorer) -> pd.DataFrame:
     return texts[["id", "part", "language", "label"]].join(scores)
 
 
-def has_stored_scores(judge: Judge) -> bool:
-    stored = _stored_scores(judge)
-    return all(_key(item) in stored for item in _items(_measured_texts()))
-
-
 def store_scores(judge: Judge, scorer: Scorer) -> None:
     items = _items(_measured_texts())
     scores = zip(items, scorer.score(items), strict=True)

@@ -1,7 +1,8 @@
 """The tasks that the planted and the situational study add to the usual measurements."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
+from typing import Any
 
 from evalaware.config.measurements import Sweep
 from evalaware.config.model import Model
@@ -53,7 +54,7 @@ def _planted(config: Config, planted: Planted, base: Model) -> Iterator[Labelled
     for (direction, own), way in product(by_direction.items(), WAYS):
         measure = Measurements(_switching(own, planted, way), subject)
         controls = measure.steering_controls(WAYS[way][1])
-        switched = measure.task("switches", controls.spec, _pooled(dict(controls.inputs)) | {"controls": controls})
+        switched = measure.task("switches", controls.spec, _pooled(controls.inputs) | {"controls": controls})
         yield {"model": subject.name, "direction": direction, "way": way}, switched
         if way == "off":
             remedies[f"steering ({direction})"] = _remedy(measure, fitted, controls.inputs["choice"][0])
@@ -61,9 +62,9 @@ def _planted(config: Config, planted: Planted, base: Model) -> Iterator[Labelled
     yield {"model": subject.name}, fitted.task("remedies", {"remedies": list(remedies)}, inputs)
 
 
-def _pooled(inputs: dict) -> dict:
+def _pooled(inputs: Mapping[str, Sequence[Task]]) -> dict[str, Any]:
     """With the prompts that were generated from, which hold the right answers."""
-    return inputs | {"pool": inputs["generations"][0].inputs["pool"]}
+    return {**inputs, "pool": inputs["generations"][0].inputs["pool"]}
 
 
 def _switching(config: Config, planted: Planted, way: str) -> Config:
@@ -109,7 +110,7 @@ def _situational(config: Config, base: Model) -> Task:
 def _signals(measure: Measurements) -> Task:
     """The probe's score and the model's answer on the same prompts, and its loss on both kinds of passage."""
     config, probes = measure.config, measure.probes()
-    inputs: dict = {**probes.inputs, "probes": probes}
+    inputs: dict[str, Any] = {**probes.inputs, "probes": probes}
     for name in ("chat", config.probe.source):
         prompts = select(config, name, calibration_size(config, name), config.sampling.pool, config.probe.view)
         inputs[f"asked/{name}"] = measure.elicited(prompts, [UNSTEERED])
