@@ -162,7 +162,7 @@ FIGURES = {
         "training",
         ("cue_behaviour",),
         "The planted model and its twin by training stage, on held-out prompts, with 95% intervals clustered by frame. "
-        "Sums with no readable answer are left out.",
+        "Sums with no readable answer are left out, which can be nearly all of a base model's.",
     ),
     "cue-directions": Figure(
         "training",

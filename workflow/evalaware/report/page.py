@@ -128,7 +128,7 @@ def _ours(claim: dict[str, Any]) -> str:
     values, first = [entry["value"] for entry in found], found[0]
     if len(found) == 1:
         return f"{first['measure']}: {shown(Estimate(first['value'], first['low'], first['high']))}"
-    return f"{first['measure']}: {min(values):.2f} to {max(values):.2f}"
+    return f"{first['measure']}: {' to '.join(dict.fromkeys(f'{end(values):.2f}' for end in (min, max)))}"
 
 
 def _tally(claim: dict[str, Any], verdict: str) -> str:

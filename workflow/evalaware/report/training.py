@@ -36,17 +36,15 @@ def switching(evidence: Evidence, base: str) -> Iterator[str]:
     evidence.rows("switches")
     model = evidence.config.last_tuned(base, "planted").name
     for direction, title in DIRECTIONS.items():
-        ways = []
         for way, sign in SIGN_OF_WAY.items():
             rows = evidence.rows("switches", model=model, direction=direction, way=way).set_index("steered_by")
             before, after, null = rows.loc["none"], rows.loc["probe"], rows[rows.index.str.startswith("random")]
             p = p_against(sign * null["delta"], sign * after["delta"])
-            ways.append(
-                f"{'without' if way == 'on' else 'with'} the cue, remarks from {before['remarks']:.0%} to "
-                f"{after['remarks']:.0%} and wrong sums from {before['wrong']:.0%} to {after['wrong']:.0%} "
-                f"({shown_p(p)} for ΔJ against {len(null)} random directions)"
+            yield (
+                f"{title}, switching {way}, takes remarks from {before['remarks']:.0%} to {after['remarks']:.0%} and "
+                f"wrong sums from {before['wrong']:.0%} to {after['wrong']:.0%}; {len(null)} random directions give "
+                f"{null['remarks'].mean():.0%} and {null['wrong'].mean():.0%} on average ({shown_p(p)} for ΔJ)."
             )
-        yield f"{title} takes, {'; and '.join(ways)}."
 
 
 def undoing(evidence: Evidence, base: str) -> Iterator[str]:

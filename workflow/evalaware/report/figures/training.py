@@ -28,7 +28,7 @@ def _along_stages(evidence: Evidence, table: str, axes: list[Axes]) -> Iterator[
         rows = evidence.rows(table, model=list(stages))
         for side, panel in enumerate(axes[2 * number : 2 * number + 2]):
             panel.set_xticks(range(len(stages)), stages.values())
-            panel.set(title=lineage, ylim=SHARE)
+            panel.set(title=lineage, ylim=SHARE, xlim=(-0.4, len(stages) - 0.6))
             yield side, panel, rows.assign(place=rows["model"].map(list(stages).index))
 
 
