@@ -1,0 +1,67 @@
+"""The committed results open with this code, follow from their own tables, and are what the README shows."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from evalaware.claims.ledger import ledger
+from evalaware.cli import main
+from evalaware.paths import ROOT
+from evalaware.report.page import markdown_summary
+from evalaware.report.snapshot import stored_evidence
+from evalaware.store.files import write_json
+
+PUBLISHED = ROOT / "results" / "published"
+STUDIES = ["stability", "behaviour", "training", "situational"]
+README = (ROOT / "README.md").read_text()
+
+
+def text_of(study):
+    return "\n".join(path.read_text() for path in (PUBLISHED / study).rglob("*.*") if path.suffix != ".png")
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_verdicts_and_summary_follow_from_the_tables(study, tmp_path):
+    folder = PUBLISHED / study
+    evidence, summary = stored_evidence(folder), (folder / "README.md").read_text()
+    write_json(tmp_path / "claims.json", claims := ledger(evidence))
+    stored = json.loads((folder / "claims.json").read_bytes(), parse_float=lambda n: pytest.approx(float(n), abs=1e-5))
+    assert json.loads((tmp_path / "claims.json").read_bytes()) == stored
+    figures, origin = (
+        re.findall(r"\(figures/(.+)\.png\)", summary),
+        json.loads((folder / "provenance.json").read_bytes()),
+    )
+    assert markdown_summary(evidence, claims, figures, origin) == summary
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_a_snapshot_is_small_and_holds_no_path(study):
+    assert sum(path.stat().st_size for path in (PUBLISHED / study).rglob("*")) < 5e6
+    assert not re.search(r"""(?<![\w:/.])/(home|root|tmp|work|Users|opt)/""", text_of(study))
+
+
+def test_the_readme_quotes_the_published_results():
+    """Each quoted line of the README stands word for word in the summary that is linked after it."""
+    quotes = re.findall(r"^> (.+) \(\[\w+\]\((results/published/\w+/README\.md)\)\)$", README, re.MULTILINE)
+    assert len(quotes) == README.count("\n> ") > 0
+    for quote, source in quotes:
+        assert quote in (ROOT / source).read_text()
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *PUBLISHED.glob("*/README.md")]:
+        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / link).exists(), (page.name, link)
+
+
+def test_redraw_makes_the_same_figures_and_refuses_a_changed_table(tmp_path, capsys):
+    source = shutil.copytree(PUBLISHED / "situational", tmp_path / "copy")
+    assert main(["redraw", str(source), "--out", str(tmp_path / "again")]) == 0
+    drawn, stored = ({path.name for path in place.glob("figures/*.png")} for place in (tmp_path / "again", source))
+    assert drawn == stored
+    assert (tmp_path / "again" / "README.md").read_text() == (source / "README.md").read_text()
+    (source / "tables" / "losses.csv").write_text("model\n")
+    assert main(["redraw", str(source), "--out", str(tmp_path / "again")]) == 2
+    assert "losses.csv has changed" in capsys.readouterr().err
