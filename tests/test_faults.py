@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import socket
+import sys
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -21,6 +22,7 @@ from evalaware.paths import RESOURCES
 from evalaware.stages.runner import build
 from evalaware.store.artifact import MANIFEST
 from evalaware.store.journal import Journal
+from evalaware.store.lock import hold_cache
 from mock_api import judged_text, serve
 from studies import configure, evalaware, pending, table
 
@@ -89,6 +91,18 @@ def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_table
     asked = [json.dumps(request) for request in judge.requests]
     assert 1 < len(asked) <= len(set(asked)) + 2, "only requests in flight may be repeated"
     assert "phrases" not in last.output and "tiny: generations" not in last.output
+
+
+def test_a_killed_background_command_starts_no_more_jobs(study, tmp_path):
+    """A script's `command &` ignores SIGINT, and so would its children."""
+    ignoring = ("sh", "-c", 'trap "" INT; exec "$@"', "sh", sys.executable)
+    with Traps(tmp_path / "traps") as traps:
+        traps.set("starting-phrases")
+        run = traps.start(*study, f"output={tmp_path}", *ONE_CORE, "--prioritize", "directions", python=ignoring)
+        traps.caught(run, "starting-phrases")
+        run.process.kill()
+        hold_cache(tmp_path / "cache").close()  # waits for Snakemake to end
+    assert not list(tmp_path.glob("cache/generations/*"))
 
 
 def test_a_full_disk_is_named_and_nothing_is_lost(study, reference, copy):

@@ -69,4 +69,5 @@ def stop_with(launcher: int) -> None:
             with suppress(psutil.Error):
                 child.kill()
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's `command &` inherits it as ignored
     threading.Thread(target=watch, daemon=True).start()
