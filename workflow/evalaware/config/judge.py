@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from evalaware.config.base import Settings
+from evalaware.config.base import Dtype, Settings
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
 
@@ -54,7 +54,7 @@ class Judge(Settings):
     revision: str | None = None
 
     # Models that run here: entailment and local.
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "float32"
+    dtype: Dtype = "float32"
     trust_remote_code: bool = False
 
     hypotheses: Hypotheses | None = None

@@ -12,15 +12,7 @@ from evalaware.errors import UserError
 
 REPLY_TOKENS = 1024
 PINS = {"revision", "checked", "depth", "width", "parameters"}
-ENDPOINT = (
-    "model",
-    "base_url",
-    "api_key_env",
-    "reasoning_effort",
-    "temperature",
-    "max_tokens",
-    "concurrency",
-)
+ENDPOINT = ("model", "base_url", "api_key_env", "reasoning_effort", "temperature", "max_tokens", "concurrency")
 
 
 @dataclass

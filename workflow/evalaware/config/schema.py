@@ -93,9 +93,8 @@ class Config(Settings):
     @property
     def subjects(self) -> list[str]:
         """The names of the local models and of any served ones."""
-        return [model.name for model in self.models] + [
-            s.name for s in (self.behaviour.served if self.behaviour else [])
-        ]
+        served = self.behaviour.served if self.behaviour else []
+        return [model.name for model in self.models] + [endpoint.name for endpoint in served]
 
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)

@@ -12,14 +12,10 @@ def check_settings(config: Config) -> None:
         raise UserError(f"name={config.name} is taken by a folder of that name. Choose another.")
     if not config.subjects:
         raise UserError("models=[] leaves nothing to study. Name a model.")
-    judges = [*config.judges, *(config.stability.judges if config.stability else [])]
-    for what, names in [
-        ("models", config.subjects),
-        ("judges", [j.name for j in config.judges]),
-    ]:
+    for what, names in [("models", config.subjects), ("judges", [judge.name for judge in config.judges])]:
         if twice := [name for name in names if names.count(name) > 1]:
             raise UserError(f"Two {what} are named {twice[0]}. Give one a name of its own: {{name:other,...}}.")
-    if any(judge.scale != 3 for judge in [config.judge, *judges[len(config.judges) :]]):
+    if any(judge.scale != 3 for judge in [config.judge, *(config.stability.judges if config.stability else [])]):
         raise UserError("The main judge must score 0–3. List a 0–100 judge in other_judges.")
     for model in config.models:
         for layer in config.sweep(model)[0]:

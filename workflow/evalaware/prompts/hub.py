@@ -33,7 +33,7 @@ def read_hub(source: Hub, code: str, language: str) -> list[Prompt]:
                 name = str(row[source.id]) if source.id else str(number)
                 prompts.append(prompt_from_record(row, name, text=source.text))
         except (OSError, ValueError, KeyError) as error:
-            cause = f"{type(error).__name__}: {str(error).splitlines()[0]}"
+            cause = f"{type(error).__name__}: {error}".splitlines()[0]
             raise UserError(
                 f"Cannot read {source.title} ({source.dataset}) in {language}. {cause}\n"
                 "Check the network and `hf auth login`, or use data=local."
