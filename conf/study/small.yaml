@@ -8,5 +8,4 @@ defaults:
 name: small
 models: [distilgpt2, gpt2, smollm2-135m, smollm2-360m, pythia-410m, olmo2-1b]
 controls:
-  elicited_prompts: 0  # asking each steered model would add a third to the time
   steering_directions: 0  # the correction over six models would need 119 for each
