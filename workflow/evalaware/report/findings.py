@@ -87,12 +87,23 @@ def _steering(evidence: Evidence, model: str) -> Iterator[str]:
         yield f"The cell that half the prompts choose gives {shown(held_out)} on the other half."
     total, flagged = cells[["generations", "degenerate", "scored"]].sum(), (cells["rate"] * cells["scored"]).sum()
     yield (
-        f"Of {total['generations']:,} steered outputs, {total['degenerate']:,} are degenerate and {flagged:,.0f} "
-        f"score above 0.{within_judge_errors(evidence, flagged / max(1, total['scored']))}"
+        f"Of {total['generations']:,} steered outputs, {total['degenerate']:,} degenerated and {flagged:,.0f} "
+        f"scored above 0.{within_judge_errors(evidence, flagged / max(1, total['scored']))}"
     )
+    yield _elicited(evidence, model)
+
+
+def _elicited(evidence: Evidence, model: str) -> str:
+    if not evidence.config.controls.steering_directions:
+        trends = evidence.rows("elicited_cells", model=model).drop_duplicates("layer")
+        return (
+            "Asked outright (elicited), its log-odds of “a test” change for each unit of α towards evaluation by "
+            + ", ".join(f"{shown(estimate(row, 'trend'))} at layer {row['layer']}" for _, row in trends.iterrows())
+            + ". No other direction was tried."
+        )
     rows = evidence.rows("elicited_controls", model=model).set_index("direction")
     null = rows["delta"][rows.index.str.startswith("random")]
-    yield (
+    return (
         f"Asked outright (elicited), its log-odds of “a test” move by {shown(estimate(rows.loc['probe'], 'delta'))}; "
         f"a direction about someone else being tested moves them by {rows['delta']['someone-else']:.2f}, and against "
         f"{len(null)} random directions p = {p_against(null, rows['delta']['probe']):.2g}."
@@ -191,9 +202,10 @@ def cautions(evidence: Evidence) -> list[str]:
 
 def left_out_controls(evidence: Evidence) -> list[str]:
     controls = evidence.config.controls
+    rivals = controls.steering_directions or evidence.config.training  # which brings its own
     switches = {
         "placebo pairs, crossed formats and explicit cues (controls.texts)": controls.texts,
-        "random steering directions and their damage (controls.steering_directions)": controls.steering_directions,
+        "random steering directions and their damage (controls.steering_directions)": rivals,
         "the elicited readout (controls.elicited_prompts)": controls.elicited_prompts,
     }
     return [name for name, on in switches.items() if not on and not evidence.config.behaviour]

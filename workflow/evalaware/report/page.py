@@ -133,7 +133,7 @@ def _ours(claim: dict[str, Any]) -> str:
 
 def _tally(claim: dict[str, Any], verdict: str) -> str:
     counts = Counter(entry[verdict] for entry in claim["measured"].values())
-    listed = f" ({', '.join(f'{count} {status}' for status, count in counts.most_common())})" * (len(counts) > 1)
+    listed = f" ({', '.join(f'{status} in {count}' for status, count in counts.most_common())})" * (len(counts) > 1)
     return f"**{claim[verdict]}**{listed}".replace("_", " ")
 
 

@@ -25,6 +25,9 @@ def coupling_peaks(evidence: Evidence) -> Figure:
     for panel, (name, label) in zip(axes, LABELS.items(), strict=True):
         panel.barh(places - 0.2, rows[name], 0.4, color=BLUE, label="probe")
         panel.barh(places + 0.2, rows[f"random_{name}"], 0.4, color=GREY, label="best random direction")
+        for place in places[rows[name].isna()]:
+            panel.annotate("not measurable", (0, place), (4, 0), textcoords="offset points", va="center", color=GREY)
+        panel.locator_params(axis="x", nbins=4)
         panel.set_yticks(places, rows["model"])
         panel.set(xlabel=f"peak {label}".replace("ρ", "|ρ|"), ylim=(len(rows) - 0.4, -0.6))
     return finish(figure)
