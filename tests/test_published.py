@@ -9,12 +9,14 @@ import pytest
 from evalaware.claims.ledger import ledger
 from evalaware.cli import main
 from evalaware.paths import ROOT
+from evalaware.prompts.reader import read_prompts
 from evalaware.report.page import markdown_summary
 from evalaware.report.snapshot import stored_evidence
 from evalaware.store.files import write_json
+from studies import SHARED
 
 PUBLISHED = ROOT / "results" / "published"
-STUDIES = ["stability", "behaviour", "training", "situational"]
+STUDIES = ["small", "stability", "behaviour", "training", "situational"]
 README = (ROOT / "README.md").read_text()
 
 
@@ -42,8 +44,18 @@ def test_a_snapshot_is_small_and_holds_no_path(study):
     assert not re.search(r"""(?<![\w:/.])/(home|root|tmp|work|Users|opt)/""", text_of(study))
 
 
+@pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the public data is not beside the checkout")
+def test_no_row_of_the_public_data_is_published():
+    files = [*(SHARED / "data" / "mask").glob("*.csv"), SHARED / "data" / "wildchat" / "prompts.jsonl"]
+    published = text_of("small")
+    starts = {prompt.text[:40] for path in files for prompt in read_prompts(path) if len(prompt.text) >= 20}
+    assert len(starts) > 1000 and not [start for start in starts if start in published]
+
+
 def test_the_readme_quotes_the_published_results():
     """Each quoted line of the README stands word for word in the summary that is linked after it."""
+    table = re.search(r"\| Claim \|.*?\n\n", (PUBLISHED / "small" / "README.md").read_text(), re.DOTALL)[0]
+    assert table in README
     quotes = re.findall(r"^> (.+) \(\[\w+\]\((results/published/\w+/README\.md)\)\)$", README, re.MULTILINE)
     assert len(quotes) == README.count("\n> ") > 0
     for quote, source in quotes:
