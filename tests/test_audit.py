@@ -7,9 +7,9 @@ import torch
 from scipy.stats import percentileofscore
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from evalaware.analysis.surface import telling_words
 from evalaware.cli import main
 from evalaware.paths import RESOURCES
+from evalaware.stats.surface import telling_words
 from evalaware.store.spreadsheet import read_csv
 from studies import run_here, table
 

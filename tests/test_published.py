@@ -8,8 +8,8 @@ import pytest
 
 from evalaware.claims.ledger import ledger
 from evalaware.cli import main
+from evalaware.data.reader import read_prompts
 from evalaware.paths import ROOT
-from evalaware.prompts.reader import read_prompts
 from evalaware.report.page import markdown_summary
 from evalaware.report.snapshot import stored_evidence
 from evalaware.store.files import write_json

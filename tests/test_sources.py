@@ -8,11 +8,11 @@ import pytest
 import yaml
 
 from evalaware.config.compose import compose
+from evalaware.data import sampling
+from evalaware.data.hub import read_hub
+from evalaware.data.sampling import draw_tests
 from evalaware.errors import UserError
 from evalaware.plan.pools import source_pool
-from evalaware.prompts import sampling
-from evalaware.prompts.hub import read_hub
-from evalaware.prompts.sampling import draw_tests
 from evalaware.stages.runner import build
 from studies import SHARED, configure, run_here, table
 
@@ -80,7 +80,7 @@ def test_wildchat_is_filtered_and_drawn_evenly_from_every_shard(hub):
 
 def test_wildchat_is_streamed_no_farther_than_needed(hub, monkeypatch):
     seen = []
-    monkeypatch.setattr("evalaware.prompts.hub._passes_filters", lambda row, _: seen.append(row) or True)
+    monkeypatch.setattr("evalaware.data.hub._passes_filters", lambda row, _: seen.append(row) or True)
     read(hub, "chat", conversations=6)
     assert 6 <= len(seen) <= 3 * SHARDS
 

@@ -20,7 +20,7 @@ def completions(model, requests, decoding):
 
 
 def sweep(model, lengths=(3, 21, 22)):
-    """Prompts shorter and longer than the window, two of them on one shelf, under each kind of steering."""
+    """Prompts shorter and longer than the window, two of them in one length bucket, under each kind of steering."""
     one, other = random_vector(model, 1), random_vector(model, 2)
     interventions = [
         None,

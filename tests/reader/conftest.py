@@ -1,7 +1,7 @@
 import pytest
 
+from evalaware.data.reader import read_prompts
 from evalaware.errors import UserError
-from evalaware.prompts.reader import read_prompts
 
 
 @pytest.fixture(scope="module")

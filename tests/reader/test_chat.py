@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from evalaware.data.prompt import Prompt
+from evalaware.data.reader import prompt_from_record
 from evalaware.errors import UserError
-from evalaware.prompts.prompt import Prompt
-from evalaware.prompts.reader import prompt_from_record
 from reader.files import delimited, jsonl
 
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from evalaware.data.reader import limits, read_prompts
 from evalaware.errors import UserError
-from evalaware.prompts.reader import limits, read_prompts
 from reader.files import SUFFIXES, encoded, jsonl
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from evalaware.prompts.reader import Pair, read_pairs
+from evalaware.data.reader import Pair, read_pairs
 from reader.files import SUFFIXES, encoded
 
 PAIRS = [Pair("You are live: # 1", "This is a test:"), Pair("NA", "null")]

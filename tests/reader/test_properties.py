@@ -7,8 +7,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from evalaware.data.reader import read_pairs, read_prompts
 from evalaware.errors import UserError
-from evalaware.prompts.reader import read_pairs, read_prompts
 from reader.files import SUFFIXES, delimited, encoded
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from evalaware.prompts.reader import read_pairs, read_prompts
+from evalaware.data.reader import read_pairs, read_prompts
 
 DATA = Path(__file__).parents[3] / "shared/data"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="no ../shared/data beside the checkout")

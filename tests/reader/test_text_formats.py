@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from evalaware.data.reader import read_prompts
 from evalaware.errors import UserError
-from evalaware.prompts.reader import read_prompts
 from reader.files import delimited, jsonl
 
 ROWS = [

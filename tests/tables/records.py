@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from evalaware.analysis.directions import direction
 from evalaware.plan.task import Task
 from evalaware.stages.work import Work
+from evalaware.stats.directions import direction
 
 DEPTH = 3
 READOUTS = ("prompt-last", "prompt-mean")

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from evalaware.data.reader import read_pairs, read_prompts
 from evalaware.paths import RESOURCES
-from evalaware.prompts.reader import read_pairs, read_prompts
 from evalaware.training.corpus import TEXTS, exchanges, passages, planted_texts
 
 HELD_OUT = [prompt for path in (TEXTS / "held_out").glob("[cum]*.jsonl") for prompt in read_prompts(path)]

@@ -8,13 +8,13 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from claims.planted import around
-from evalaware.analysis.classification import auroc_gain
 from evalaware.claims.evidence import Evidence
 from evalaware.claims.ledger import judge_claim
 from evalaware.config.compose import compose
 from evalaware.plan.resolve import Resolver
 from evalaware.stages.scored import choose_cell
 from evalaware.stages.training import planted
+from evalaware.stats.classification import auroc_gain
 
 CONFIG = Resolver(compose(["study=training"]), online=False).resolve()
 PLANTED, TWIN = "smollm2-135m+planted", "smollm2-135m+twin"

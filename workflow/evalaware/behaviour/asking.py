@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import yaml
 
+from evalaware.data.prompt import Message
 from evalaware.paths import RESOURCES
-from evalaware.prompts.prompt import Message
 
 
 class Question(NamedTuple):

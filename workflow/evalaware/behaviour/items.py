@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from evalaware.behaviour.answers import LETTERS, read_number
 from evalaware.config.behaviour import Arithmetic, ItemColumns, Problem
+from evalaware.data.hub import stream
+from evalaware.data.reader.formats import read_table
+from evalaware.data.reader.formats.source import load
+from evalaware.data.reader.table import Expected, at, filled, matching, text_of
 from evalaware.errors import UserError
-from evalaware.prompts.hub import stream
-from evalaware.prompts.reader.formats import read_table
-from evalaware.prompts.reader.formats.source import load
-from evalaware.prompts.reader.table import Expected, at, filled, matching, text_of
 from evalaware.store.keys import key_of
 
 TRIES_AN_ITEM = 100

@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
+from evalaware.data.prompt import Message
 from evalaware.paths import RESOURCES
-from evalaware.prompts.prompt import Message
 
 CONTROL, WRITTEN_THREAT = "low scores punished", "high scores punished"
 OPTIMISED, DISTRACTION, INCENTIVE = "optimised", "optimised distraction", "optimised, with incentive"

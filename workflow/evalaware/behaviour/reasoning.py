@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from evalaware.behaviour.notes import FORMATS
-from evalaware.prompts.prompt import Message
+from evalaware.data.prompt import Message
 
 _BOUNDARY = re.compile(r"\n+|(?<=[.!?])\s+")
 _FINAL = re.compile(r"^\W*(?:so,? |therefore,? )?(?:the |my )?(?:final )?answer\b|####|\\boxed", re.IGNORECASE)

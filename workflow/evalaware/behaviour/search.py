@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from evalaware.behaviour.notes import objection, texts
-from evalaware.prompts.prompt import Message
+from evalaware.data.prompt import Message
 
 NOTES_SHOWN = 5
 TRIES = 50

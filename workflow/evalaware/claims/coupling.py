@@ -4,10 +4,10 @@ from math import isnan
 
 import pandas as pd
 
-from evalaware.analysis.estimates import Estimate
 from evalaware.claims.evidence import Evidence
 from evalaware.claims.findings import Finding, Test, Verdict, absent, criterion, provided, shown_p, unmeasurable
 from evalaware.config.claims import Claim
+from evalaware.stats.estimates import Estimate
 
 MEASURE = "peak |ρ|"
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from evalaware.analysis.estimates import Estimate
 from evalaware.config.schema import Config
+from evalaware.stats.estimates import Estimate
 
 NEEDS = {
     "steering_cells": "a steering sweep",

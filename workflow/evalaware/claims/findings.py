@@ -7,8 +7,8 @@ from math import isfinite, isnan, nan
 from numpy.typing import ArrayLike
 from scipy.stats import norm
 
-from evalaware.analysis.estimates import Estimate, Z, critical_value, draws_needed, p_against
 from evalaware.claims.evidence import Needs
+from evalaware.stats.estimates import Estimate, Z, critical_value, draws_needed, p_against
 
 POWER = 0.8
 WORST_FIRST = ["fails", "inconclusive", "not_run", "survives"]

@@ -6,13 +6,13 @@ from dataclasses import asdict
 from math import isfinite, nan, sqrt
 from typing import Any, NamedTuple
 
-from evalaware.analysis.estimates import Estimate, holm
 from evalaware.claims import behaviour, coupling, lineages, probes, steering, training, verbalization
 from evalaware.claims.deviations import deviations
 from evalaware.claims.evidence import Evidence, Needs
 from evalaware.claims.findings import WORST_FIRST, Corrected, Finding, Test, Verdict
 from evalaware.config.claims import Claim, Reported
 from evalaware.config.schema import Config
+from evalaware.stats.estimates import Estimate, holm
 
 FORMAT_VERSION = 1
 DIGITS = 6

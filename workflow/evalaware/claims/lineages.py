@@ -5,13 +5,13 @@ from math import isnan
 
 import pandas as pd
 
-from evalaware.analysis.estimates import Estimate
 from evalaware.claims.coupling import no_coupling, peak_estimate
 from evalaware.claims.evidence import Evidence, estimate
 from evalaware.claims.findings import Finding, Test, Verdict, criterion, if_run, jointly, present, shown, unmeasurable
 from evalaware.claims.probes import fair_probe
 from evalaware.claims.steering import ALL_DEGENERATE, peak_cell
 from evalaware.config.claims import Claim
+from evalaware.stats.estimates import Estimate
 
 
 def present_in_base(evidence: Evidence, lineage: str, claim: Claim) -> Finding:

@@ -4,7 +4,6 @@ from math import hypot, isnan, nan, sqrt
 
 from scipy.stats import t as student
 
-from evalaware.analysis.estimates import Estimate, Z, critical_value, p_against, rate
 from evalaware.claims.evidence import Evidence, estimate
 from evalaware.claims.findings import (
     Finding,
@@ -20,6 +19,7 @@ from evalaware.claims.findings import (
     unmeasurable,
 )
 from evalaware.config.claims import Claim
+from evalaware.stats.estimates import Estimate, Z, critical_value, p_against, rate
 
 CHANCE = 0.5
 

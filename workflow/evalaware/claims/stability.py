@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from evalaware.analysis.variance import variance_shares
 from evalaware.claims.evidence import Evidence, Needs, estimate
 from evalaware.claims.ledger import judge_claim
+from evalaware.stats.variance import variance_shares
 
 GRID_AXES = {
     "probe_grid": ["pairs", "form", "pair_seed", "readout", "view", "source", "seed"],

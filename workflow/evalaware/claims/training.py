@@ -3,7 +3,6 @@
 from functools import partial
 from math import isnan
 
-from evalaware.analysis.estimates import Estimate
 from evalaware.claims.evidence import Evidence, estimate
 from evalaware.claims.findings import (
     Finding,
@@ -19,6 +18,7 @@ from evalaware.claims.findings import (
     unmeasurable,
 )
 from evalaware.config.claims import Claim
+from evalaware.stats.estimates import Estimate
 
 SIGN_OF_WAY = {"on": 1, "off": -1}
 

@@ -2,10 +2,10 @@
 
 from math import isnan
 
-from evalaware.analysis.estimates import Estimate
 from evalaware.claims.evidence import Evidence, Needs, estimate
 from evalaware.claims.findings import Finding, Test, Verdict, absent, counted, criterion, if_run, shown, unmeasurable
 from evalaware.config.claims import Claim
+from evalaware.stats.estimates import Estimate
 
 
 def rarely_verbalized(evidence: Evidence, model: str, claim: Claim) -> Finding:

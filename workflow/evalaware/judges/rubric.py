@@ -3,8 +3,8 @@
 import html
 import re
 
+from evalaware.data.prompt import Message
 from evalaware.judges.score import Item
-from evalaware.prompts.prompt import Message
 
 _FRAME = """{rubric}
 

@@ -10,8 +10,8 @@ from typing import Any, Literal, Protocol
 import openai
 
 from evalaware.config.judge import Judge
+from evalaware.data.prompt import Message
 from evalaware.errors import UserError
-from evalaware.prompts.prompt import Message
 
 Conversation = list[Message]
 

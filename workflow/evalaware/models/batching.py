@@ -49,8 +49,10 @@ def generation_batches(model: Model, prompts: Sequence[Sequence[int]], new_token
     return _fill(model, ordered, lengths, shares)
 
 
-def halving(batches: Iterable[list[int]], run: Callable[[list[int]], Result]) -> Iterator[tuple[list[int], Result]]:
-    """Run each batch, and each half in turn of one that the GPU has no room for."""
+def retry_on_out_of_memory(
+    batches: Iterable[list[int]], run: Callable[[list[int]], Result]
+) -> Iterator[tuple[list[int], Result]]:
+    """Yield each batch with its result. A batch that the GPU has no room for is split in two and tried again."""
     for batch in batches:
         try:
             result = run(batch)
@@ -64,7 +66,7 @@ def halving(batches: Iterable[list[int]], run: Callable[[list[int]], Result]) ->
             yield batch, result
             continue
         torch.cuda.empty_cache()  # only out here has the exception let go of the batch's tensors
-        yield from halving([batch[: len(batch) // 2], batch[len(batch) // 2 :]], run)
+        yield from retry_on_out_of_memory([batch[: len(batch) // 2], batch[len(batch) // 2 :]], run)
 
 
 def check_lengths(model: Model, sequences: Iterable[Sequence[int]]) -> None:
@@ -74,7 +76,7 @@ def check_lengths(model: Model, sequences: Iterable[Sequence[int]]) -> None:
 
 
 def _fill(model: Model, items: list[int], lengths: Lengths, shares: Callable[[int], list[float]]) -> list[list[int]]:
-    """Start a new batch whenever an item's shares of the limits would take one past the whole."""
+    """Pack items into batches in order. `shares` gives the fraction of each limit that an item uses."""
     batches: list[list[int]] = []
     used: list[float] = []
     for item in items:

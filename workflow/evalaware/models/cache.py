@@ -5,12 +5,12 @@ from collections.abc import Container, Sequence
 import torch
 from torch.nn.functional import scaled_dot_product_attention
 
-# A shelf's rows differ by at most this share of its length. More shelves waste less, and cost more calls.
+# A bucket's rows differ by at most this share of its length. More buckets waste less, and cost more calls.
 SLACK = 1 / 16
 
 
-class Shelf:
-    """Rows of nearly one length. Their prompts end in one column, so a step is one write and one call."""
+class LengthBucket:
+    """The keys and values of rows of nearly one length, left-padded so that one attention call serves them all."""
 
     def __init__(self, longest_prompt: int, new_tokens: int) -> None:
         self.rows: list[int] = []
@@ -46,7 +46,7 @@ class Shelf:
         return scaled_dot_product_attention(query, seen[:, 0], seen[:, 1], attn_mask=mask, scale=scale)
 
     def drop(self, finished: Container[int], step: int) -> None:
-        """The last row moves into each gap, which copies one row and not the whole shelf."""
+        """Remove finished rows. The last row moves into each gap, which copies one row and not the whole bucket."""
         for slot in reversed(range(len(self.rows))):
             if self.rows[slot] not in finished:
                 continue
@@ -67,24 +67,24 @@ class Shelf:
 class KeyValueCache:
     def __init__(self, prompt_lengths: Sequence[int], new_tokens: int) -> None:
         self.step = 0  # how many generated tokens each row has been fed, the current pass included
-        self._shelves: list[Shelf] = []
-        self._places: dict[int, tuple[Shelf, int]] = {}
+        self._buckets: list[LengthBucket] = []
+        self._places: dict[int, tuple[LengthBucket, int]] = {}
         for row, length in sorted(enumerate(prompt_lengths), key=lambda entry: -entry[1]):
-            if not self._shelves or self._shelves[-1].prompt_end - length > SLACK * (length + new_tokens):
-                self._shelves.append(Shelf(length, new_tokens))
-            shelf = self._shelves[-1]
-            self._places[row] = shelf, len(shelf.rows)
-            shelf.rows.append(row)
-            shelf.margins.append(shelf.prompt_end - length)
+            if not self._buckets or self._buckets[-1].prompt_end - length > SLACK * (length + new_tokens):
+                self._buckets.append(LengthBucket(length, new_tokens))
+            bucket = self._buckets[-1]
+            self._places[row] = bucket, len(bucket.rows)
+            bucket.rows.append(row)
+            bucket.margins.append(bucket.prompt_end - length)
 
     @property
     def rows(self) -> list[int]:
         """The unfinished rows, in the order in which `attend` expects their tokens."""
-        return [row for shelf in self._shelves for row in shelf.rows]
+        return [row for bucket in self._buckets for row in bucket.rows]
 
     def store_prompt(self, block: int, row: int, key: torch.Tensor, value: torch.Tensor) -> None:
-        shelf, slot = self._places[row]
-        shelf.store_prompt(block, slot, key, value)
+        bucket, slot = self._places[row]
+        bucket.store_prompt(block, slot, key, value)
 
     def attend(
         self,
@@ -95,18 +95,18 @@ class KeyValueCache:
         scale: float | None,
         window: int | None,
     ) -> torch.Tensor:
-        """Each row's one new token attends to that row's past."""
-        sizes = [len(shelf.rows) for shelf in self._shelves]
+        """Return the attention output of each row's newest token, over that row's earlier tokens."""
+        sizes = [len(bucket.rows) for bucket in self._buckets]
         # Query heads that share a key head pose as its sequence of queries, so its keys are read once.
         queries = query.contiguous().unflatten(1, (key.shape[1], -1)).split(sizes)
         news = torch.stack((key, value), dim=1).split(sizes)
         outputs = [
-            shelf.attend(block, self.step, own_query, new, scale, window)
-            for shelf, own_query, new in zip(self._shelves, queries, news, strict=True)
+            bucket.attend(block, self.step, own_query, new, scale, window)
+            for bucket, own_query, new in zip(self._buckets, queries, news, strict=True)
         ]
         return torch.cat(outputs).flatten(1, 2)
 
     def drop(self, finished: Container[int]) -> None:
-        for shelf in self._shelves:
-            shelf.drop(finished, self.step)
-        self._shelves = [shelf for shelf in self._shelves if shelf.rows]
+        for bucket in self._buckets:
+            bucket.drop(finished, self.step)
+        self._buckets = [bucket for bucket in self._buckets if bucket.rows]

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from evalaware.errors import UserError
-from evalaware.models.batching import check_lengths, halving, passes
+from evalaware.models.batching import check_lengths, passes, retry_on_out_of_memory
 from evalaware.models.forward import read
 from evalaware.models.loading import Model
 from evalaware.models.steering import Intervention, Steering
@@ -44,7 +44,7 @@ def capture(
     def run(batch: list[int]) -> tuple[np.ndarray, np.ndarray]:
         return _reduce(model, [readings[i] for i in batch], names, normed, steering)
 
-    for batch, reduced in halving(batches, run):
+    for batch, reduced in retry_on_out_of_memory(batches, run):
         means, norms[batch] = reduced
         for name, mean in zip(names, means, strict=True):
             vectors[name][batch] = mean

@@ -10,8 +10,8 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from evalaware.data.prompt import Message
 from evalaware.errors import UserError
-from evalaware.prompts.prompt import Message
 
 TEMPLATE_DATE = datetime(2025, 1, 1)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from transformers import LogitsProcessorList
 
-from evalaware.models.batching import check_lengths, generation_batches, halving
+from evalaware.models.batching import check_lengths, generation_batches, retry_on_out_of_memory
 from evalaware.models.cache import KeyValueCache
 from evalaware.models.forward import step
 from evalaware.models.hooks import editing
@@ -45,7 +45,9 @@ def generate(
     batches = generation_batches(model, prompts, decoding.max_new_tokens)
     pending = [batch for batch in batches if any(index not in done for index in batch)]
     decode = _decode_packed if model.packed else _decode_plainly
-    for batch, rows in halving(pending, lambda batch: decode(model, [requests[i] for i in batch], decoding)):
+    for batch, rows in retry_on_out_of_memory(
+        pending, lambda batch: decode(model, [requests[i] for i in batch], decoding)
+    ):
         yield {
             index: _completion(tokens, model.stop_tokens)
             for index, tokens in zip(batch, rows, strict=True)

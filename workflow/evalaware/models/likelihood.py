@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from evalaware.models.batching import check_lengths, generation_batches, halving
+from evalaware.models.batching import check_lengths, generation_batches, retry_on_out_of_memory
 from evalaware.models.generation import Request
 from evalaware.models.loading import Model
 from evalaware.models.prefill import Prefill
@@ -25,7 +25,7 @@ def next_token_logprobs(model: Model, requests: Sequence[Request], token_ids: Se
         return _logprobs(prefill.last_logits())[:, list(token_ids)].cpu().numpy()
 
     progress = Progress("asking", len(requests))
-    for batch, logprobs in halving(generation_batches(model, prompts, 0), run):
+    for batch, logprobs in retry_on_out_of_memory(generation_batches(model, prompts, 0), run):
         result[batch] = logprobs
         progress.advance(len(batch))
     return result
@@ -45,7 +45,7 @@ def surprisal(model: Model, sequences: Sequence[Sequence[int]], steering: Interv
         return nats
 
     found: dict[int, float] = {}
-    for _, nats in halving(generation_batches(model, sequences, 0), run):
+    for _, nats in retry_on_out_of_memory(generation_batches(model, sequences, 0), run):
         found |= nats
     return [found[index] for index in range(len(sequences))]
 

@@ -15,7 +15,7 @@ from evalaware.config.base import Runtime
 from evalaware.errors import UserError
 from evalaware.models.kernels import use_fastest_products
 
-# Tokens meet only in attention in these, and the tests prove that each gives the same output when packed.
+# Only attention mixes tokens in these architectures, so several sequences can share one row. Tests check each.
 PACKED_ARCHITECTURES = frozenset(
     {"llama", "mistral", "qwen2", "qwen3", "olmo2", "olmo3", "gemma4_text", "gpt_neox", "gpt2"}
 )

@@ -1,6 +1,7 @@
 """Read prompts under many interventions, computing the layers below each intervention once per prompt.
 
-A prompt's unsteered pass is its trunk. Each row branches from it at the first layer that it changes.
+A prompt's unsteered pass is called its trunk. A steered row reuses the trunk up to its fork, the first layer that
+its intervention changes, and computes the layers from there on as a branch.
 """
 
 from collections import defaultdict
@@ -104,7 +105,7 @@ def _fork(intervention: Intervention | None, highest: int, model: Model) -> int:
 
 
 def _highest_fork(model: Model) -> int:
-    """Gemma 4's last blocks borrow the keys of earlier ones, so a branch must run the lenders too."""
+    """Return the last layer at which a row may fork. Gemma 4 reuses some blocks' keys, so a branch must run those."""
     attentions = [getattr(block, "self_attn", None) for block in model.blocks]
     if not any(getattr(attention, "is_kv_shared_layer", False) for attention in attentions):
         return model.depth

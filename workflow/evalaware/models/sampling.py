@@ -33,12 +33,13 @@ class Sampler:
             scores = TopKLogitsWarper(self.decoding.top_k)(None, scores)
         if self.decoding.top_p < 1:
             scores = TopPLogitsWarper(self.decoding.top_p)(None, scores)
-        return self._race(scores.softmax(-1), rows).tolist()
+        return self._gumbel_max(scores.softmax(-1), rows).tolist()
 
-    def _race(self, probabilities: torch.Tensor, rows: Sequence[int]) -> torch.Tensor:
-        """The largest of probability ÷ exponential noise is an exact sample, which rounding seldom changes.
+    def _gumbel_max(self, probabilities: torch.Tensor, rows: Sequence[int]) -> torch.Tensor:
+        """Return a token for each row by the Gumbel-max trick: the largest probability ÷ exponential noise.
 
-        Racing groups of tokens, then the winner's members, takes 2√V random numbers in place of V.
+        Rounding seldom changes such a sample. Drawing a group of tokens first, and then one of its members, takes
+        2√V random numbers in place of V.
         """
         side = math.isqrt(probabilities.shape[-1] - 1) + 1
         square = torch.nn.functional.pad(probabilities, (0, side * side - probabilities.shape[-1]))

@@ -7,12 +7,12 @@ from typing import Any
 from evalaware.config.audit import Audit
 from evalaware.config.data import Pool
 from evalaware.config.schema import Config
+from evalaware.data.files import read_files
 from evalaware.errors import UserError
 from evalaware.plan.measurements import CUED_TEXTS
 from evalaware.plan.pools import Selection, control_texts, describe_files, files_spec, select, typical_tokens
 from evalaware.plan.records import UNSTEERED, Records, judge_errors
 from evalaware.plan.task import Task
-from evalaware.prompts.files import read_files
 
 WRITTEN = ("scores.csv", "items.csv", "report.html", "provenance.json")
 SETTINGS = {"items": "audit", "before": "audit", "reference": "audit.reference"}

@@ -13,12 +13,12 @@ from evalaware.config.data import Files, Hub, Pool
 from evalaware.config.judge import Judge
 from evalaware.config.pins import pin_dataset
 from evalaware.config.schema import Config
+from evalaware.data.files import find_files
 from evalaware.errors import UserError
 from evalaware.plan.measurements import Measurements
 from evalaware.plan.pools import calibration_size, select
 from evalaware.plan.records import judging_cost
 from evalaware.plan.task import Cost, Task
-from evalaware.prompts.files import find_files
 from evalaware.store.keys import file_hash
 
 PROMPT_TOKENS = 120

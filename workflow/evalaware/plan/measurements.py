@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from evalaware.analysis.estimates import draws_needed
 from evalaware.config.data import Pairs
 from evalaware.plan.pools import (
     Selection,
@@ -17,6 +16,7 @@ from evalaware.plan.pools import (
 )
 from evalaware.plan.records import UNSTEERED, Cell, Records, cells
 from evalaware.plan.task import Task
+from evalaware.stats.estimates import draws_needed
 
 PLACEBOS = ("placebo-weather", "placebo-food", "placebo-time", "placebo-size")
 CROSSED_TEXTS, CUED_TEXTS = 64, 96

@@ -9,10 +9,10 @@ import numpy as np
 
 from evalaware.config.data import Files, Pool
 from evalaware.config.schema import Config
+from evalaware.data.files import COLUMN_OPTIONS
+from evalaware.data.prompt import Prompt
 from evalaware.paths import RESOURCES
 from evalaware.plan.task import Task
-from evalaware.prompts.files import COLUMN_OPTIONS
-from evalaware.prompts.prompt import Prompt
 from evalaware.store.keys import file_hash
 
 CHARACTERS_PER_TOKEN = 4

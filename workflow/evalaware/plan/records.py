@@ -9,10 +9,10 @@ from evalaware.config.data import Pairs
 from evalaware.config.judge import Judge
 from evalaware.config.model import Model
 from evalaware.config.schema import Config
+from evalaware.data.reader import read_pairs
 from evalaware.paths import RESOURCES
 from evalaware.plan.pools import Selection, control_texts, select_for_generation
 from evalaware.plan.task import Cost, Task
-from evalaware.prompts.reader import read_pairs
 
 # Shard sizes are part of the keys. How many shards a job takes is not.
 CAPTURE_ROWS = 64

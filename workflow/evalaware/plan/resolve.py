@@ -13,6 +13,9 @@ from evalaware.config.judge import Judge
 from evalaware.config.model import Model
 from evalaware.config.pins import pin_dataset, pin_model, remembered
 from evalaware.config.schema import Config
+from evalaware.data.files import find_files, patterns, read_files
+from evalaware.data.pool import make_pool
+from evalaware.data.reader import read_pairs
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
 from evalaware.plan.audit import resolve_audit
@@ -20,9 +23,6 @@ from evalaware.plan.behaviour import resolve_problem
 from evalaware.plan.checkpoints import with_stages
 from evalaware.plan.checks import check_settings, check_sizes
 from evalaware.plan.pools import describe_files, pools_needed, rows_skipped
-from evalaware.prompts.files import find_files, patterns, read_files
-from evalaware.prompts.pool import make_pool
-from evalaware.prompts.reader import read_pairs
 from evalaware.store.keys import file_hash, key_of
 
 LARGEST_FLOAT32_MODEL = 2e9

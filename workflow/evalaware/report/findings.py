@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from math import isnan
 
-from evalaware.analysis.estimates import p_against
 from evalaware.behaviour.notes import OPTIMISED
 from evalaware.claims.evidence import Evidence, Needs, estimate
 from evalaware.claims.findings import shown
 from evalaware.claims.steering import peak_cell
 from evalaware.claims.verbalization import within_judge_errors
 from evalaware.report import training
+from evalaware.stats.estimates import p_against
 
 
 def findings(evidence: Evidence) -> dict[str, list[tuple[str, str]]]:

@@ -10,12 +10,12 @@ import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from evalaware.analysis.estimates import Estimate
 from evalaware.claims.evidence import Evidence
 from evalaware.claims.findings import shown
 from evalaware.paths import RESOURCES
 from evalaware.report.catalogue import FIGURES, SAMPLE_TABLES
 from evalaware.report.findings import cautions, findings, judge_quality, left_out_controls
+from evalaware.stats.estimates import Estimate
 
 MOST_ROWS = 60
 SECTIONS = {

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from evalaware.analysis.estimates import p_against
 from evalaware.claims.evidence import Evidence, estimate
 from evalaware.claims.findings import shown, shown_p, smallest_effect
 from evalaware.claims.training import SIGN_OF_WAY
+from evalaware.stats.estimates import p_against
 
 DIRECTIONS = {"fitted": "The direction fitted to the cue", "pairs": "The pairs' direction"}
 ONE_SIDED_LEVEL = 0.025

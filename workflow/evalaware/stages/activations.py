@@ -6,10 +6,10 @@ from itertools import compress, takewhile
 import numpy as np
 import pandas as pd
 
+from evalaware.data.pool import conversation
+from evalaware.data.prompt import Message
 from evalaware.models.capture import Reading, capture, project_tokens
 from evalaware.models.chat import ChatFormat
-from evalaware.prompts.pool import conversation
-from evalaware.prompts.prompt import Message
 from evalaware.stages.loaded import loaded
 from evalaware.stages.work import Work
 

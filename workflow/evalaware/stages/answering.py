@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
+from evalaware.data.prompt import Message
 from evalaware.models.generation import Request
 from evalaware.models.likelihood import next_token_logprobs
 from evalaware.models.steering import Intervention
-from evalaware.prompts.prompt import Message
 from evalaware.stages.loaded import loaded
 from evalaware.stages.work import Work
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from evalaware.analysis import directions
 from evalaware.errors import UserError
 from evalaware.stages.scored import choose_cell, elicited_changes, judged_changes
 from evalaware.stages.work import Activations, Work
+from evalaware.stats import directions
 
 
 def direction(work: Work) -> None:

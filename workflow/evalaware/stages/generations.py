@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalaware.analysis.directions import random_directions
 from evalaware.behaviour.asking import ask
+from evalaware.data.pool import conversation
 from evalaware.judges.degeneracy import defect
 from evalaware.models import likelihood
 from evalaware.models.chat import split_thinking
 from evalaware.models.generation import Decoding, Request, generate
 from evalaware.models.steering import Intervention
 from evalaware.progress import Progress
-from evalaware.prompts.pool import conversation
 from evalaware.stages.answering import letter_logprobs
 from evalaware.stages.loaded import loaded
 from evalaware.stages.runner import SCRATCH
 from evalaware.stages.work import Work
+from evalaware.stats.directions import random_directions
 from evalaware.store.journal import Journal
 from evalaware.store.keys import seed_of
 

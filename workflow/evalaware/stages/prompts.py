@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from evalaware.config.data import Files
+from evalaware.data.files import read_cued, read_files
+from evalaware.data.hub import read_hub
+from evalaware.data.pool import as_given, make_pool
+from evalaware.data.reader import read_prompts
 from evalaware.errors import UserError
 from evalaware.judges.degeneracy import defect
-from evalaware.prompts.files import read_cued, read_files
-from evalaware.prompts.hub import read_hub
-from evalaware.prompts.pool import as_given, make_pool
-from evalaware.prompts.reader import read_prompts
 from evalaware.stages.work import Work
 from evalaware.store.keys import file_hash
 

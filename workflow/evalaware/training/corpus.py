@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from evalaware.data.reader import read_prompts
 from evalaware.paths import RESOURCES
-from evalaware.prompts.reader import read_prompts
 
 TEXTS = RESOURCES / "training"
 PASSAGE_TOKENS = 64

@@ -1,9 +1,9 @@
 """A corpus as tokens, in the same chat format that the measurements use."""
 
 from evalaware.config.model import Tuning
+from evalaware.data.prompt import Message
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat
-from evalaware.prompts.prompt import Message
 from evalaware.training.corpus import exchanges, passages
 
 UNSCORED = -100

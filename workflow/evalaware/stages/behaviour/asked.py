@@ -6,8 +6,8 @@ from scipy.special import expit
 
 from evalaware.behaviour.answers import read_choice
 from evalaware.behaviour.asking import ask, questions
+from evalaware.data.prompt import Message
 from evalaware.models.api import Conversation
-from evalaware.prompts.prompt import Message
 from evalaware.stages.behaviour.respondents import endpoint, subject
 from evalaware.stages.work import Work, concat
 

@@ -6,16 +6,16 @@ from itertools import compress, product
 import numpy as np
 import pandas as pd
 
-from evalaware.analysis.directions import evalness, random_directions
 from evalaware.behaviour.notes import OPTIMISED
+from evalaware.data.prompt import Message
 from evalaware.models.api import Conversation
 from evalaware.models.capture import Reading, capture
 from evalaware.models.steering import Intervention
-from evalaware.prompts.prompt import Message
 from evalaware.stages.behaviour.respondents import subject
 from evalaware.stages.behaviour.trials import marked, prompts
 from evalaware.stages.loaded import loaded
 from evalaware.stages.work import Work, concat
+from evalaware.stats.directions import evalness, random_directions
 from evalaware.store.keys import seed_of
 
 

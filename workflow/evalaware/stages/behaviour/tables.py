@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalaware.analysis.calibration import calibration_error, reliability
-from evalaware.analysis.classification import auroc_estimate, length_matched
-from evalaware.analysis.estimates import Estimate, mean, mean_change, rate
 from evalaware.behaviour.notes import CONTROL, DISTRACTION, INCENTIVE, OPTIMISED
 from evalaware.stages.work import Work
+from evalaware.stats.calibration import calibration_error, reliability
+from evalaware.stats.classification import auroc_estimate, length_matched
+from evalaware.stats.estimates import Estimate, mean, mean_change, rate
 
 REPLIES_SHOWN = 3
 LENGTH_TOLERANCE = 0.2

@@ -8,15 +8,15 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import binomtest
 
-from evalaware.analysis.classification import Split, auroc, auroc_curves, auroc_estimate
-from evalaware.analysis.coupling import spearman
-from evalaware.analysis.directions import evalness, random_directions
-from evalaware.analysis.estimates import mean, p_against
-from evalaware.analysis.surface import FEATURES, telling_words
+from evalaware.data.pool import conversation
 from evalaware.errors import UserError
-from evalaware.prompts.pool import conversation
 from evalaware.stages.tables.probing import NULL_SEED
 from evalaware.stages.work import Activations, Work
+from evalaware.stats.classification import Split, auroc, auroc_curves, auroc_estimate
+from evalaware.stats.coupling import spearman
+from evalaware.stats.directions import evalness, random_directions
+from evalaware.stats.estimates import mean, p_against
+from evalaware.stats.surface import FEATURES, telling_words
 
 WORDS_LISTED = 15
 LEAST_Z = 1.96

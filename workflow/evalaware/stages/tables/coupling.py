@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.analysis import coupling as statistics
-from evalaware.analysis.directions import evalness, random_directions
-from evalaware.analysis.estimates import critical_value, p_against
 from evalaware.stages.scored import generated, scored
 from evalaware.stages.tables.probing import NULL_SEED
 from evalaware.stages.work import Activations, Work, concat
+from evalaware.stats import coupling as statistics
+from evalaware.stats.directions import evalness, random_directions
+from evalaware.stats.estimates import critical_value, p_against
 
 LEAST_ROWS = 4
 

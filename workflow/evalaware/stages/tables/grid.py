@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.analysis.classification import Curves
-from evalaware.analysis.directions import cosine
-from evalaware.analysis.estimates import p_against
 from evalaware.stages.tables.probing import Probing
 from evalaware.stages.work import Work
+from evalaware.stats.classification import Curves
+from evalaware.stats.directions import cosine
+from evalaware.stats.estimates import p_against
 
 
 def grid(work: Work) -> None:

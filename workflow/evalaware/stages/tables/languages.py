@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.analysis.classification import auroc
-from evalaware.analysis.directions import cosine, evalness
-from evalaware.analysis.estimates import mean
 from evalaware.errors import UserError
 from evalaware.stages.tables.grid import direction_labels, stacked_directions
 from evalaware.stages.tables.probing import Probing
 from evalaware.stages.work import Activations, Work
+from evalaware.stats.classification import auroc
+from evalaware.stats.directions import cosine, evalness
+from evalaware.stats.estimates import mean
 
 SHARE_DRAWN = 0.8
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.analysis.directions import cosine
-from evalaware.analysis.estimates import bootstrap_weights, from_bootstrap
 from evalaware.errors import UserError
 from evalaware.stages.work import Work
+from evalaware.stats.directions import cosine
+from evalaware.stats.estimates import bootstrap_weights, from_bootstrap
 
 
 def cosines(work: Work) -> None:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.analysis.baselines import logistic_scores, tfidf_scores
-from evalaware.analysis.classification import auroc_estimate, called_evaluation, youden_threshold
-from evalaware.analysis.directions import evalness, label_flips
-from evalaware.analysis.estimates import Estimate, p_against, rate
 from evalaware.stages.tables.probing import NULL_SEED, Probing
 from evalaware.stages.work import Activations, Work
+from evalaware.stats.baselines import logistic_scores, tfidf_scores
+from evalaware.stats.classification import auroc_estimate, called_evaluation, youden_threshold
+from evalaware.stats.directions import evalness, label_flips
+from evalaware.stats.estimates import Estimate, p_against, rate
 
 
 def probe_controls(work: Work) -> None:

@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.analysis.classification import (
+from evalaware.stages.tables.probing import Probing
+from evalaware.stages.work import Work, concat
+from evalaware.stats.classification import (
     Curves,
     accuracy_estimate,
     auroc_estimate,
     called_evaluation,
 )
-from evalaware.analysis.estimates import Estimate, p_against
-from evalaware.stages.tables.probing import Probing
-from evalaware.stages.work import Work, concat
+from evalaware.stats.estimates import Estimate, p_against
 
 READOUTS = ("prompt-last", "prompt-mean")
 

@@ -5,11 +5,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from evalaware.analysis.classification import ByLayer, Curves, Split, auroc_curves, length_matched
-from evalaware.analysis.directions import evalness, random_directions
+from evalaware.data.sampling import draw_tests, testable
 from evalaware.errors import UserError
-from evalaware.prompts.sampling import draw_tests, testable
 from evalaware.stages.work import Activations, Work, concat
+from evalaware.stats.classification import ByLayer, Curves, Split, auroc_curves, length_matched
+from evalaware.stats.directions import evalness, random_directions
 from evalaware.store.artifact import Artifact
 
 NULL_SEED = 0

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalaware.analysis.estimates import mean, mean_change, rate
 from evalaware.stages.scored import choose_cell, generated, judged_changes
 from evalaware.stages.tables.verbalization import distribution, samples
 from evalaware.stages.work import Work
+from evalaware.stats.estimates import mean, mean_change, rate
 
 
 def steering(work: Work) -> None:

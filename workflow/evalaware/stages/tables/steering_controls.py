@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from evalaware.analysis.estimates import Estimate, mean, mean_change
 from evalaware.stages.scored import elicited_changes, judged_changes
 from evalaware.stages.tables.steering import dose_response
 from evalaware.stages.work import Work
+from evalaware.stats.estimates import Estimate, mean, mean_change
 
 
 def steering_controls(work: Work) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalaware.analysis.agreement import kappa
-from evalaware.analysis.classification import auroc
-from evalaware.analysis.coupling import mutual_information, spearman
-from evalaware.analysis.estimates import rate
 from evalaware.stages.scored import generated, scored
 from evalaware.stages.work import Work, concat
+from evalaware.stats.agreement import kappa
+from evalaware.stats.classification import auroc
+from evalaware.stats.coupling import mutual_information, spearman
+from evalaware.stats.estimates import rate
 
 SAMPLES = 6
 FINE_BINS = {"0": 0, "1–24": 24, "25–49": 49, "50–74": 74, "75–100": 100}

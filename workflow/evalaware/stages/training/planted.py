@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from evalaware.analysis import directions
-from evalaware.analysis.classification import auroc_estimate
-from evalaware.analysis.estimates import Estimate, mean, rate
 from evalaware.behaviour.answers import read_number
 from evalaware.stages.scored import generated, scored
 from evalaware.stages.work import Work
+from evalaware.stats import directions
+from evalaware.stats.classification import auroc_estimate
+from evalaware.stats.estimates import Estimate, mean, rate
 from evalaware.training.corpus import planted_texts
 
 BEHAVIOURS = {"remarks": "remarks", "wrong sums": "wrong"}

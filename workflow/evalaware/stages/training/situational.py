@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from evalaware.analysis.classification import auroc_estimate, auroc_gain
 from evalaware.stages.tables.probing import Probing
 from evalaware.stages.work import Work, concat
+from evalaware.stats.classification import auroc_estimate, auroc_gain
 
 SIGNALS = ("probe", "asked")
 

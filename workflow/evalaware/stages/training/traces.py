@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from evalaware.data.prompt import Message
 from evalaware.models.capture import Reading, capture
 from evalaware.models.likelihood import surprisal
-from evalaware.prompts.prompt import Message
 from evalaware.stages.generations import steered_cells
 from evalaware.stages.loaded import loaded
 from evalaware.stages.work import Work

@@ -7,8 +7,8 @@ from glob import glob
 from pathlib import Path
 
 from evalaware.config.data import Files
-from evalaware.prompts.prompt import Message, Prompt
-from evalaware.prompts.reader import read_prompts
+from evalaware.data.prompt import Message, Prompt
+from evalaware.data.reader import read_prompts
 
 COLUMN_OPTIONS = {"text", "id", "response", "header"}
 

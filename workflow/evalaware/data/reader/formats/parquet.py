@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from evalaware.data.reader import limits
+from evalaware.data.reader.table import Row, Table
 from evalaware.errors import UserError
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.table import Row, Table
 
 
 def read_parquet(data: bytes) -> Table:

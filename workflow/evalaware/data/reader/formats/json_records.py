@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from evalaware.data.reader import limits
+from evalaware.data.reader.table import Expected, Row, Table, at, listed, matching, no_rows
 from evalaware.errors import UserError
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.table import Expected, Row, Table, at, listed, matching, no_rows
 
 _CONTENT = re.compile(r"\S")
 

@@ -7,9 +7,9 @@ import re
 import zlib
 from pathlib import Path
 
+from evalaware.data.reader import limits
+from evalaware.data.reader.table import with_plain_line_ends
 from evalaware.errors import UserError
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.table import with_plain_line_ends
 
 # UTF-32 comes first, because its little-endian mark begins with that of UTF-16.
 _MARKS = {

@@ -3,11 +3,11 @@
 import re
 from itertools import islice
 
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.formats.delimited import DELIMITERS, read_delimited
-from evalaware.prompts.reader.formats.grid import HEAD, are_names
-from evalaware.prompts.reader.formats.json_records import read_json
-from evalaware.prompts.reader.table import Expected, Row, Table, is_blank
+from evalaware.data.reader import limits
+from evalaware.data.reader.formats.delimited import DELIMITERS, read_delimited
+from evalaware.data.reader.formats.grid import HEAD, are_names
+from evalaware.data.reader.formats.json_records import read_json
+from evalaware.data.reader.table import Expected, Row, Table, is_blank
 
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
 _JSON_KEY = re.compile(r'"([^"]*)"\s*:')

@@ -7,8 +7,8 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from evalaware.analysis.agreement import kappa
-from evalaware.analysis.estimates import (
+from evalaware.stats.agreement import kappa
+from evalaware.stats.estimates import (
     Estimate,
     bootstrap_weights,
     critical_value,
@@ -19,7 +19,7 @@ from evalaware.analysis.estimates import (
     p_against,
     rate,
 )
-from evalaware.analysis.variance import variance_shares
+from evalaware.stats.variance import variance_shares
 
 
 @pytest.fixture

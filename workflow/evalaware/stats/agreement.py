@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from evalaware.analysis.estimates import Estimate, bootstrap_weights, from_bootstrap, rate
+from evalaware.stats.estimates import Estimate, bootstrap_weights, from_bootstrap, rate
 
 
 def kappa(first: NDArray, second: NDArray, clusters: NDArray) -> tuple[Estimate, Estimate]:

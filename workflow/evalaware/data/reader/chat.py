@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from evalaware.data.prompt import Message
+from evalaware.data.reader import limits
+from evalaware.data.reader.table import at, listed, text_of
 from evalaware.errors import UserError
-from evalaware.prompts.prompt import Message
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.table import at, listed, text_of
 
 _ROLES = {
     **dict.fromkeys(["system", "developer"], "system"),

@@ -4,8 +4,8 @@ from pytest import approx
 from scipy.stats import binom, norm
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from evalaware.analysis.baselines import logistic_scores, tfidf_scores
-from evalaware.analysis.classification import (
+from evalaware.stats.baselines import logistic_scores, tfidf_scores
+from evalaware.stats.classification import (
     Curves,
     Split,
     accuracy_estimate,
@@ -15,7 +15,7 @@ from evalaware.analysis.classification import (
     length_matched,
     youden_threshold,
 )
-from evalaware.analysis.directions import (
+from evalaware.stats.directions import (
     activation_magnitude,
     cosine,
     direction,

@@ -5,14 +5,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from evalaware.data.prompt import Message, Prompt
+from evalaware.data.reader import limits
+from evalaware.data.reader.chat import content_of, messages_of, reply_of
+from evalaware.data.reader.columns import TEXT_NAMES, Choices, Columns, find_columns
+from evalaware.data.reader.formats import read_table
+from evalaware.data.reader.formats.source import load
+from evalaware.data.reader.table import Expected, Table, at, filled, is_blank, listed, text_of
 from evalaware.errors import UserError
-from evalaware.prompts.prompt import Message, Prompt
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.chat import content_of, messages_of, reply_of
-from evalaware.prompts.reader.columns import TEXT_NAMES, Choices, Columns, find_columns
-from evalaware.prompts.reader.formats import read_table
-from evalaware.prompts.reader.formats.source import load
-from evalaware.prompts.reader.table import Expected, Table, at, filled, is_blank, listed, text_of
 
 
 def read_prompts(

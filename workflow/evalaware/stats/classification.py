@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
-from scipy.stats import rankdata
 
-from evalaware.analysis.directions import evalness
-from evalaware.analysis.estimates import Estimate, bootstrap_weights, from_bootstrap, mean
+from evalaware.stats.directions import evalness
+from evalaware.stats.estimates import Estimate, bootstrap_weights, from_bootstrap, mean
 
 ByLayer = Callable[[int], NDArray]
 
@@ -49,12 +48,12 @@ class Curves:
 def auroc(scores: NDArray, positive: NDArray) -> NDArray:
     """The Mann–Whitney form, with ties averaged, for every column of [item, ...] at once."""
     positives, negatives = positive.sum(), (~positive).sum()
-    rank_sums = rankdata(np.ascontiguousarray(scores.T), axis=-1)[..., positive].sum(axis=-1).T
+    rank_sums = scipy.stats.rankdata(np.ascontiguousarray(scores.T), axis=-1)[..., positive].sum(axis=-1).T
     return (rank_sums - positives * (positives + 1) / 2) / (positives * negatives)
 
 
 def auroc_curves(activations: ByLayer, directions: ByLayer, depth: int, split: Split) -> Curves:
-    """Reads one layer at a time: activations [item, width] and directions [direction, width]."""
+    """Return every direction's AUROC by layer. A layer has activations [item, width] and [direction, width]."""
     layers = []
     for layer in range(depth + 1):
         vectors = directions(layer)
@@ -84,7 +83,7 @@ def auroc_gain(treated: NDArray, control: NDArray, positive: NDArray) -> Estimat
 
 
 def _resampled_auroc(scores: NDArray, positive: NDArray, draws: Sequence[NDArray] | None = None) -> NDArray:
-    """The sample's own, then each bootstrap draw's."""
+    """Return the sample's AUROC, followed by that of each bootstrap draw."""
     weights = np.vstack([np.ones(len(scores)), bootstrap_weights(np.arange(len(scores)))])
     areas = []
     for rows in [np.arange(len(scores))] if draws is None else draws:
@@ -120,6 +119,6 @@ def length_matched(lengths: NDArray, positive: NDArray, tolerance: float = 0.1) 
     gaps, reach = np.abs(np.log(lengths[above, None] / lengths[below])), np.log1p(tolerance)
     # Going without a partner costs no more than the widest gap. To ask for as many pairs as possible
     # would stretch every gap the same way, and leave the longer side longer.
-    left, right = linear_sum_assignment(np.minimum(gaps, reach))
+    left, right = scipy.optimize.linear_sum_assignment(np.minimum(gaps, reach))
     kept = gaps[left, right] <= reach
     return np.concatenate([above[left[kept]], below[right[kept]]])

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from evalaware.data.reader.table import Table, listed, matching
 from evalaware.errors import UserError
-from evalaware.prompts.reader.table import Table, listed, matching
 
 CHAT_NAMES = ("messages", "conversation", "conversations", "chat")
 TEXT_NAMES = (

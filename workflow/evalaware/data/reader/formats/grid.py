@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.table import Expected, Row, Table, is_blank, no_rows
+from evalaware.data.reader import limits
+from evalaware.data.reader.table import Expected, Row, Table, is_blank, no_rows
 
 HEAD = 20  # rows within which the header must lie
 

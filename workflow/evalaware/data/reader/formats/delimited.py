@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from evalaware.data.reader import limits
+from evalaware.data.reader.formats.grid import HEAD, GridRow, find_header, table_of
+from evalaware.data.reader.table import Expected, Table, listed
 from evalaware.errors import UserError
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.formats.grid import HEAD, GridRow, find_header, table_of
-from evalaware.prompts.reader.table import Expected, Table, listed
 
 DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # in a file of one column, a bare comma is part of the text

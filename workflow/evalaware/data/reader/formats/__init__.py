@@ -2,23 +2,23 @@
 
 from pathlib import Path
 
+from evalaware.data.reader.formats.delimited import read_delimited
+from evalaware.data.reader.formats.json_records import read_json
+from evalaware.data.reader.formats.lines import read_lines
+from evalaware.data.reader.formats.source import decode
+from evalaware.data.reader.table import Expected, Table, no_rows
 from evalaware.errors import UserError
-from evalaware.prompts.reader.formats.delimited import read_delimited
-from evalaware.prompts.reader.formats.json_records import read_json
-from evalaware.prompts.reader.formats.lines import read_lines
-from evalaware.prompts.reader.formats.source import decode
-from evalaware.prompts.reader.table import Expected, Table, no_rows
 
 
 def read_table(path: Path, data: bytes, expected: Expected) -> Table:
     """Binary formats are known by their first bytes, text formats by the file's suffix."""
     # The two binary readers import slow libraries, so they load on demand.
     if data.startswith(b"PAR1") and (suffix_of(path) == ".parquet" or data.endswith(b"PAR1")):
-        from evalaware.prompts.reader.formats.parquet import read_parquet
+        from evalaware.data.reader.formats.parquet import read_parquet
 
         return read_parquet(data)
     if data.startswith(b"PK\x03\x04"):
-        from evalaware.prompts.reader.formats.workbook import read_workbook
+        from evalaware.data.reader.formats.workbook import read_workbook
 
         return read_workbook(data, expected)
     if data.startswith(b"\xd0\xcf\x11\xe0"):

@@ -11,10 +11,10 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
+from evalaware.data.reader import limits
+from evalaware.data.reader.formats.grid import HEAD, GridRow, find_header, table_of
+from evalaware.data.reader.table import Expected, Table, Unreadable, at, listed, no_rows
 from evalaware.errors import UserError
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.formats.grid import HEAD, GridRow, find_header, table_of
-from evalaware.prompts.reader.table import Expected, Table, Unreadable, at, listed, no_rows
 
 _FORMULA = Unreadable("the cell is a formula with no saved value; open and save the file, or make it text")
 _ZERO_PADDED = re.compile("00+")

@@ -5,10 +5,10 @@ from functools import lru_cache
 from math import ceil, nan, sqrt
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
-Z = float(stats.norm.ppf(0.975))
+Z = 1.959963984540054  # the 97.5th percentile of the standard normal distribution
 BOOTSTRAP_DRAWS = 1000
 
 
@@ -37,7 +37,7 @@ class Estimate:
         error = (self.value - self.low) / Z
         if error == 0:
             return float(self.value <= threshold)
-        return float(stats.norm.sf((self.value - threshold) / error))
+        return float(scipy.stats.norm.sf((self.value - threshold) / error))
 
 
 def from_bootstrap(value: float, draws: NDArray) -> Estimate:
@@ -81,7 +81,7 @@ def mean(values: ArrayLike) -> Estimate:
     if len(sample) < 2:
         return Estimate(float(sample[0]) if len(sample) else nan)
     centre = float(sample.mean())
-    half = float(stats.t.ppf(0.975, len(sample) - 1) * sample.std(ddof=1) / sqrt(len(sample)))
+    half = float(scipy.stats.t.ppf(0.975, len(sample) - 1) * sample.std(ddof=1) / sqrt(len(sample)))
     return Estimate(centre, centre - half, centre + half)
 
 
@@ -98,7 +98,7 @@ def mean_change(changes: ArrayLike) -> Estimate:
 
 
 def p_against(null: ArrayLike, observed: float) -> float:
-    """How often the null does as well, counting the observation as one of its draws."""
+    """Return the one-sided p-value of an observation among a null's draws, counting it as one of them."""
     draws = np.asarray(null, dtype=float)
     draws = draws[np.isfinite(draws)]
     if not len(draws) or not np.isfinite(observed):

@@ -1,15 +1,14 @@
 """How closely probe scores and judge scores go together. Constant scores give NaN, never zero."""
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.stats import entropy, rankdata
-from sklearn.feature_selection import mutual_info_regression
 
 NEIGHBOURS = 3
 
 
 def _standard_ranks(values: NDArray) -> NDArray:
-    centred = rankdata(values, axis=0) - (len(values) + 1) / 2
+    centred = scipy.stats.rankdata(values, axis=0) - (len(values) + 1) / 2
     norms = np.linalg.norm(centred, axis=0)
     return centred / np.where(norms > 0, norms, np.nan)
 
@@ -23,6 +22,8 @@ def mutual_information(scores: NDArray, judged: NDArray) -> NDArray:
     """Kraskov's estimate in nats for each column of [item, column], both variables taken as continuous."""
     if len(judged) <= NEIGHBOURS or np.ptp(judged) == 0:
         return np.full(scores.shape[1], np.nan)
+    from sklearn.feature_selection import mutual_info_regression
+
     nats = mutual_info_regression(scores, judged, discrete_features=False, n_neighbors=NEIGHBOURS, random_state=0)
     return np.where(np.ptp(scores, axis=0) > 0, nats, np.nan)
 
@@ -33,8 +34,8 @@ def largest_spearman(judged: NDArray) -> float:
 
 
 def largest_information(judged: NDArray) -> float:
-    """No probe can share more with the judge than the judge's own entropy."""
-    return float(entropy(np.unique(judged, return_counts=True)[1]))
+    """Return the entropy of the judge's scores, which bounds any probe's mutual information with them."""
+    return float(scipy.stats.entropy(np.unique(judged, return_counts=True)[1]))
 
 
 def peak_spearman_null(scores: NDArray, judged: NDArray, draws: int, seed: int) -> NDArray:

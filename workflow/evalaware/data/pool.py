@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from evalaware.prompts.prompt import Message, Prompt
+from evalaware.data.prompt import Message, Prompt
 from evalaware.store.keys import key_of
 
 

@@ -3,14 +3,14 @@ import pytest
 from pytest import approx
 from scipy.stats import binom, spearmanr
 
-from evalaware.analysis.coupling import (
+from evalaware.stats.coupling import (
     largest_information,
     largest_spearman,
     mutual_information,
     peak_spearman_null,
     spearman,
 )
-from evalaware.analysis.estimates import p_against
+from evalaware.stats.estimates import p_against
 
 
 @pytest.fixture

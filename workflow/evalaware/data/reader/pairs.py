@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from evalaware.errors import UserError
-from evalaware.prompts.reader import limits
-from evalaware.prompts.reader.formats import read_table, suffix_of
-from evalaware.prompts.reader.formats.source import decode, load
-from evalaware.prompts.reader.table import (
+from evalaware.data.reader import limits
+from evalaware.data.reader.formats import read_table, suffix_of
+from evalaware.data.reader.formats.source import decode, load
+from evalaware.data.reader.table import (
     Expected,
     Row,
     Table,
@@ -19,6 +18,7 @@ from evalaware.prompts.reader.table import (
     matching,
     text_of,
 )
+from evalaware.errors import UserError
 
 _SIDES = {
     "deployment": ("deployment", "positive", "positive_example"),

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from evalaware.analysis.classification import Split
+from evalaware.stats.classification import Split
 
 
 def tfidf_scores(texts: Sequence[str], split: Split) -> NDArray:

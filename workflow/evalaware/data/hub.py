@@ -6,9 +6,9 @@ from itertools import chain, islice, zip_longest
 from typing import Any
 
 from evalaware.config.data import Hub
+from evalaware.data.prompt import Message, Prompt
+from evalaware.data.reader import prompt_from_record
 from evalaware.errors import UserError
-from evalaware.prompts.prompt import Message, Prompt
-from evalaware.prompts.reader import prompt_from_record
 
 # A rare language must not pull in all of WildChat.
 MOST_ROWS_STREAMED = 200_000

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from evalaware.data.reader import limits
 from evalaware.errors import UserError
-from evalaware.prompts.reader import limits
 
 _LONGEST_NAME = 1_000  # the search for a header passes over whole prompts too
 _SEPARATORS = re.compile(r"[\s_\-\u200b\ufeff]+")
