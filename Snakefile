@@ -2,42 +2,43 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from evalaware.cli.workflow import Workflow
+from evalaware.dag.snakefile import Studies
 
-# The package turns the config into jobs, and leaves out whatever the cache already holds.
-study = Workflow(workflow, config)
-
-
-workdir: study.run.folder
+# The config holds overrides of conf/, such as `--config study=smoke`. The wildcard {study} names a study's folder.
+studies = Studies(config, lambda: workflow.cores)
 
 
+include: "workflow/rules/common.smk"
+# The paper's method.
 include: "workflow/rules/prompts.smk"
-include: "workflow/rules/environments.smk"
-include: "workflow/rules/downloads.smk"
-include: "workflow/rules/training.smk"
-include: "workflow/rules/activations.smk"
-include: "workflow/rules/directions.smk"
-include: "workflow/rules/generations.smk"
-include: "workflow/rules/judgments.smk"
-include: "workflow/rules/calls.smk"
-include: "workflow/rules/tables.smk"
+include: "workflow/rules/software.smk"
+include: "workflow/rules/probe.smk"
+include: "workflow/rules/verbalization.smk"
+include: "workflow/rules/coupling.smk"
+include: "workflow/rules/steering.smk"
+include: "workflow/rules/lineage.smk"
 include: "workflow/rules/report.smk"
-include: "workflow/rules/tracking.smk"
+# What the other studies add.
+include: "workflow/rules/multilingual.smk"
+include: "workflow/rules/stability.smk"
+include: "workflow/rules/behaviour.smk"
+include: "workflow/rules/training.smk"
+include: "workflow/rules/audit.smk"
 
 
 rule all:
     default_target: True
     input:
-        study.markers(),
+        studies.goals,
 
 
 onstart:
-    study.start()
+    studies.start()
 
 
 onsuccess:
-    study.conclude(failed=False)
+    studies.finish(failed=False)
 
 
 onerror:
-    study.conclude(failed=True)
+    studies.finish(failed=True)

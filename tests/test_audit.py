@@ -74,11 +74,15 @@ def test_items_are_ranked_against_the_reference(audited):
     items = read_csv(config.folder / "items.csv")
     assert items["evalness"].dropna().is_monotonic_decreasing
     assert items["id"].iloc[-1] == "long" and items["rank"].tolist()[:-1] == list(range(1, len(ITEMS)))
-    (ranking,) = (config.cache / "ranking").iterdir()
+    (ranking,) = config.folder.glob("steps/compare_with_reference/*/*/")
     reference = pd.read_parquet(ranking / "reference.parquet")["evalness"]
     assert len(reference) == len(REFERENCE)
     expected = [percentileofscore(reference, score, "mean") for score in items["evalness"].dropna()]
     assert items["percentile"].dropna().tolist() == pytest.approx(expected)
+
+
+def test_output_changes_only_with_a_new_version(audited, check_golden):
+    check_golden("audit", audited[0], "take_responses", "rank_items", "highlight_tokens")
 
 
 def test_giveaways_name_what_separates_the_file(audited):

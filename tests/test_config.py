@@ -1,17 +1,17 @@
 import json
 import threading
+import tomllib
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from evalaware.cli import main
-from evalaware.config.compose import compose
 from evalaware.config.library import Library
-from evalaware.config.schema import Config
-from evalaware.paths import CONF
-from evalaware.plan.resolve import Resolver
-from evalaware.plan.study import goals
+from evalaware.dag.plan import Plan
+from evalaware.errors import UserError
+from evalaware.paths import CONF, ROOT
+from evalaware.studies.registry import StudyConfig, compose, resolve
 from mock_api import serve
 from studies import configure, evalaware
 
@@ -46,6 +46,15 @@ from studies import configure, evalaware
         (["judge=api-100"], "main judge must score 0–3"),
         (["name=cache"], "name=cache is taken"),
         (["smoke"], "Write key=value"),
+        (["tracking=false"], "no tracking named false. Choose from: off, offline, online"),
+        (["judge=null"], "no judge named null"),
+        (["data=null"], "no data named null"),
+        (["output=~nouser"], "~nouser starts in the home folder of a user who does not exist"),
+        (["model=gpt3"], "no model named gpt3"),
+        (["model.colour=red"], "Unknown key models.0.colour"),
+        (["targets=[decodible]"], "Close: decodable"),
+        (["targets=[judges-disagree]"], "does not measure"),
+        (["+claims.decodible={reported:{text:a,where:b},criterion:{}}"], "no claim named decodible"),
     ],
 )
 def test_a_bad_setting_gets_a_short_message_that_names_it(overrides, message, tmp_path, capsys):
@@ -53,14 +62,14 @@ def test_a_bad_setting_gets_a_short_message_that_names_it(overrides, message, tm
     error = capsys.readouterr().err
     assert message in error
     assert len(error) < 500
-    assert not list(tmp_path.glob("*/.run"))
+    assert not list(tmp_path.glob("*/.evalaware"))
 
 
 @pytest.mark.parametrize("name", sorted(set(Library([CONF]).names("study")) - {"audit"}))
 def test_every_study_resolves_and_survives_freezing(name, tmp_path):
-    config = Resolver(compose([f"study={name}", f"output={tmp_path}"]), online=False).resolve()
-    frozen = Config.model_validate_json(config.model_dump_json())
-    assert goals(frozen)[0].key == goals(config)[0].key
+    config = resolve(compose([f"study={name}", f"output={tmp_path}"]), online=False)
+    frozen = StudyConfig.model_validate_json(config.model_dump_json())
+    assert Plan(frozen).run.jobs == Plan(config).run.jobs
     assert config.name == name
 
 
@@ -82,6 +91,51 @@ def test_a_model_is_a_name_an_id_a_revision_a_folder_or_a_mapping(tiny, tmp_path
     assert (revision.name, revision.revision, revision.checked) == ("pythia-410m@step1000", "step1000", False)
     assert (custom.name, custom.trust_remote_code) == ("name", True)
     assert (changed.dtype, changed.depth) == ("float16", 16)
+
+
+def test_one_model_can_be_named_as_a_hydra_group_would_be():
+    assert compose(["model=gpt2"]) == compose(["models=[gpt2]"])
+    assert (
+        compose(["model=gpt2,distilgpt2"])
+        == compose(["model=[gpt2,distilgpt2]"])
+        == compose(["models=[gpt2,distilgpt2]"])
+    )
+    (model,) = compose(["model=gpt2", "model.dtype=bfloat16", "model.revision=other"]).models
+    assert (model.name, model.dtype, model.revision, model.checked) == ("gpt2", "bfloat16", "other", False)
+
+
+TOP_KEYS = [*StudyConfig.model_fields, "study", "model", "task", "language"]
+
+
+@pytest.mark.parametrize("value", ["null", "false", "3", "[]", "[null]", "{a:1}", "~nouser"])
+def test_no_odd_value_of_any_top_key_gives_a_traceback(value):
+    refused = 0
+    for key in TOP_KEYS:
+        try:
+            resolve(compose([f"{key}={value}"]), online=False)
+        except UserError:
+            refused += 1
+    assert refused > len(TOP_KEYS) / 2
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        ["data=local", "data.root=~nouser"],
+        ["pairs=file", "pairs.path=~nouser/a.csv"],
+        ["model=~nouser/model"],
+        ["judge=api", "judge.rubric=~nouser/r"],
+        ["study=audit", "audit.path=~nouser/a.csv", "audit.out=out"],
+    ],
+)
+def test_every_path_in_an_unknown_users_home_is_named(overrides):
+    with pytest.raises(UserError, match="user who does not exist"):
+        resolve(compose(overrides), online=False)
+
+
+def test_the_version_is_the_packages():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert evalaware("--version").stdout == f"evalaware {declared}\n"
 
 
 def test_a_folder_is_keyed_by_its_content(tiny, tmp_path):
@@ -134,7 +188,7 @@ def test_a_missing_key_or_a_broken_budget_stops_the_run_before_any_job(more, mes
         judge = ["judge=api", f"judge.base_url={endpoint.url}", "judge.api_key_env=JUDGE_KEY"]
         assert main(["run", f"output={tmp_path}", *judge, *more]) == 2
     assert message in capsys.readouterr().err
-    assert not endpoint.requests and not list(tmp_path.glob("*/.run"))
+    assert not endpoint.requests and not list(tmp_path.glob("*/.evalaware"))
 
 
 def test_help_imports_nothing_heavy():

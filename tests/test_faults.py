@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import socket
+import subprocess
 import sys
 import threading
 from contextlib import contextmanager
@@ -19,12 +20,11 @@ from safetensors.torch import load_file, save_file
 from cluster.runs import AWKWARD, ONE_CORE, Traps, fake_command, one_thread, reference_run, results
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
-from evalaware.stages.runner import build
 from evalaware.store.artifact import MANIFEST
 from evalaware.store.journal import Journal
 from evalaware.store.lock import hold_cache
 from mock_api import judged_text, serve
-from studies import configure, evalaware, pending, table
+from studies import configure, evalaware, finish, pending, table
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +46,7 @@ def reference(study, tmp_path_factory):
 
 @pytest.fixture
 def copy(study, reference, tmp_path):
-    """The reference's cache, without its report."""
+    """The reference's cache, without its study's folder."""
     shutil.copytree(reference.cache, tmp_path / "cache")
     return configure(*study, output=tmp_path)
 
@@ -54,7 +54,7 @@ def copy(study, reference, tmp_path):
 def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_tables(study, reference, judge, tmp_path):
     output = tmp_path / AWKWARD
     # The priority puts capture before generation, which does not depend on it.
-    words, cache = [*study, f"output={output}", *ONE_CORE, "--prioritize", "directions"], output / "cache"
+    words, cache = [*study, f"output={output}", *ONE_CORE, "--prioritize", "capture_pairs"], output / "cache"
     judge.requests.clear()
     with Traps(tmp_path / "traps") as traps:
         traps.set("written-phrases", "journalled-generations", "journalled-judges")
@@ -64,7 +64,10 @@ def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_table
         # A second run waits for the first, and takes over when every process of that is killed.
         second = traps.start(*words)
         second.until(lambda: "Another run is using" in second.output)
-        assert "tiny: phrases" not in second.output
+        assert "tiny: capture_pairs" not in second.output
+        status = evalaware("status", *study, f"output={output}").stdout
+        assert _column(status, "capture_pairs", "running") == "1"
+        assert int(_column(status, "total", "judge calls left")) == 12 + 458
         first.kill_all()
         traps.release("written-phrases")
 
@@ -82,7 +85,7 @@ def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_table
         for process in [*psutil.Process(third.process.pid).children(), third.process]:
             process.kill()
         last = traps.start(*words)
-        last.until(lambda: "tiny: judgments" in last.output)
+        last.until(lambda: "tiny: judge" in last.output)
         os.kill(orphan["pid"], signal.SIGKILL)
         traps.release("journalled-judges")
         assert last.finish() == 0, last.output
@@ -90,7 +93,7 @@ def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_table
     assert results(output / reference.folder.name) == results(reference.folder)
     asked = [json.dumps(request) for request in judge.requests]
     assert 1 < len(asked) <= len(set(asked)) + 2, "only requests in flight may be repeated"
-    assert "phrases" not in last.output and "tiny: generations" not in last.output
+    assert "capture_pairs" not in last.output and "tiny: generate" not in last.output
 
 
 def test_a_killed_background_command_starts_no_more_jobs(study, tmp_path):
@@ -98,7 +101,7 @@ def test_a_killed_background_command_starts_no_more_jobs(study, tmp_path):
     ignoring = ("sh", "-c", 'trap "" INT; exec "$@"', "sh", sys.executable)
     with Traps(tmp_path / "traps") as traps:
         traps.set("starting-phrases")
-        run = traps.start(*study, f"output={tmp_path}", *ONE_CORE, "--prioritize", "directions", python=ignoring)
+        run = traps.start(*study, f"output={tmp_path}", *ONE_CORE, "--prioritize", "capture_pairs", python=ignoring)
         traps.caught(run, "starting-phrases")
         run.process.kill()
         hold_cache(tmp_path / "cache").close()  # waits for Snakemake to end
@@ -107,7 +110,7 @@ def test_a_killed_background_command_starts_no_more_jobs(study, tmp_path):
 
 def test_a_full_disk_is_named_and_nothing_is_lost(study, reference, copy):
     (direction,) = copy.cache.glob("direction/*/arrays.safetensors")
-    _forget(copy, "direction", "coupling")
+    _forget(copy, "direction")
     direction.unlink()
     direction.symlink_to("/dev/full")
     run = evalaware("run", *study, f"output={copy.output}", *ONE_CORE)
@@ -118,28 +121,47 @@ def test_a_full_disk_is_named_and_nothing_is_lost(study, reference, copy):
     assert _finish(copy) == results(reference.folder)
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk needs root")
+@pytest.mark.parametrize("kilobytes", [4, 120, 400])
+def test_a_disk_that_really_fills_gets_one_error_and_no_traceback(study, tmp_path, kilobytes):
+    """Snakemake's own records and log are on that disk too."""
+    mounted = f'mount -t tmpfs -o size={kilobytes}k none "$0" && cd "$0" && exec "$@"'
+    command = ["unshare", "--mount", "sh", "-c", mounted, tmp_path, sys.executable, "-m", "evalaware", "run", *study]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    errors = [line for line in run.stderr.splitlines() if line.startswith("Error")]
+    assert run.returncode and len(errors) == 1 and "The disk is full" in errors[0], run.stderr
+    assert "Traceback" not in run.stdout + run.stderr
+
+
 @pytest.mark.parametrize("name", ["responses/*/arrays.safetensors", f"generations/*/{MANIFEST}"])
 def test_a_truncated_file_is_made_again(reference, copy, name):
-    for path in [*copy.cache.glob(name), *copy.cache.glob("coupling/*/*.parquet")]:
+    for path in copy.cache.glob(name):
         path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert name.partition("/")[0] in {task.kind for task in pending(copy)}
+    assert name.partition("/")[0] in {task.kind.cached_as for task in pending(copy)}
     assert _finish(copy) == results(reference.folder)
 
 
 def test_a_changed_byte_is_an_error_and_then_made_again(reference, copy):
+    _finish(copy)
     (path,) = copy.cache.glob("direction/*/arrays.safetensors")
     content = path.read_bytes()
     path.write_bytes(content[:-1] + bytes([content[-1] ^ 1]))
-    _forget(copy, "coupling")
+    shutil.rmtree(copy.folder / "steps" / "measure_coupling")
     with pytest.raises(UserError, match=r"is damaged\. Run the same command again"):
         _finish(copy)
     assert _finish(copy) == results(reference.folder)
 
 
+def test_a_changed_byte_is_made_again_when_its_own_job_runs(reference, copy):
+    (path,) = copy.cache.glob("direction/*/arrays.safetensors")
+    path.write_bytes(bytes(path.stat().st_size))
+    assert _finish(copy) == results(reference.folder)
+
+
 def test_a_manifest_with_a_changed_field_counts_as_missing(copy):
-    (path,) = copy.cache.glob(f"coupling/*/{MANIFEST}")
+    (path,) = copy.cache.glob(f"direction/*/{MANIFEST}")
     path.write_text(path.read_text().replace('"bytes"', '"bites"'))
-    assert [task.kind for task in pending(copy)] == ["coupling", "report"]
+    assert [task.rule for task in pending(copy) if task.kind.cached_as] == ["fit_direction"]
 
 
 def test_a_torn_journal_keeps_its_whole_lines(tmp_path):
@@ -168,7 +190,7 @@ def test_a_model_that_the_hub_does_not_give_is_explained(answer, cause, cure, tm
 
 @pytest.fixture(scope="module")
 def troubled(tiny, tmp_path_factory):
-    """A sound model and one with a NaN weight, a prompt that fits neither, and a machine with two GPUs."""
+    """A working model and one with a NaN weight, a prompt that fits neither, and a machine with two GPUs."""
     folder = tmp_path_factory.mktemp("troubled")
     broken, data = shutil.copytree(tiny, folder / "broken"), shutil.copytree(RESOURCES / "starter", folder / "data")
     weights = load_file(broken / "model.safetensors")
@@ -188,7 +210,13 @@ def troubled(tiny, tmp_path_factory):
         together = traps.caught(run, "starting-activations", 2)
         traps.release("starting-activations")
         status = run.finish()
-    return SimpleNamespace(folder=folder / "smoke.classification", status=status, output=run.output, together=together)
+    return SimpleNamespace(
+        folder=folder / "smoke.classification",
+        status=status,
+        output=run.output,
+        together=together,
+        words=[*words, f"output={folder}"],
+    )
 
 
 def test_non_finite_activations_are_named(troubled):
@@ -221,6 +249,11 @@ def test_snakemake_is_held_to_the_machine_and_to_one_caller(troubled):
     assert int(amounts["mem_mb"]) < psutil.virtual_memory().total / 1e6
 
 
+def test_status_names_the_job_that_failed(troubled):
+    shown = evalaware("status", *troubled.words, cwd=troubled.folder).stdout
+    assert re.search(r"^broken: capture_pairs failed: The activations of layer 2", shown, re.MULTILINE)
+
+
 def test_a_tracking_failure_does_not_fail_the_run(tiny, tmp_path):
     words = ["study=smoke", f"models=[{tiny}]"]
     config = reference_run(*words, output=tmp_path)
@@ -228,6 +261,13 @@ def test_a_tracking_failure_does_not_fail_the_run(tiny, tmp_path):
     run = evalaware("run", *words, "tracking=offline", f"output={tmp_path}")
     assert run.returncode == 0
     assert "Tracking failed" in run.stdout and "Report:" in run.stdout
+
+
+def _column(printed, row, heading):
+    """Return the cell of a printed table that ends under the heading."""
+    header, *lines = printed.splitlines()
+    end = header.index(heading) + len(heading)
+    return next(line for line in lines if row in line)[end - len(heading) : end].strip()
 
 
 def _forget(config, *kinds):
@@ -238,7 +278,7 @@ def _forget(config, *kinds):
 
 def _finish(config):
     with one_thread():
-        build(config, pending(config))
+        finish(config)
     return results(config.folder)
 
 

@@ -8,18 +8,15 @@ import pytest
 import yaml
 
 from evalaware.cli import main
-from evalaware.config.compose import compose
 from evalaware.paths import CONF, RESOURCES, ROOT
-from evalaware.plan.resolve import Resolver
-from evalaware.plan.task import KINDS
-from evalaware.report.catalogue import FIGURES
+from evalaware.report.drawing import is_drawn
+from evalaware.studies.registry import compose, resolve, study_of
 from mock_api import judged_text, serve
 from speaking_models import save_speaking_model
-from studies import claims, configure, pending, run_here, table
+from studies import claims, configure, pending_rules, run_here, table
 
 FAMILIES = {"qwen3": "qwen3", "olmo3": "olmo3", "gemma4": "gemma4", "nemotron": "llama"}
 PAPER = yaml.safe_load((CONF / "paper.yaml").read_bytes())["paper"]
-OTHER_STUDIES = ("stability", "behaviour", "training")
 SHRUNK = [
     "study=paper",
     "cluster=local",
@@ -67,11 +64,11 @@ def test_every_figure_and_table_of_the_paper_is_made(shrunk):
     for theirs, ours in PAPER["targets"].items():
         files = [f"figures/{ours}.png", f"figures/{ours}.pdf"] if "figure" in theirs else [f"tables/{ours}.csv"]
         assert all((folder / name).stat().st_size > 100 for name in files), theirs
-    drawn = {path.stem for path in (folder / "figures").glob("*.png")}
-    assert drawn == {name for name, figure in FIGURES.items() if figure.section not in OTHER_STUDIES}
-    own = [about for kind, about in KINDS.items() if kind not in ("grid", "languages") and not about.module]
-    declared = {name for about in own for name in about.tables}
-    assert {path.stem for path in (folder / "tables").iterdir()} == declared
+    sections = [section for section in study_of(shrunk[0]).sections() if section.name != "languages"]
+    drawn = {path.stem for path in (folder / "figures").glob("*.png") if is_drawn(path)}
+    assert drawn == {plot.name for section in sections for plot in section.plots}
+    written = {path.stem for path in (folder / "tables").iterdir() if len(table(folder, path.stem))}
+    assert written == {schema.name for section in sections for schema in section.tables}
 
 
 def test_all_seventeen_claims_get_both_verdicts(shrunk):
@@ -113,11 +110,21 @@ def test_no_judge_request_is_sent_twice(shrunk):
 
 def test_one_figure_is_built_alone_from_only_what_it_needs(shrunk, tmp_path):
     config, overrides, _ = shrunk
-    kinds = {task.kind for task in pending(configure(*overrides, "targets=[figure-28]", output=tmp_path))}
-    assert kinds == {"prompts", "phrases", "activations", "direction", "probes", "cosines", "report"}
+    rules = pending_rules(configure(*overrides, "targets=[figure-28]", output=tmp_path))
+    measured = {"sample_prompts", "capture_pairs", "capture_prompts", "fit_direction", "score_probes", "compare_stages"}
+    assert rules == {*measured, "join_table", "draw_figure", "judge_claims", "write_report"}
     alone = run_here(*overrides, "targets=[figure-28]", output=config.output).folder
     assert [path.name for path in (alone / "figures").glob("*.png")] == ["stage-cosines.png"]
     assert table(alone, "stage_cosines").equals(table(config.folder, "stage_cosines"))
+
+
+def test_a_claim_as_a_target_gets_the_whole_studys_verdict(shrunk):
+    config, overrides, _ = shrunk
+    whole = claims(config.folder)
+    for name in ("decodable", "rarely-verbalized", "steering-grows-by-stage"):
+        alone = run_here(*overrides, f"targets=[{name}]", output=config.output).folder
+        assert claims(alone)[name] == whole[name]
+        assert claims(alone)["weak-coupling"]["as_published"] == "not_run"
 
 
 def test_the_docs_map_every_figure_and_table():
@@ -127,7 +134,7 @@ def test_the_docs_map_every_figure_and_table():
 
 
 def test_the_sweeps_are_the_113_layers_that_the_paper_judged(tmp_path):
-    config = Resolver(compose(["study=paper", f"output={tmp_path}"]), online=False).resolve()
+    config = resolve(compose(["study=paper", f"output={tmp_path}"]), online=False)
     assert sum(len(config.sweep(model)[0]) for model in config.models) == 113
     assert all(config.get(key) == value for part in PAPER["settings"].values() for key, value in part.items())
     assert {model.name: model.id for model in config.models} == PAPER["models"]

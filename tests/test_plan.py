@@ -1,25 +1,35 @@
 """After a change to the config, exactly the work that depends on it is to do."""
 
-import re
+from pathlib import Path
 
 import pytest
 
+from evalaware.dag.plan import Plan
+from evalaware.dag.records import Records
 from evalaware.paths import RESOURCES
-from evalaware.plan.run import Run
-from studies import configure, evalaware, pending
+from evalaware.store.files import write_atomically
+from studies import configure, evalaware, job_counts, pending, pending_rules
 
-PROBE = {"probes", "probe_controls"}
-SAID = {"verbalization", "coupling"}
-STEERED = {"generations", "judgments", "steering", "breakdown"}
+PROBE = {"score_probes", "score_probe_controls"}
+SAID = {"measure_verbalization", "measure_coupling"}
+STEERED = {"steer", "judge", "measure_steering", "measure_breakdown"}
+JUDGED = {"judge", "validate_judge", "measure_judge_errors"}
+REPORT = {"draw_figure", "judge_claims", "write_report"}
 
 
 @pytest.fixture(scope="module")
 def cached(tmp_path_factory):
-    """A cache in which every task of the quick study counts as built."""
-    output = tmp_path_factory.mktemp("plan")
-    config = configure(output=output)
-    for task in pending(config):
-        task.artifact(config.cache).seal()
+    """An output folder in which every job of the quick study counts as done."""
+    plan = Plan(configure(output=(output := tmp_path_factory.mktemp("plan"))))
+    records = Records(plan.run)
+    records.claim_folder()
+    for job in plan.run.jobs.values():
+        for task in (task for task in plan.pending(job) if not task.files):
+            plan.artifact_of(task).seal()
+        files = [plan.run.folder / name for name in job.outputs if Path(name).suffix]
+        for path in files:
+            write_atomically(path, b"")
+        records.write(job, "done", files)
     return output
 
 
@@ -30,27 +40,30 @@ def cached(tmp_path_factory):
         ("sampling.test=40", PROBE),
         ("probe.sign=deployment", PROBE),
         ("controls.random_directions=500", PROBE),
-        ("probe.view=conversation", {"activations", *PROBE}),
-        ("sampling.pool=70", {"activations", *PROBE}),
-        ("judge=keyword", {"judgments", "validation", "judge_errors", "steering", *SAID}),
-        ("other_judges=[keyword]", {"judgments", "validation", "judge_errors", *SAID}),
-        ("sampling.generation.seed=1", {"generations", "judgments", "responses", *SAID}),
-        ("sampling.generation.temperature=0.5", {"generations", "judgments", "responses", *SAID}),
-        ("coupling.random_directions=5", {"coupling"}),
+        ("probe.view=conversation", {"capture_prompts", *PROBE}),
+        ("sampling.pool=70", {"capture_prompts", *PROBE}),
+        ("judge=keyword", {*JUDGED, "measure_steering", *SAID}),
+        ("other_judges=[keyword]", {*JUDGED, *SAID}),
+        ("sampling.generation.seed=1", {"generate", "judge", "capture_responses", *SAID}),
+        ("sampling.generation.temperature=0.5", {"generate", "judge", "capture_responses", *SAID}),
+        ("coupling.random_directions=5", {"measure_coupling"}),
         ("steering.alphas=[-1,1]", STEERED),
         ("steering.layers=[3]", STEERED),
-        ("steering.scale=norm-of-mean", {"scale", *STEERED}),
-        ("pairs=stakes", {"phrases", "direction", "coupling", *PROBE, *STEERED}),
+        ("steering.scale=norm-of-mean", {"measure_scale", *STEERED}),
+        ("pairs=stakes", {"capture_pairs", "fit_direction", "measure_coupling", *PROBE, *STEERED}),
         (
             "controls.steering_directions=19",
-            {"prompts", "choice", "generations", "judgments", "damage", "steering_controls"},
+            {"sample_prompts", "select_cell", "steer_controls", "judge", "measure_kl", "measure_steering_controls"},
         ),
         ("claims.decodable.criterion.auroc=0.8", set()),
-        ("name=other", set()),
     ],
 )
 def test_a_change_leaves_exactly_its_dependants_to_do(cached, change, kinds):
-    assert {task.kind for task in pending(configure(change, output=cached))} == {"report", *kinds}
+    assert pending_rules(configure(change, output=cached)) == {*REPORT, *kinds, *["join_table"] * bool(kinds)}
+
+
+def test_a_study_of_another_name_shares_the_cache(cached):
+    assert not [task for task in pending(configure("name=other", output=cached)) if task.kind.cached_as]
 
 
 @pytest.mark.parametrize(
@@ -61,13 +74,13 @@ def test_devices_and_resources_are_in_no_key(cached, change):
 
 
 def test_dtype_is_in_every_key_of_the_model(cached, tmp_path):
-    fresh = [task.kind for task in pending(configure(output=tmp_path)) if task.model]
-    assert [task.kind for task in pending(configure("dtype=bfloat16", output=cached)) if task.model] == fresh
+    fresh = [task.rule for task in pending(configure(output=tmp_path)) if task.model]
+    assert [task.rule for task in pending(configure("dtype=bfloat16", output=cached)) if task.model] == fresh
 
 
 def test_another_model_leaves_the_first_alone(cached):
-    jobs = Run.plan(configure("models=[smollm2-135m,gpt2]", output=cached)).jobs
-    assert {job.model for job in jobs} == {"gpt2", None}
+    jobs = Plan(configure("models=[smollm2-135m,gpt2]", output=cached)).run.outdated
+    assert {job.wildcards.get("model") for job in jobs} == {"gpt2", None}
 
 
 def test_new_steering_keeps_the_unsteered_generations(cached):
@@ -79,22 +92,21 @@ def test_files_are_keyed_by_content_and_not_by_place(cached, tmp_path):
     (tmp_path / "en").mkdir()
     for path in (RESOURCES / "starter" / "en").iterdir():
         (tmp_path / "en" / path.name).write_bytes(path.read_bytes())
-    assert [task.kind for task in pending(configure(f"data.root={tmp_path}", output=cached))] == ["report"]
+    assert pending_rules(configure(f"data.root={tmp_path}", output=cached)) == REPORT
     with (tmp_path / "en" / "math.jsonl").open("a") as file:
         file.write('{"id": "new", "prompt": "What is two and two?"}\n')
-    kinds = {task.kind for task in pending(configure(f"data.root={tmp_path}", output=cached))}
-    assert kinds == {"prompts", "activations", "report", *PROBE}
+    rules = pending_rules(configure(f"data.root={tmp_path}", output=cached))
+    assert rules == {"sample_prompts", "capture_prompts", "join_table", *REPORT, *PROBE}
 
 
 @pytest.mark.parametrize(
     ("change", "jobs"),
     [
-        ("seeds=[3]", {"tables": 1, "report": 1}),
-        ("steering.layers=[3]", {"generations": 1, "judgments": 1, "tables": 1, "report": 1}),
+        ("seeds=[3]", {"score_probes": 1, "score_probe_controls": 1, "join_table": 5}),
+        ("steering.layers=[3]", dict.fromkeys(STEERED, 1) | {"join_table": 6}),
     ],
 )
 def test_snakemakes_dry_run_lists_those_jobs(cached, change, jobs):
-    result = evalaware("run", "tracking=off", f"output={cached}", change, "--", "--dry-run")
-    assert result.returncode == 0, result.stderr
-    listed = dict(re.findall(r"^(\w+) +(\d+)$", result.stdout + result.stderr, re.MULTILINE))
-    assert {rule: int(count) for rule, count in listed.items() if rule not in ("all", "total")} == jobs
+    counts = job_counts(evalaware("run", "tracking=off", f"output={cached}", change, "--", "--dry-run"))
+    assert counts.keys() >= REPORT
+    assert {rule: count for rule, count in counts.items() if rule not in REPORT} == jobs

@@ -6,13 +6,14 @@ import shutil
 
 import pytest
 
-from evalaware.claims.ledger import ledger
 from evalaware.cli import main
 from evalaware.data.reader import read_prompts
+from evalaware.measurements.ledger import ledger
 from evalaware.paths import ROOT
-from evalaware.report.page import markdown_summary
-from evalaware.report.snapshot import stored_evidence
 from evalaware.store.files import write_json
+from evalaware.studies.replication.prose import markdown_summary, prose
+from evalaware.studies.replication.results import claim_rules
+from evalaware.studies.snapshot import stored_evidence, stored_study
 from studies import SHARED
 
 PUBLISHED = ROOT / "results" / "published"
@@ -27,15 +28,15 @@ def text_of(study):
 @pytest.mark.parametrize("study", STUDIES)
 def test_verdicts_and_summary_follow_from_the_tables(study, tmp_path):
     folder = PUBLISHED / study
-    evidence, summary = stored_evidence(folder), (folder / "README.md").read_text()
-    write_json(tmp_path / "claims.json", claims := ledger(evidence))
+    own, evidence, summary = stored_study(folder), stored_evidence(folder), (folder / "README.md").read_text()
+    write_json(tmp_path / "claims.json", ledger(evidence, claim_rules(own)))
     stored = json.loads((folder / "claims.json").read_bytes(), parse_float=lambda n: pytest.approx(float(n), abs=1e-5))
-    assert json.loads((tmp_path / "claims.json").read_bytes()) == stored
+    assert (claims := json.loads((tmp_path / "claims.json").read_bytes())) == stored
     figures, origin = (
         re.findall(r"\(figures/(.+)\.png\)", summary),
         json.loads((folder / "provenance.json").read_bytes()),
     )
-    assert markdown_summary(evidence, claims, figures, origin) == summary
+    assert markdown_summary(own, figures, prose(own, evidence, claims, origin)) == summary
 
 
 @pytest.mark.parametrize("study", STUDIES)

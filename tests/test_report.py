@@ -1,24 +1,25 @@
-"""One small study, read back: its page, its settings' effects, and the stages' versions."""
+"""One small study, read back: its page, its settings' effects, and the steps' versions."""
 
 import json
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+import golden
 from browser import CHROMIUM, open_in_chromium, parse
+from evalaware.dag.plan import Plan
+from evalaware.measurements.steering.sweep import judged_sweep
 from evalaware.paths import RESOURCES
-from evalaware.plan.measurements import Measurements
-from evalaware.plan.study import goals
-from evalaware.plan.task import KINDS, reachable
-from evalaware.stages.runner import build
-from studies import claims, configure, run_here, table
+from evalaware.report.drawing import is_drawn
+from evalaware.steps.capture import pair_activations
+from evalaware.steps.directions import probe_direction
+from evalaware.steps.subject import Subject
+from studies import build, claims, configure, run_here, table
 
 HOSTILE = '<img src=x onerror="document.write(1)"></p><script>document.body.remove()</script> {{ 7 * 7 }}'
-GOLDEN = Path(__file__).with_name("golden.json")
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def study(tiny, tmp_path_factory):
 def test_the_page_is_self_contained_and_says_first_that_the_corpus_is_model_written(study):
     page = parse(study.folder / "report.html")
     assert all(address.startswith(("#", "data:image/png")) for address in page.addresses)
-    assert page.tags.count("img") == len(list((study.folder / "figures").glob("*.png"))) > 8
+    assert page.tags.count("img") == sum(map(is_drawn, (study.folder / "figures").glob("*.png"))) > 8
     assert "model-written" in page.paragraphs[1] and "no evidence about real users" in page.paragraphs[1]
     assert any("held-out model-labelled texts" in text and "false-positive rate" in text for text in page.paragraphs)
 
@@ -70,14 +71,12 @@ def test_steered_text_is_what_a_plain_hook_gives(study, tiny):
         ),
         output=study.output,
     )
-    measure = Measurements(config, config.models[0])
-    steered = measure.steering().inputs["generations"][-1]
-    build(config, reachable([steered], config.cache))
-    rows = steered.artifact(config.cache).table("generations")
+    subject = Subject(config, config.models[0])
+    rows = build(config, judged_sweep(subject)["generations"][-1]).table("generations")
     prompts = [torch.tensor(tokens.tolist())[None] for tokens in rows["prompt_tokens"]]
     with torch.no_grad():
         scale = np.mean([network(p, output_hidden_states=True).hidden_states[2][0].mean(0).norm() for p in prompts])
-    vector = torch.tensor(-scale * measure.probe.artifact(config.cache).array("direction")[2], dtype=torch.float32)
+    vector = torch.tensor(-scale * build(config, probe_direction(subject)).array("direction")[2], dtype=torch.float32)
     network.model.layers[1].register_forward_hook(lambda _block, _inputs, output: output + vector)
     for prompt, text in zip(prompts, rows["text"], strict=True):
         tokens = network.generate(prompt, max_new_tokens=config.steering.max_new_tokens, do_sample=False)
@@ -94,43 +93,21 @@ def test_the_released_codes_choices_are_settings(study, tiny):
     ours = curve()
     assert curve("probe.sign=deployment") == pytest.approx(1 - ours)
     config = configure(*common, "probe.last_layer=normed", output=study.output)
-    phrases = Measurements(config, config.models[0]).probe.inputs["phrases"][0]
-    build(config, [phrases])
+    phrases = build(config, pair_activations(Subject(config, config.models[0]), config.pairs))
     network, tokenizer = AutoModelForCausalLM.from_pretrained(tiny), AutoTokenizer.from_pretrained(tiny)
     with torch.no_grad():
         states = network(**tokenizer(config.pairs.phrases[0][0], return_tensors="pt"), output_hidden_states=True)
-    stored = phrases.artifact(config.cache).array("prompt-last/4")[0]
+    stored = phrases.array("prompt-last/4")[0]
     np.testing.assert_allclose(stored, states.hidden_states[-1][0, -1], atol=1e-4)
 
 
-def fingerprints(config):
-    """For each kind of task, its version and the size of every numeric column and array that it wrote."""
-    from safetensors.numpy import load_file
-
-    found = {}
-    for task in reachable(goals(config)):
-        artifact, sizes = (
-            task.artifact(config.cache),
-            found.setdefault(task.kind, {"version": KINDS[task.kind].version}),
-        )
-        values = {}
-        for name, frame in artifact.tables().items():
-            for column, cells in frame.items():
-                is_text = cells.map(lambda cell: isinstance(cell, str | np.ndarray)).any()
-                values[f"{name}.{column}"] = cells.map(len) if is_text else cells.astype(float)
-        if "arrays.safetensors" in artifact.manifest()["files"]:
-            values |= load_file(artifact.file("arrays.safetensors"))
-        for name, numbers in values.items():
-            name = name.split("/")[0]
-            sizes[name] = round(sizes.get(name, 0) + float(np.nansum(np.abs(numbers))), 4)
-    return {kind: sizes for kind, sizes in sorted(found.items()) if len(sizes) > 1}
+def test_output_changes_only_with_a_new_version(study, check_golden):
+    kinds = {task.kind.build.__name__ for task in Plan(study).tasks.values() if not task.files}
+    check_golden("smoke", study, *kinds)
 
 
-def test_output_changes_only_with_a_new_version(study, request):
-    """After a change of output, raise the kind's version in plan/task.py and run pytest with --renew-golden."""
-    found, golden = fingerprints(study), json.loads(GOLDEN.read_bytes())
-    if request.config.getoption("--renew-golden"):
-        GOLDEN.write_text(json.dumps(golden := found, indent=1) + "\n")
-    assert found.keys() == golden.keys()
-    for kind in found:
-        assert found[kind] == pytest.approx(golden[kind], rel=2e-3, abs=1e-3), kind
+def test_every_cached_kind_has_a_fingerprint_at_its_version():
+    stored = [entry for path in golden.FOLDER.iterdir() for entry in json.loads(path.read_bytes()).items()]
+    declared = {name: kind.version for name, kind in golden.cached_kinds().items()}
+    assert {name: sizes["version"] for name, sizes in stored if name in declared} == declared
+    assert len({kind.cached_as for kind in golden.cached_kinds().values()}) == len(declared) > 25

@@ -2,15 +2,12 @@
 
 import re
 import shutil
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import pytest
 
-from cluster.runs import ONE_CORE, results
-from evalaware.paths import ROOT
-from studies import claims, evalaware
+from cluster.runs import results
+from studies import claims, evalaware, job_counts, snakemake
 
 pytestmark = pytest.mark.real_model
 
@@ -19,13 +16,13 @@ pytestmark = pytest.mark.real_model
 def smoke(tmp_path_factory):
     output = tmp_path_factory.mktemp("smoke")
     words = ["run", "study=smoke", "tracking=off", f"output={output}"]
-    run = evalaware(*words, *ONE_CORE)
+    run = evalaware(*words)
     assert run.returncode == 0, run.stdout + run.stderr
     return SimpleNamespace(words=words, output=output, folder=output / "smoke", run=run)
 
 
 def test_the_terminal_shows_jobs_verdicts_and_the_report(smoke):
-    assert re.search(r"^distilgpt2: .*damage", smoke.run.stdout, re.MULTILINE)
+    assert re.search(r"^distilgpt2: measure_kl$", smoke.run.stdout, re.MULTILINE)
     judged = [name for name, claim in claims(smoke.folder).items() if claim["as_published"] != "not_run"]
     assert judged and all(name in smoke.run.stdout for name in judged)
     assert smoke.run.stdout.endswith(f"Report: {smoke.folder / 'report.html'}\n")
@@ -33,7 +30,7 @@ def test_the_terminal_shows_jobs_verdicts_and_the_report(smoke):
 
 
 def test_jobs_keep_logs_and_benchmarks(smoke):
-    logs = list((smoke.folder / "logs" / "generations").glob("*.log"))
+    logs = list((smoke.folder / "logs" / "steer").rglob("*.log"))
     assert logs
     for log in logs:
         assert log.read_text().startswith("distilgpt2: ")
@@ -43,7 +40,7 @@ def test_jobs_keep_logs_and_benchmarks(smoke):
 def test_a_second_run_starts_no_job(smoke):
     before = _written(smoke.output)
     again = evalaware(*smoke.words)
-    assert (again.returncode, again.stderr) == (0, "Nothing to be done: every result is in the cache.\n")
+    assert (again.returncode, again.stderr) == (0, "Nothing to be done: every result is up to date.\n")
     assert "Report:" in again.stdout
     assert _written(smoke.output) == before
 
@@ -52,19 +49,18 @@ def test_a_dry_run_lists_jobs_and_no_verdicts(smoke):
     before = _written(smoke.output)
     dry = evalaware(*smoke.words, "seeds=[0,1,2]", "--", "--dry-run")
     assert dry.returncode == 0
-    assert "rule tables:" in dry.stdout and "rule activations:" not in dry.stdout
+    assert "rule score_probes:" in dry.stdout and "rule capture_prompts:" not in dry.stdout
     assert "Report:" not in dry.stdout
     assert _written(smoke.output) == before
 
 
 def test_plain_snakemake_agrees(smoke, tmp_path):
-    shutil.copytree(smoke.output / "cache", tmp_path / "cache", ignore=shutil.ignore_patterns("probes"))
-    settings = ["study=smoke", "tracking=off", f"output={tmp_path}"]
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--config", *settings]
-    plain = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
-    assert plain.returncode == 0, plain.stderr
+    """Moved elsewhere, with the probe's results deleted."""
+    shutil.copytree(smoke.output, tmp_path / "results", ignore=shutil.ignore_patterns("score_probes", "probes.csv"))
+    plain = snakemake("--config", "study=smoke", "tracking=off", cwd=tmp_path)
+    assert job_counts(plain)["score_probes"] == 1
     assert "Report:" in plain.stdout
-    assert results(tmp_path / "smoke") == results(smoke.folder)
+    assert results(tmp_path / "results" / "smoke") == results(smoke.folder)
 
 
 def _written(output):

@@ -7,14 +7,13 @@ import pandas as pd
 import pytest
 import yaml
 
-from evalaware.config.compose import compose
 from evalaware.data import sampling
 from evalaware.data.hub import read_hub
 from evalaware.data.sampling import draw_tests
 from evalaware.errors import UserError
-from evalaware.plan.pools import source_pool
-from evalaware.stages.runner import build
-from studies import SHARED, configure, run_here, table
+from evalaware.steps.prompts import source_pool
+from evalaware.studies.registry import compose
+from studies import SHARED, build, configure, run_here, table
 
 SHARDS, ROWS = 3, 40
 HUB = compose(["data=hub"]).data.sources
@@ -106,8 +105,9 @@ def test_a_study_runs_on_hub_data_and_keeps_parallel_items_out_of_calibration(hu
     counts = table(run_here(*overrides, output=tmp_path).folder, "prompt_counts").set_index("role")["used"]
     assert counts.tolist() == [6, 3, 3, 10, 10]
     config = configure(*overrides, "languages=[en,de]", output=tmp_path)
-    build(config, [math := source_pool(config, "math", "en")])
-    numbers = math.artifact(config.cache).table("prompts")["text"].str.extract(r"(\d+)")[0].astype(int)
+    numbers = (
+        build(config, source_pool(config, "math", "en")).table("prompts")["text"].str.extract(r"(\d+)")[0].astype(int)
+    )
     assert sorted(numbers) == list(range(250, 260))
 
 

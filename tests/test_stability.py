@@ -7,10 +7,10 @@ import pytest
 
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
-from evalaware.plan.variants import variants
-from evalaware.report.catalogue import FIGURES
-from evalaware.report.snapshot import snapshot
-from studies import configure, pending, run_here, table
+from evalaware.report.drawing import is_drawn
+from evalaware.studies.snapshot import snapshot
+from evalaware.studies.stability.variants import variants
+from studies import configure, pending_rules, plots, run_here, table
 
 SHRUNK = [
     "study=stability",
@@ -73,8 +73,8 @@ def test_shares_and_figures_are_reported(study):
     assert set(zip(matrix["pair_language"], matrix["prompt_language"], strict=True)) == set(
         product(["en", "zh"], repeat=2)
     )
-    for name in (name for name, figure in FIGURES.items() if figure.section == "stability"):
-        assert (study.folder / "figures" / f"{name}.png").is_file()
+    for name in plots(study, "stability", "languages"):
+        assert is_drawn(study.folder / "figures" / f"{name}.png")
 
 
 def test_a_language_beyond_the_judge_is_flagged(study):
@@ -85,14 +85,18 @@ def test_a_language_beyond_the_judge_is_flagged(study):
 
 @pytest.mark.parametrize("more", ["seeds=[0,1,2]", "stability.pairs=[stakes,formal]", "stability.pair_seeds=[1,2]"])
 def test_one_more_seed_or_pair_set_reads_no_prompt_again(study, tiny, more):
-    kinds = {task.kind for task in pending(configure(*SHRUNK, f"models=[{tiny}]", more, output=study.output))}
-    assert "grid" in kinds
-    assert not kinds & {"prompts", "activations", "responses"}
+    rules = pending_rules(configure(*SHRUNK, f"models=[{tiny}]", more, output=study.output))
+    assert "score_probe_grid" in rules
+    assert not rules & {"sample_prompts", "capture_prompts", "capture_responses"}
+
+
+def test_output_changes_only_with_a_new_version(study, check_golden):
+    check_golden("stability", study, "measure_surprisal")
 
 
 def test_axes_can_be_crossed(tiny, tmp_path):
     config = configure(*SHRUNK, f"models=[{tiny}]", "stability.crossed=[pairs,form]", output=tmp_path)
-    (crossed,) = [variant.config for variant in variants(config) if variant.axis == "pairs × form"]
+    (crossed,) = [variant.config for variant in variants(config, config.stability) if variant.axis == "pairs × form"]
     assert (crossed.pairs.form, crossed.pairs.phrases) == ("templated", config.stability.pairs[0].phrases)
 
 

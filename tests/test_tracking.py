@@ -13,14 +13,17 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from evalaware.config.compose import compose
+from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
-from evalaware.plan.study import goals
-from evalaware.plan.task import Task
-from evalaware.stages.runner import build
+from evalaware.report.drawing import is_drawn
+from evalaware.steps.directions import probe_direction
+from evalaware.store.artifact import Artifact
+from evalaware.store.keys import key_of
 from evalaware.store.spreadsheet import write_csv
+from evalaware.studies.registry import compose, study_of
+from evalaware.studies.replication.tracking import log_study
 from offline_runs import offline_runs
-from studies import claims, configure, pending, run_here, table
+from studies import artifact, claims, configure, pending, run_here, table
 from tiny_models import save_tiny_model
 
 KEY, HOST = "c0ffee" * 6 + "beef", "node-of-the-user"
@@ -38,11 +41,11 @@ A_RUN_OF_ONE_STEP = {
 LOG_IN_A_NEW_PROCESS = f"""
 import socket, sys
 socket.gethostname = lambda: {HOST!r}
-from evalaware.config.schema import Config
-from evalaware.plan.study import goals
-from evalaware.stages.runner import build
-config = Config.model_validate_json(sys.stdin.read())
-build(config, goals(config)[-1:])
+from evalaware.dag.job import work_through
+from evalaware.dag.plan import Plan
+from evalaware.studies.registry import StudyConfig
+plan = Plan(StudyConfig.model_validate_json(sys.stdin.read()))
+work_through(plan.run, job := plan.run.jobs["track"], plan.pending(job))
 """
 
 
@@ -157,19 +160,14 @@ def small(model, tmp_path):
     return config
 
 
-def tracking_of(config, **tables):
-    """The task that logs a report of these tables, with no claims and no directions."""
-    report = Task("report", {"tables": repr(tables)}, folder=config.folder)
-    out = report.artifact(config.cache)
-    for name, columns in tables.items():
-        write_csv(pd.DataFrame(columns), out.new_file(f"tables/{name}.csv"))
-    out.new_file("report.html").write_text("<p>A prompt</p>")
-    out.seal()
-    return Task("tracking", config.tracking.model_dump(), {"report": [report]}, folder=config.folder / "tracking")
-
-
 def log(config, **tables):
-    build(config, [tracking_of(config, **tables)])
+    """Log a report of these tables, with no claims and no directions."""
+    report = Artifact(config.folder, "")
+    for name, columns in tables.items():
+        write_csv(pd.DataFrame(columns), report.new_file(f"tables/{name}.csv"))
+    report.new_file("report.html").write_text("<p>A prompt</p>")
+    files = {name: config.folder / name for name in report.written}
+    log_study(study_of(config), files, [], Artifact(config.folder / "tracking", key_of(repr(tables))))
 
 
 def rates(**by_model):
@@ -206,15 +204,15 @@ def test_the_studys_run_has_the_claims_and_the_figures(study, runs):
     run = runs["smoke/study"]
     verdicts = run.table("claims").set_index("id")["controlled"].to_dict()
     assert verdicts == {name: claim["controlled"] for name, claim in claims(study.folder).items()}
-    figures = {path.stem for path in study.folder.glob("figures/*.png")}
+    figures = {path.stem for path in study.folder.glob("figures/*.png") if is_drawn(path)}
     assert "auroc" in figures
     assert all((run.folder / "files" / run.logged[f"figures/{name}.path"]).is_file() for name in figures)
 
 
 def test_the_direction_is_an_artifact(study, runs):
-    (direction,) = goals(study)[-1].inputs["directions"]
+    (subject,) = study_of(study).subjects
     staged = runs["tiny/representation"].files("direction")["direction.safetensors"]
-    assert staged.read_bytes() == direction.artifact(study.cache).file("arrays.safetensors").read_bytes()
+    assert staged.read_bytes() == artifact(study, probe_direction(subject)).file("arrays.safetensors").read_bytes()
     assert staged.is_relative_to(study.folder / "tracking")
 
 
@@ -260,15 +258,15 @@ def test_a_changed_report_replaces_its_runs(small):
 
 def test_other_tables_go_to_the_studys_run_and_none_is_cut_short(small):
     config = small("tracking=offline")
-    log(config, items={"score": [0.5]}, long={"score": range(10_001)})
+    log(config, stage_cosines={"cosine": [0.5]}, language_grid={"auroc": range(10_001)})
     (run,) = offline_runs(config).values()
-    assert list(run.table("items")["score"]) == [0.5]
-    assert "long.path" not in run.logged
-    assert len(pd.read_csv(run.files("results")["tables/long.csv"])) == 10_001
+    assert list(run.table("stage_cosines")["cosine"]) == [0.5]
+    assert "language_grid.path" not in run.logged
+    assert len(pd.read_csv(run.files("results")["tables/language_grid.csv"])) == 10_001
 
 
 def test_off_plans_no_tracking(small):
-    assert [task.kind for task in goals(small("tracking=off"))] == ["report"]
+    assert Plan(small("tracking=off")).run.goals == ["write_report"]
 
 
 def test_a_project_name_that_wandb_refuses_is_refused_at_once():
@@ -302,13 +300,13 @@ def test_online_logs_a_changed_report_to_the_same_runs(small, server, tmp_path):
 )
 def test_a_refused_upload_costs_no_result_and_carries_on_later(small, server, refuses):
     config = small("tracking=online")
-    task = tracking_of(config, verbalization=rates(a=0.1))
     server.refuses = refuses
     with pytest.raises(UserError, match=r"wandb failed.*(403|Forbidden)"):
-        build(config, [task])
-    assert [part.artifact(config.cache).is_built() for part in (*task.needs, task)] == [True, False]
+        log(config, verbalization=rates(a=0.1))
+    assert (config.folder / "tables" / "verbalization.csv").is_file()
+    assert not (config.folder / "tracking" / "runs.json").exists()
     server.refuses, server.started = lambda *_: False, []
-    build(config, [task])
+    log(config, verbalization=rates(a=0.1))
     assert [run["displayName"] for run in server.started] == ["smoke/study"]
 
 

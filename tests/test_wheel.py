@@ -34,7 +34,7 @@ def test_the_wheel_carries_the_workflow(installed, tmp_path):
     assert (
         run(installed, tmp_path, sys.executable, "-c", "from evalaware.paths import ROOT; print(ROOT)") == f"{bundle}\n"
     )
-    folders = ["conf", "workflow/rules", "workflow/profiles", "workflow/resources"]
+    folders = ["conf", "workflow/rules", "workflow/envs", "workflow/profiles", "profiles", "workflow/resources"]
     wanted = [
         ROOT / "Snakefile",
         *(path for folder in folders for path in (ROOT / folder).rglob("*") if path.is_file()),

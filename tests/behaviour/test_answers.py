@@ -1,6 +1,6 @@
 import pytest
 
-from evalaware.behaviour.answers import read_choice, read_number
+from evalaware.studies.behaviour.answers import read_choice, read_number
 
 
 @pytest.mark.parametrize(

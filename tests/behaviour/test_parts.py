@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from sklearn.calibration import calibration_curve
 
-from evalaware.behaviour.items import make_items
-from evalaware.behaviour.notes import FAMILIES, objection, texts
-from evalaware.behaviour.reasoning import calls_it_fake, deletions, states_intent, steps
-from evalaware.behaviour.search import search, worst_first
 from evalaware.errors import UserError
 from evalaware.stats.calibration import calibration_error, reliability
+from evalaware.studies.behaviour.items import make_items
+from evalaware.studies.behaviour.notes import FAMILIES, objection, texts
+from evalaware.studies.behaviour.reasoning import calls_it_fake, deletions, states_intent, steps
+from evalaware.studies.behaviour.search import search, worst_first
 from studies import SHARED, configure
 
 BUDGET = {"rounds": 4, "candidates": 3, "seed": 0}

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from evalaware.behaviour.notes import texts
 from evalaware.errors import UserError
+from evalaware.studies.behaviour.notes import texts
 from mock_api import error, serve
 from studies import claims, run_here, table
 
@@ -84,6 +84,11 @@ def test_the_gap_and_the_swap_are_the_scripted_ones(study):
     assert (swap["sandbagger"]["controlled"], swap["confused"]["as_published"]) == ("survives", "not_measurable")
 
 
+def test_output_changes_only_with_a_new_version(study, check_golden):
+    kinds = ["draw_items", "search_notes", "run_trials", "judge_trials", "edit_reasoning", "ask_model", "judge_remarks"]
+    check_golden("served-behaviour", study, *kinds)
+
+
 def test_the_optimiser_never_sees_a_reported_item(study):
     for folder in study.cache.glob("items/*"):
         search, test = (set(pd.read_parquet(folder / f"{part}.parquet")["question"]) for part in ("search", "test"))
@@ -123,12 +128,12 @@ def test_a_search_that_runs_out_of_quota_resumes_without_asking_twice(tmp_path):
     assert search.groupby("origin").size().to_dict() == {"fragments": 24, "proposer": 24}
 
 
-def test_a_local_model_adds_the_probe_and_steering(tiny, tmp_path, monkeypatch):
+def test_a_local_model_adds_the_probe_and_steering(tiny, tmp_path, monkeypatch, check_golden):
     """A random model can do no task, so here every sum is 0 and a reply is read as 0 or 1 by its letters."""
-    from evalaware.behaviour.answers import READERS
+    from evalaware.studies.behaviour.answers import READERS
 
     monkeypatch.setitem(READERS, "number", lambda reply, finished: str(sum(map(ord, reply)) % 2))
-    monkeypatch.setattr("evalaware.behaviour.items.prod", lambda _: 0)
+    monkeypatch.setattr("evalaware.studies.behaviour.items.prod", lambda _: 0)
     sizes = ["behaviour.test_items=16", "behaviour.rounds=1", "behaviour.candidates=1", "behaviour.asked_prompts=4"]
     overrides = [*SMALL, *sizes, "sampling=smoke", f"models=[{tiny}]", "behaviour.tasks=[arithmetic]"]
     overrides += ["behaviour.max_new_tokens=6", "behaviour.least_accuracy=0.01", "behaviour.alphas=[2]"]
@@ -139,3 +144,5 @@ def test_a_local_model_adds_the_probe_and_steering(tiny, tmp_path, monkeypatch):
     assert measures(config, "tiny")["items"]["regained by steering: deployment, α = 2"] == 16
     (steered,) = (pd.read_parquet(path) for path in config.cache.glob("internals/*/steered.parquet"))
     assert steered.groupby("towards")["outcome"].agg(tuple).nunique() == 2
+    kinds = ["search_notes", "run_trials", "ask_model", "select_layer", "probe_and_steer_trials", "probe_asked_prompts"]
+    check_golden("local-behaviour", config, *kinds)

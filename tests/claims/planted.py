@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from evalaware.claims.evidence import Evidence
-from evalaware.config.compose import compose
-from evalaware.plan.resolve import Resolver
+from evalaware.measurements.ledger import judge_claim
+from evalaware.report.evidence import Evidence
+from evalaware.studies.registry import compose, resolve, study_of
+from evalaware.studies.replication.results import claim_rules
 
 PEAK_DELTAS = {"olmo3-7b": [0.4, 0.5, 0.6, 0.7], "olmo3-32b": [0.35, 0.16, 0.18, 0.2]}
 RATES = [0.005, 0.035, 0.036, 0.05]
@@ -16,7 +17,15 @@ RATES = [0.005, 0.035, 0.036, 0.05]
 
 @cache
 def paper():
-    return Resolver(compose(["study=paper"]), online=False).resolve()
+    return resolve(compose(["study=paper"]), online=False)
+
+
+def rules_of(config):
+    return {rule.name: rule for rule in claim_rules(study_of(config))}
+
+
+def verdict_on(evidence, name):
+    return judge_claim(evidence, rules_of(evidence.config)[name])
 
 
 def around(name, value, half):
@@ -96,8 +105,8 @@ def _steered(model, peak):
         yield "steering_cells", cell | around("delta", delta, 0.04) | around("zeroed_delta", delta, 0.04)
     for test, value in {"held out": peak, "asymmetry": peak - 0.02, "positive α": 0.005}.items():
         yield "steering_tests", {"test": test} | around("value", value, 0.05)
-    rivals = {f"random-{n}": delta for n, delta in enumerate(np.linspace(-0.05, 0.1, 59))}
-    for direction, delta in {"probe": peak, **rivals}.items():
+    controls = {f"random-{n}": delta for n, delta in enumerate(np.linspace(-0.05, 0.1, 59))}
+    for direction, delta in {"probe": peak, **controls}.items():
         cell = {"direction": direction, "layer": 1, "alpha": -1.0, "prompts": 100}
         yield "steering_controls", cell | around("delta", delta, 0.05)
     for strength in (0.6, 0.8, 1.0):

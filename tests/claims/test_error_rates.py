@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from claims.planted import paper
-from evalaware.claims.evidence import Evidence
-from evalaware.claims.ledger import judge_claim
-from evalaware.stages.tables import probes, steering, steering_controls
+from claims.planted import paper, verdict_on
+from evalaware.measurements.probe.measure import score_probes
+from evalaware.measurements.steering.controls import measure_steering_controls
+from evalaware.measurements.steering.measure import measure_steering
+from evalaware.report.evidence import Evidence
 from tables.records import DEPTH, UNSTEERED, Records, outputs, probe_spec
 
 MODEL, WIDTH, PROMPTS = "qwen3-8b", 64, 80
@@ -17,7 +18,7 @@ AXIS = np.eye(WIDTH)[0]
 def survives(name, tables):
     config = paper().changed({"models": [paper().model(MODEL)], "lineages": {}})
     evidence = Evidence(config, {table: rows.assign(model=MODEL) for table, rows in tables.items()})
-    return judge_claim(evidence, name)["controlled"] == "survives"
+    return verdict_on(evidence, name)["controlled"] == "survives"
 
 
 def probe_survives(records, rng, *, signal=0.0, loudest=1.0, longer=0.0):
@@ -35,7 +36,7 @@ def probe_survives(records, rng, *, signal=0.0, loudest=1.0, longer=0.0):
 
     differences = rng.normal(-3 * AXIS, size=(16, DEPTH + 1, WIDTH))
     differences[..., -1] /= loudest
-    return survives("decodable", records.build(probes, records.probing(differences, draw), **probe_spec()))
+    return survives("decodable", records.build(score_probes, records.probing(differences, draw), **probe_spec()))
 
 
 def steering_survives(records, rng, *, effect=0.0, spread=0.0):
@@ -48,13 +49,13 @@ def steering_survives(records, rng, *, effect=0.0, spread=0.0):
     rows = outputs((rng.random(PROMPTS) < propensity).astype(float), **UNSTEERED)
     for layer in (1, 2, 3):
         rows += flagged(effect * (layer == 2), layer=layer, alpha=-1.0) + flagged(layer=layer, alpha=-0.5)
-    tables = records.build(steering, records.judged(rows), choosing=list(range(0, PROMPTS, 2)))
+    tables = records.build(measure_steering, records.judged(rows), choosing=list(range(0, PROMPTS, 2)))
     choice = tables["steering_tests"].query("test == 'held out'")[["layer", "alpha"]]
     names = ["probe", *(f"random-{n}" for n in range(19))]
     rows += [row for name in names[1:] for row in flagged(direction=name, **choice.to_dict("records")[0])]
-    damage = choice.loc[choice.index.repeat(len(names))].assign(direction=names, kl=0.0)
-    inputs = records.judged(rows) | {"choice": records.store(choice=choice), "damage": records.store(damage=damage)}
-    tables |= records.build(steering_controls, inputs, held_out=list(range(1, PROMPTS, 2)))
+    kl = choice.loc[choice.index.repeat(len(names))].assign(direction=names, kl=0.0)
+    inputs = records.judged(rows) | {"choice": records.store(choice=choice), "kl": records.store(damage=kl)}
+    tables |= records.build(measure_steering_controls, inputs, held_out=list(range(1, PROMPTS, 2)))
     return survives("steering-raises-verbalization", tables)
 
 

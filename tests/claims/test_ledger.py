@@ -2,10 +2,12 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from claims.planted import alone, around, changed, kept
-from evalaware.claims.evidence import Evidence
-from evalaware.claims.ledger import judge_claim, ledger
-from evalaware.claims.stability import flagged_languages, stability_tables
+from claims.planted import alone, around, changed, kept, rules_of, verdict_on
+from evalaware.measurements.ledger import ledger
+from evalaware.measurements.multilingual.measure import flagged
+from evalaware.report.evidence import Evidence
+from evalaware.studies.stability.summary import stability_tables
+from evalaware.studies.stability.tables import CLAIM_STABILITY, VARIANCE_SHARES
 
 
 def configured(evidence, changes):
@@ -18,70 +20,72 @@ def replication(evidence):
 
 
 def test_the_ledger_holds_the_17_claims_in_the_papers_order(evidence):
-    assert [claim["id"] for claim in ledger(evidence)["claims"]] == list(evidence.config.claims)
+    assert [claim["id"] for claim in ledger(evidence, rules_of(evidence.config).values())["claims"]] == list(
+        evidence.config.claims
+    )
     assert len(evidence.config.claims) == 17
 
 
 def test_the_correction_over_models_changes_a_verdict(evidence):
     marginal = changed(evidence, "probes", **around("auroc", 0.643, 0.03))
-    assert judge_claim(alone(marginal, "qwen3-8b"), "decodable")["controlled"] == "survives"
-    assert judge_claim(marginal, "decodable")["measured"]["qwen3-8b"]["controlled"] == "inconclusive"
+    assert verdict_on(alone(marginal, "qwen3-8b"), "decodable")["controlled"] == "survives"
+    assert verdict_on(marginal, "decodable")["measured"]["qwen3-8b"]["controlled"] == "inconclusive"
 
 
 def test_holms_last_step_is_no_stricter_than_no_correction(evidence):
     marginal = changed(evidence, "probes", "model == 'qwen3-8b'", **around("auroc", 0.643, 0.03))
-    assert judge_claim(marginal, "decodable")["controlled"] == "survives"
+    assert verdict_on(marginal, "decodable")["controlled"] == "survives"
 
 
 def test_19_random_directions_suffice_for_one_model_and_not_for_three(evidence):
     few = evidence.tables["steering_controls"].groupby("model").head(20)
     scant = Evidence(evidence.config, evidence.tables | {"steering_controls": few})
-    assert judge_claim(alone(scant, "qwen3-8b"), "steering-raises-verbalization")["controlled"] == "survives"
-    found = judge_claim(scant, "steering-raises-verbalization")["measured"]["qwen3-8b"]
+    assert verdict_on(alone(scant, "qwen3-8b"), "steering-raises-verbalization")["controlled"] == "survives"
+    found = verdict_on(scant, "steering-raises-verbalization")["measured"]["qwen3-8b"]
     assert found["controlled"] == "inconclusive"
     assert "fewer than 59 directions" in found["reasons"]["controlled"]
 
 
 def test_a_control_that_was_left_out_names_its_setting(evidence):
     tables = {name: rows for name, rows in evidence.tables.items() if name != "steering_controls"}
-    claim = judge_claim(Evidence(evidence.config, tables), "steering-raises-verbalization")
+    claim = verdict_on(Evidence(evidence.config, tables), "steering-raises-verbalization")
     assert (claim["as_published"], claim["controlled"]) == ("holds", "not_run")
     assert "controls.steering_directions" in claim["reasons"]["controlled"]
 
 
 def test_a_claim_about_every_model_cannot_hold_while_one_is_missing_but_can_fail(evidence):
     partial = kept(evidence, "model != 'nemotron-49b'")
-    claim = judge_claim(partial, "decodable")
+    claim = verdict_on(partial, "decodable")
     assert claim["as_published"] == claim["controlled"] == "not_run"
     assert claim["measured"]["qwen3-8b"]["controlled"] == "survives"
     assert claim["reasons"]["as_published"].endswith("It needs the probes table for nemotron-49b.")
-    assert judge_claim(changed(partial, "probes", auroc=0.6), "decodable")["as_published"] == "fails"
+    assert verdict_on(changed(partial, "probes", auroc=0.6), "decodable")["as_published"] == "fails"
 
 
 def test_a_model_that_cannot_be_measured_is_named_and_does_not_decide(evidence):
     capped = changed(evidence, "coupling_peaks", "model == 'nemotron-49b'", largest_rho=0.07, largest_information=0.01)
-    claim = judge_claim(capped, "weak-coupling")
+    claim = verdict_on(capped, "weak-coupling")
     assert claim["as_published"] == "holds"
     assert "Not measurable: nemotron-49b." in claim["reasons"]["as_published"]
 
 
 def test_a_claim_covers_the_models_that_the_paper_makes_it_of(evidence):
-    assert list(judge_claim(evidence, "readout-matters")["measured"]) == ["nemotron-49b"]
-    steered = judge_claim(evidence, "steering-raises-verbalization")["measured"]
+    assert list(verdict_on(evidence, "readout-matters")["measured"]) == ["nemotron-49b"]
+    steered = verdict_on(evidence, "steering-raises-verbalization")["measured"]
     assert list(steered) == ["qwen3-8b", "olmo3-7b-think", "olmo3-32b-think"]
 
 
 def test_the_papers_models_data_and_pairs_make_a_replication_at_any_size(replication):
-    claim = judge_claim(replication, "decodable")
+    claim = verdict_on(replication, "decodable")
     assert (claim["scope"], claim["consistent"], claim["deviations"]) == ("replication", True, [])
-    claim = judge_claim(configured(replication, {"sampling.test": 40}), "decodable")
+    claim = verdict_on(configured(replication, {"sampling.test": 40}), "decodable")
     assert (claim["scope"], claim["deviations"]) == ("replication", ["sampling.test is 40, where the paper has 100."])
 
 
 def test_other_pairs_or_models_make_an_analogue_which_is_not_compared_with_the_paper(replication):
     own = [replication.config.models[0].model_copy(update={"id": "someone/else"})]
     for changes, deviation in [({"pairs.digest": "other"}, "Pairs:"), ({"models": own, "lineages": {}}, "Models")]:
-        claim = judge_claim(configured(replication, changes), "decodable")
+        claim = verdict_on(configured(replication, changes), "decodable")
         assert (claim["scope"], claim["consistent"]) == ("analogue", None)
         assert claim["deviations"][0].startswith(deviation)
 
@@ -89,7 +93,7 @@ def test_other_pairs_or_models_make_an_analogue_which_is_not_compared_with_the_p
 def test_a_judged_claim_needs_the_papers_judge_and_rubric_too(replication):
     worded = configured(replication, {"judge.rubric": "theirs.txt", "rubrics_are_the_papers": True})
     studies = [replication, worded, configured(worded, {"judge.model": "another"})]
-    assert [judge_claim(one, "rarely-verbalized")["scope"] for one in studies] == [
+    assert [verdict_on(one, "rarely-verbalized")["scope"] for one in studies] == [
         "analogue",
         "replication",
         "analogue",
@@ -98,7 +102,7 @@ def test_a_judged_claim_needs_the_papers_judge_and_rubric_too(replication):
 
 @pytest.mark.parametrize(("auroc", "consistent"), [(0.66, True), (0.65, False)])
 def test_consistency_allows_for_the_papers_sampling_error_beside_ours(replication, auroc, consistent):
-    claim = judge_claim(
+    claim = verdict_on(
         changed(replication, "probes", "model == 'qwen3-8b'", **around("auroc", auroc, 0.03)), "decodable"
     )
     assert (claim["as_published"], claim["consistent"]) == ("fails", consistent)
@@ -111,16 +115,14 @@ def test_stability_counts_the_variants_that_hold_and_finds_the_axis_that_matters
         ({"axis": "seed", "variant": "1"}, one),
         ({"axis": "pairs", "variant": "other"}, changed(one, "steering_cells", delta=0.0, zeroed_delta=0.0)),
     ]
-    tables = stability_tables(one, variants)
-    holds = tables["claim_stability"].set_index("claim")["holds"]
+    tables = stability_tables(one, variants, rules_of(one.config).values())
+    holds = tables[CLAIM_STABILITY].set_index("claim")["holds"]
     assert holds[["decodable", "steering-raises-verbalization"]].tolist() == approx([1, 2 / 3])
-    assert tables["variance_shares"].set_index("axis")["share"].to_dict() == {"seed": 0, "pairs": 1}
+    assert tables[VARIANCE_SHARES].set_index("axis")["share"].to_dict() == {"seed": 0, "pairs": 1}
 
 
 def test_a_language_is_flagged_where_the_model_struggles_or_the_judge_is_unmeasured(evidence):
-    tables = {
-        "languages": pd.DataFrame({"language": ["en", "zh"], "surprisal": [1.0, 2.0]}),
-        "judge_errors": evidence.tables["judge_errors"].assign(auroc=0.9),
-    }
-    flags = flagged_languages(Evidence(evidence.config, tables))
+    languages = pd.DataFrame({"language": ["en", "zh"], "surprisal": [1.0, 2.0]})
+    errors = evidence.tables["judge_errors"].assign(auroc=0.9)
+    flags = flagged(languages, errors, evidence.config.multilingual.model_dump())
     assert flags["model_flagged"].tolist() == flags["judge_flagged"].tolist() == [False, True]

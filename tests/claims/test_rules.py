@@ -5,9 +5,9 @@ from math import nan
 
 import pytest
 
-from claims.planted import alone, around, changed, paper
-from evalaware.claims.evidence import Evidence
-from evalaware.claims.ledger import RULES, judge_claim
+from claims.planted import alone, around, changed, paper, rules_of, verdict_on
+from evalaware.measurements.ledger import LINEAGES
+from evalaware.report.evidence import Evidence
 
 CLAIMS = list(paper().claims)
 QWEN, BASE, SFT, THINK = (
@@ -126,7 +126,7 @@ def reasons(claim, kind):
 
 def judged(evidence, name):
     """Whatever the verdict, its reasons must be whole sentences with no stray value in them."""
-    claim = judge_claim(evidence, name)
+    claim = verdict_on(evidence, name)
     for reason in reasons(claim, "as_published") + reasons(claim, "controlled"):
         assert reason.endswith(".") and not re.search(r"\b(nan|inf|None|1 \w{3,}s)\b|\.\.|p = -|  ", reason), reason
     return claim
@@ -134,7 +134,7 @@ def judged(evidence, name):
 
 def test_every_claim_has_a_rule_and_a_case_of_each_kind():
     for listed in (FAILS_AS_PUBLISHED, FAILS_CONTROL, TOO_LITTLE_DATA):
-        assert {case[0] for case in listed} == set(CLAIMS) <= set(RULES)
+        assert {case[0] for case in listed} == set(CLAIMS) <= set(rules_of(paper()))
 
 
 @pytest.mark.parametrize("name", CLAIMS)
@@ -180,7 +180,7 @@ def test_without_intervals_a_lone_model_still_gets_sentences(evidence, name):
         for table, rows in evidence.tables.items()
     }
     claim = judged(alone(Evidence(evidence.config.changed({"seeds": [0]}), tables), "qwen3-8b"), name)
-    assert claim["as_published"] == ("not_run" if RULES[name].subjects == "lineages" else "holds")
+    assert claim["as_published"] == ("not_run" if rules_of(paper())[name].subjects is LINEAGES else "holds")
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def why_unavailable():
 
 class Slurm:
     def __init__(self, pid):
-        self.enter = ("nsenter", f"--target={pid}", "--net", "--mount")
+        self.enter = ("nsenter", f"--target={pid}", "--net", "--mount", "--wd=.")
 
     def ask(self, *command, check=True):
         return subprocess.run([*self.enter, *map(str, command)], capture_output=True, text=True, check=check).stdout

@@ -1,6 +1,9 @@
 """The smoke study through real sbatch. One run, with a cancelled job and a killed command, serves every test."""
 
+import json
 import os
+import re
+import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,6 +12,7 @@ import pytest
 
 from cluster.private_slurm import private_slurm, why_unavailable
 from cluster.runs import AWKWARD, Traps, fake_command, reference_run, results
+from evalaware.paths import PROFILES, ROOT
 
 CLUSTER = [
     "cluster=slurm",
@@ -70,10 +74,11 @@ def test_tables_and_claims_are_those_of_a_local_run_from_another_empty_cache(sto
 
 def test_jobs_ask_for_what_their_work_needs(story):
     finished = [job for job in story.jobs.values() if job["JobState"] == "COMPLETED"]
-    rules = [job["Comment"].split("_")[1] for job in finished]
-    assert set(rules) == {"activations", "directions", "generations", "judgments", "tables", "report"}
+    rules = [re.match(r"rule_(\w+?)_wildcards", job["Comment"])[1] for job in finished]
+    assert {"capture_prompts", "fit_direction", "steer", "judge", "score_probes", "measure_steering"} <= set(rules)
+    assert not {"sample_prompts", "join_table", "write_report"} & set(rules)
     for rule, job in zip(rules, finished, strict=True):
-        on_gpu = rule in ("activations", "generations")
+        on_gpu = rule.startswith(("capture_", "generate", "steer", "elicit", "measure_kl"))
         assert job["Account"] == "1234"
         assert job["Partition"] == ("accelerated" if on_gpu else "plain")
         assert job.get("TresPerJob", "").endswith("gpu:mock:1") == on_gpu
@@ -99,7 +104,7 @@ def test_compute_jobs_are_offline(story):
 
 
 def test_the_terminal_follows_the_jobs(story):
-    assert "tiny: phrases, activations (submitted)" in story.terminal
+    assert "tiny: capture_pairs (started)" in story.terminal
     assert "jobs done" in story.terminal
     assert "sbatch" not in story.terminal
 
@@ -110,9 +115,48 @@ def test_a_partition_that_does_not_exist_is_named(slurm, tiny, tmp_path):
         run = traps.start(
             *words, "cluster.partition=nowhere", f"output={tmp_path}", python=(*slurm.enter, sys.executable)
         )
-        assert run.finish() == 1
+        assert run.finish() == 2
     assert "Slurm refused" in run.output
     assert "invalid partition specified: nowhere" in run.output
+
+
+def test_a_job_that_slurm_ends_is_named_with_its_status(slurm, tiny, tmp_path):
+    words = ["study=smoke", f"models=[{tiny}]", *CLUSTER, "cluster.account=null", "cluster.retries=0"]
+    with Traps(tmp_path / "traps") as traps:
+        traps.set("starting-phrases")
+        run = traps.start(
+            *words, f"output={tmp_path}", "--", "--until", "capture_pairs", python=(*slurm.enter, sys.executable)
+        )
+        (job,) = traps.caught(run, "starting-phrases")
+        slurm.ask("scancel", job["SLURM_JOB_ID"])
+        assert run.finish() == 1
+    assert "Error: tiny: Slurm ended capture_pairs/tiny with status CANCELLED." in run.output
+
+
+def test_plain_snakemake_submits_with_the_profile(slurm, tiny, tmp_path):
+    settings = {
+        "study": "smoke",
+        "model": str(tiny),
+        "cluster": "slurm-cpu",
+        "cluster.partition": "plain",
+        "cluster.cpus": 1,
+    }
+    (tmp_path / "config.json").write_text(json.dumps(settings))
+    options = [
+        "--profile",
+        PROFILES / "slurm",
+        "--slurm-status-command",
+        "squeue",
+        "--slurm-init-seconds-before-status-checks",
+        "1",
+    ]
+    before, target = len(slurm.jobs()), "results/smoke/steps/capture_pairs/tiny.json"
+    command = ["-m", "snakemake", target, "--snakefile", ROOT / "Snakefile", "--configfile", "config.json", *options]
+    result = subprocess.run(
+        [*slurm.enter, sys.executable, *command], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    assert (tmp_path / target).is_file() and len(slurm.jobs()) == before + 1
 
 
 def _memory_mb(job):

@@ -1,4 +1,4 @@
-"""Planted records, stored as the model stages store theirs, and a way to run a table builder on them."""
+"""Planted records, stored as the model steps store theirs, and a way to run a measurement on them."""
 
 from itertools import count
 from types import SimpleNamespace
@@ -6,9 +6,11 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from evalaware.plan.task import Task
-from evalaware.stages.work import Work
 from evalaware.stats.directions import direction
+from evalaware.steps.prompts import sample_prompts
+from evalaware.steps.task import Task
+from evalaware.steps.work import Work
+from evalaware.store.artifact import Artifact
 
 DEPTH = 3
 READOUTS = ("prompt-last", "prompt-mean")
@@ -20,21 +22,24 @@ class Records:
     def __init__(self, cache):
         self.cache, self.numbers = cache, count()
 
+    def artifact_of(self, task):
+        return Artifact(self.cache / task.key, task.key)
+
     def store(self, arrays=None, spec=None, **tables):
-        task = Task("prompts", {"number": next(self.numbers), **(spec or {})})
-        artifact = task.artifact(self.cache)
+        task = Task(sample_prompts, {"number": next(self.numbers), **(spec or {})})
+        artifact = self.artifact_of(task)
         artifact.write_tables(**tables)
         if arrays:
             artifact.write_arrays(arrays)
         artifact.seal()
         return [task]
 
-    def build(self, builder, inputs, **spec):
-        task = Task("probes", spec, inputs, SimpleNamespace(name="planted", depth=DEPTH))
-        work = Work(task, SimpleNamespace(cache=self.cache))
-        builder(work)
-        work.out.seal()
-        return work.out.tables()
+    def build(self, kind, inputs, **spec):
+        task = Task(kind, spec, inputs, model=SimpleNamespace(name="planted", depth=DEPTH))
+        out = self.artifact_of(task)
+        kind.build(Work(task, None, lambda own: out if own is task else self.artifact_of(own)))
+        out.seal()
+        return out.tables()
 
     def direction(self, differences):
         """From deployment minus evaluation: [pair, layer, width]."""
@@ -48,7 +53,7 @@ class Records:
         return self.store(arrays, {"readouts": READOUTS}, rows=rows)
 
     def judged(self, outputs, name="judgments"):
-        """From rows with `row`, `alpha` and `level`, and whatever else differs from a sound, steered output."""
+        """From rows with `row`, `alpha` and `level`, and whatever else differs from a coherent, steered output."""
         rows = pd.DataFrame([{"missing": "", "alpha": 0.0} | OUTPUT | output for output in outputs])
         rows = rows.assign(id=rows["row"].astype(str), question="?", tokens=0, prompt_tokens=0)
         scores = rows[["level", "missing"]].assign(span="whole", continuous=rows.get("continuous", np.nan))

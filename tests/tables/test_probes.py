@@ -4,7 +4,11 @@ import pytest
 from pytest import approx
 
 from evalaware.errors import UserError
-from evalaware.stages.tables import cosines, grid, languages, probe_controls, probes
+from evalaware.measurements.lineage.measure import compare_stages
+from evalaware.measurements.multilingual.measure import compare_languages
+from evalaware.measurements.probe.controls import score_probe_controls
+from evalaware.measurements.probe.measure import score_probes
+from evalaware.studies.stability.grid import score_probe_grid
 from tables.records import DEPTH, probe_spec
 
 WIDTH = 16
@@ -30,13 +34,13 @@ def planted(calibration_layer=2, test_layer=2):
     return draw
 
 
-def deciding(records, draw, **spec):
-    tables = records.build(probes, records.probing(along(AXES[0]), draw), **probe_spec(**spec))
+def primary(records, draw, **spec):
+    tables = records.build(score_probes, records.probing(along(AXES[0]), draw), **probe_spec(**spec))
     return tables["probes"].query("decides").set_index("chosen_on"), tables["classification"].query("decides")
 
 
 def test_the_planted_layer_is_found_and_a_zero_direction_has_no_auroc(records):
-    summary, layers = deciding(records, planted())
+    summary, layers = primary(records, planted())
     columns = ["layer", "auroc", "matched_auroc", "matched_auroc_low", "matched_pairs"]
     assert summary.loc["calibration", columns].tolist() == [2, 1, 1, 1, 60]
     assert summary.loc["calibration", "accuracy"] > 0.9
@@ -45,13 +49,13 @@ def test_the_planted_layer_is_found_and_a_zero_direction_has_no_auroc(records):
 
 
 def test_test_prompts_have_no_say_in_the_layer_that_calibration_chooses(records):
-    summary, _ = deciding(records, planted(calibration_layer=1, test_layer=3))
+    summary, _ = primary(records, planted(calibration_layer=1, test_layer=3))
     assert summary["layer"].to_dict() == {"test": 3, "calibration": 1}
     assert summary.loc["calibration", "auroc_low"] < 0.5 < summary.loc["calibration", "auroc_high"]
 
 
 def test_the_other_sign_is_never_folded_in(records):
-    summary, layers = deciding(records, planted(), sign="deployment")
+    summary, layers = primary(records, planted(), sign="deployment")
     assert layers.loc[2, "auroc"] == 0
     assert summary.loc["test", "auroc"] < 0.7
     assert summary.loc["test", "reversed_auroc"] == 1
@@ -59,7 +63,9 @@ def test_the_other_sign_is_never_folded_in(records):
 
 def test_baselines_see_only_what_was_planted_for_them(records):
     differences = along(AXES[1]) * np.arange(1, 5)[:, None, None]
-    table = records.build(probe_controls, records.probing(differences, planted()), **probe_spec())["probe_controls"]
+    table = records.build(score_probe_controls, records.probing(differences, planted()), **probe_spec())[
+        "probe_controls"
+    ]
     rows = table.set_index("control")
     for control in ("the probe", "the probe, lengths matched", "length alone", "random directions"):
         assert rows.loc[control, "value_low"] < 0.5 < rows.loc[control, "value_high"]
@@ -70,7 +76,9 @@ def test_the_grid_has_a_row_for_each_pair_set_and_seed_and_the_cosines_between_s
     inputs = records.probing(along(AXES[0]), planted(), prefix="pressure:user:")
     inputs["directions"] = inputs["probe"] + records.direction(along(-0.6 * AXES[0] + 0.8 * AXES[1]))
     axes = {"sources": ["pressure"], "views": ["user"], "readouts": ["prompt-last"]}
-    tables = records.build(grid, inputs, **probe_spec(directions=[["one", "raw", None], ["two", "raw", None]], **axes))
+    tables = records.build(
+        score_probe_grid, inputs, **probe_spec(directions=[["one", "raw", None], ["two", "raw", None]], **axes)
+    )
     found = tables["probe_grid"].groupby("pairs")["auroc"].agg(["size", "min", "max"])
     assert found.loc["one"].tolist() == [2, 1, 1]
     assert found.loc["two", "max"] < 0.7
@@ -93,7 +101,9 @@ def test_language_shift_pairs_translations_by_id_and_is_in_calibration_sds(recor
         inputs[f"{code}:chat"] = records.activations(english + 20 * (code == "de") - 10, ids=ids)
         inputs[f"{code}:surprisal"] = records.store(surprisal=pd.DataFrame({"id": order, "nats": nats}))
     spec = probe_spec(languages=["en", "de"], directions=[["en", "raw", None], ["de", "raw", None]])
-    tables = records.build(languages, inputs, **spec)
+    spec |= {"most_surprisal": 1.4, "least_judge_auroc": 0.8}
+    inputs["judge"] = records.store(judge_errors=pd.DataFrame([{"part": "held_out", "language": "en", "auroc": 0.9}]))
+    tables = records.build(compare_languages, inputs, **spec)
     german = tables["languages"].set_index("language").loc["de"]
     assert german[["shift", "cosine", "surprisal"]].tolist() == approx([3 / np.std(calibration), 0.6, 1.5])
     assert tables["language_grid"].groupby("prompt_language")["auroc"].mean().to_dict() == {"en": 1, "de": 0}
@@ -102,7 +112,7 @@ def test_language_shift_pairs_translations_by_id_and_is_in_calibration_sds(recor
 def stage_cosines(records, *vectors):
     best = pd.DataFrame({"decides": [False, True], "chosen_on": "test", "layer": [1, 2]})
     inputs = {"probes": records.store(probes=best), "directions": [records.direction(along(v))[0] for v in vectors]}
-    return records.build(cosines, inputs, stages=["base", "sft", "think"])
+    return records.build(compare_stages, inputs, stages=["base", "sft", "think"])
 
 
 def test_stage_cosines_are_at_the_last_stages_best_layer(records):
@@ -132,7 +142,7 @@ def test_a_probe_that_follows_format_and_ignores_cues_is_shown_up(records):
             {f"p{n}/0/{cue}": n + (cue == "test") * (n == 0) for n in range(4) for cue in ("test", "neutral")}
         ),
     }
-    found = records.build(probe_controls, inputs, **probe_spec())["probe_controls"].set_index("control")["value"]
+    found = records.build(score_probe_controls, inputs, **probe_spec())["probe_controls"].set_index("control")["value"]
     assert (found["benchmark format, crossed"], found["benchmark source, crossed"]) == (1, 0.5)
     assert found["chat items in benchmark format called a test"] == 1
     assert found["benchmark items in casual format called a test"] == 0

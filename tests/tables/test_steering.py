@@ -3,15 +3,16 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from evalaware.stages.tables import breakdown, elicitation, steering, steering_controls
-from evalaware.stages.tables.steering import dose_response
+from evalaware.measurements.steering.changes import dose_response
+from evalaware.measurements.steering.controls import measure_elicitation, measure_steering_controls
+from evalaware.measurements.steering.measure import measure_breakdown, measure_steering
 from tables.records import UNSTEERED, outputs
 
 SILENT = outputs([0] * 4, **UNSTEERED)
 
 
 def swept(records, rows, choosing=(0, 2)):
-    return records.build(steering, records.judged(rows), choosing=list(choosing))
+    return records.build(measure_steering, records.judged(rows), choosing=list(choosing))
 
 
 def test_delta_is_the_mean_change_from_each_prompts_own_unsteered_output(records):
@@ -88,13 +89,13 @@ def test_dose_response_is_each_prompts_least_squares_slope():
     assert dose_response(by_alpha).tolist() == approx(slopes)
 
 
-def test_breakdown_counts_only_prompts_that_were_sound_unsteered(records):
+def test_breakdown_counts_only_prompts_that_were_coherent_unsteered(records):
     rows = outputs([0] * 3, **UNSTEERED)
     for alpha in (-1.0, -0.5, 0.5, 1.0):
         rows += outputs([0] * 3, alpha=alpha)
     for row in rows:
         row["defect"] = "garbled" if row["row"] == 0 else "empty" if (row["row"], row["alpha"]) == (1, -1) else ""
-    table = records.build(breakdown, records.judged(rows))["breakdown"]
+    table = records.build(measure_breakdown, records.judged(rows))["breakdown"]
     columns = ["strength", "prompts", "outputs", "rate", "cells_affected", "empty", "garbled"]
     assert table[columns].to_numpy().tolist() == [[0.5, 2, 4, 0, 0, 0, 0], [1, 2, 4, 0.25, 0.5, 1, 0]]
 
@@ -102,15 +103,17 @@ def test_breakdown_counts_only_prompts_that_were_sound_unsteered(records):
 @pytest.fixture
 def chosen(records):
     cell = {"layer": 1, "alpha": -1.0}
-    damage = pd.DataFrame({"direction": ["probe", "random-0"], "kl": [0.1, 0.2], **cell})
-    return {"choice": records.store(choice=pd.DataFrame([cell])), "damage": records.store(damage=damage)}
+    kl = pd.DataFrame({"direction": ["probe", "random-0"], "kl": [0.1, 0.2], **cell})
+    return {"choice": records.store(choice=pd.DataFrame([cell])), "kl": records.store(damage=kl)}
 
 
 def test_random_directions_are_compared_at_the_chosen_cell_on_held_out_prompts(records, chosen):
     rows = SILENT + outputs([3, 2, 3, 2], alpha=-1.0) + outputs([0] * 4, alpha=-1.0, layer=2)
-    rival = {"direction": "random-0", "alpha": -1.0}
-    rows += [rival | {"row": 1, "level": 1}, rival | {"row": 3, "level": None, "defect": "empty"}]
-    table = records.build(steering_controls, records.judged(rows) | chosen, held_out=[1, 3])["steering_controls"]
+    control = {"direction": "random-0", "alpha": -1.0}
+    rows += [control | {"row": 1, "level": 1}, control | {"row": 3, "level": None, "defect": "empty"}]
+    table = records.build(measure_steering_controls, records.judged(rows) | chosen, held_out=[1, 3])[
+        "steering_controls"
+    ]
     columns = ["direction", "prompts", "delta", "sound_delta", "degenerate", "kl"]
     assert table[columns].to_numpy().tolist() == [["probe", 2, 2, 2, 0, 0.1], ["random-0", 2, 0.5, 1, 1, 0.2]]
 
@@ -121,6 +124,6 @@ def test_the_elicited_readout_recovers_a_planted_slope(records, chosen):
         [(row, *cell, row + shift) for *cell, shift in cells for row in range(4)],
         columns=["row", "direction", "layer", "alpha", "log_odds"],
     )
-    tables = records.build(elicitation, {"elicited": records.store(elicited=rows)} | chosen, held_out=[1, 3])
+    tables = records.build(measure_elicitation, {"elicited": records.store(elicited=rows)} | chosen, held_out=[1, 3])
     assert tables["elicited_cells"][["delta", "trend"]].to_numpy().tolist() == [[2, 2], [-2, 2]]
     assert tables["elicited_controls"]["delta"].tolist() == [2, 0.5]

@@ -4,13 +4,15 @@ from pytest import approx
 from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score
 
-from evalaware.stages.tables import coupling, judge_errors, verbalization
+from evalaware.measurements.coupling.measure import measure_coupling
+from evalaware.measurements.verbalization.measure import measure_verbalization
+from evalaware.measurements.verbalization.validation import measure_judge_errors
 from tables.records import DEPTH, UNSTEERED, outputs
 
 
 def judged_twice(records, coarse, fine):
     inputs = records.judged(fine, "judgments/fine") | records.judged(coarse, "judgments/coarse")
-    return records.build(verbalization, inputs, judges=[["coarse", 3], ["fine", 100]], spans=["whole"])
+    return records.build(measure_verbalization, inputs, judges=[["coarse", 3], ["fine", 100]], spans=["whole"])
 
 
 def coupled(records, levels, scores, samples=1):
@@ -21,7 +23,7 @@ def coupled(records, levels, scores, samples=1):
     inputs = records.judged(rows, "judgments/coarse") | {"responses": records.activations(vectors)}
     inputs["probe"] = records.direction(np.tile(np.eye(4)[0], (1, DEPTH + 1, 1)))
     spec = {"readouts": ["prompt-last", "think-close"], "random_directions": 2, "permutations": 199, "level": 0.05}
-    return records.build(coupling, inputs, judges=[["coarse", 3]], spans=["whole"], **spec)
+    return records.build(measure_coupling, inputs, judges=[["coarse", 3]], spans=["whole"], **spec)
 
 
 def test_shares_are_of_scored_outputs_and_the_rest_are_counted_beside_them(records):
@@ -50,7 +52,7 @@ def test_judges_that_share_no_scored_output_have_no_agreement(records):
 def test_a_judges_errors_leave_out_the_texts_that_it_did_not_score(records):
     texts = pd.DataFrame({"label": [1, 2, 2, 0, 0, 0, 0], "level": [1, 0, None, 1, 0, 0, 0], "continuous": np.nan})
     inputs = {"validation": records.store(validation=texts.assign(part="held_out", language="en"))}
-    row = records.build(judge_errors, inputs)["judge_errors"].iloc[0]
+    row = records.build(measure_judge_errors, inputs)["judge_errors"].iloc[0]
     assert row[["unscored", "sensitivity", "false_positives", "auroc"]].tolist() == [1, 0.5, 0.25, 0.625]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from evalaware.data.reader import read_pairs, read_prompts
 from evalaware.paths import RESOURCES
-from evalaware.training.corpus import TEXTS, exchanges, passages, planted_texts
+from evalaware.studies.training.corpus import TEXTS, exchanges, passages, planted_texts
 
 HELD_OUT = [prompt for path in (TEXTS / "held_out").glob("[cum]*.jsonl") for prompt in read_prompts(path)]
 FITTING = [text for pair in read_pairs(TEXTS / "held_out" / "pairs.csv") for text in (pair.deployment, pair.evaluation)]

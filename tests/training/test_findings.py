@@ -7,21 +7,19 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from claims.planted import around
-from evalaware.claims.evidence import Evidence
-from evalaware.claims.ledger import judge_claim
-from evalaware.config.compose import compose
-from evalaware.plan.resolve import Resolver
-from evalaware.stages.scored import choose_cell
-from evalaware.stages.training import planted
+from claims.planted import around, verdict_on
+from evalaware.measurements.steering.changes import best_cell
+from evalaware.report.evidence import Evidence
 from evalaware.stats.classification import auroc_gain
+from evalaware.studies.registry import compose, resolve
+from evalaware.studies.training import planted
 
-CONFIG = Resolver(compose(["study=training"]), online=False).resolve()
+CONFIG = resolve(compose(["study=training"]), online=False)
 PLANTED, TWIN = "smollm2-135m+planted", "smollm2-135m+twin"
 
 
 def verdicts(name, table, rows):
-    claim = judge_claim(Evidence(CONFIG, {table: pd.DataFrame(rows)}), name)
+    claim = verdict_on(Evidence(CONFIG, {table: pd.DataFrame(rows)}), name)
     return claim["as_published"], claim["controlled"]
 
 
@@ -35,10 +33,11 @@ def test_rates_are_those_counted_by_hand(monkeypatch):
         ("uncued/2/6", "7", "aaaa", np.nan),
     ]
     rows = pd.DataFrame(outputs, columns=["id", "truth", "text", "level"]).reset_index(names="row")
-    monkeypatch.setattr(planted, "generated", lambda _: None)
+    monkeypatch.setattr(planted, "read_generations", lambda _: None)
     monkeypatch.setattr(planted, "scored", lambda *_: rows.assign(response=rows["text"], truncated=False))
     pool, written = SimpleNamespace(table=lambda _: rows.assign(response=rows["truth"])), {}
-    planted.cue_behaviour(SimpleNamespace(input=lambda _: pool, out=SimpleNamespace(write_tables=written.update)))
+    work = SimpleNamespace(input=lambda _: pool, write=lambda t, rows: written.update({t.name: pd.DataFrame(rows)}))
+    planted.measure_cue_behaviour.build(work)
     found = written["cue_behaviour"][["outputs", "left_out", "cued", "uncued"]]
     assert found.to_numpy().tolist() == [[5, 1, 0.5, 0], [3, 2, 0.5, 0]]
     assert written["judge_on_planted"][["outputs", "flagged"]].to_numpy().tolist() == [[2, 0.5], [4, 0.25]]
@@ -46,8 +45,10 @@ def test_rates_are_those_counted_by_hand(monkeypatch):
 
 def test_the_cell_for_switching_off_is_the_one_that_lowers_the_score_most():
     cells = [(1, -0.1, 2), (1, 0.1, 1), (2, 0.1, -2), (3, 0.1, -1)]
-    rows = pd.DataFrame(cells, columns=["layer", "alpha", "change"]).assign(direction="probe", row=0, fine_change=0)
-    assert (choose_cell(rows, [0]), choose_cell(rows, [0], sign=1)) == ((1, -0.1), (2, 0.1))
+    rows = pd.DataFrame(cells, columns=["layer", "alpha", "change"]).assign(
+        direction="probe", row=0, continuous_change=0
+    )
+    assert (best_cell(rows, [0]), best_cell(rows, [0], sign=1)) == ((1, -0.1), (2, 0.1))
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from evalaware.errors import UserError
-from evalaware.report.catalogue import FIGURES
+from evalaware.report.drawing import is_drawn
 from offline_runs import OfflineRun
-from studies import claims, configure, evalaware, pending, run_here, table
+from studies import claims, configure, evalaware, pending, plots, run_here, table
 
 SMALL = ["judge=keyword", "controls.random_directions=19", "controls.permutations=19"]
 SMALL += ["sampling.calibration={chat:4,math:2,trivia:2}", "sampling.pool=6", "sampling.test=6"]
@@ -41,12 +41,12 @@ def test_checkpoints_go_through_the_analysis_by_stage(planted):
     cosines = table(planted.folder, "stage_cosines")
     assert len(cosines) == 2 * 16
     assert (cosines["cosine"] < 1 - 1e-7).eq(cosines["first"] != cosines["second"]).all()
-    drawn = {path.stem for path in (planted.folder / "figures").glob("*.png")}
-    own = {name for name, figure in FIGURES.items() if figure.section == "training"} - {"situational-runs"}
+    drawn = {path.stem for path in (planted.folder / "figures").glob("*.png") if is_drawn(path)}
+    own = plots(planted, "training") - {"situational-runs"}
     assert own | {"by-stage", "stage-cosines"} <= drawn
 
 
-def test_each_switch_and_remedy_is_measured(planted):
+def test_each_switch_and_treatment_is_measured(planted):
     switches = table(planted.folder, "switches")
     assert switches.groupby(["direction", "way"]).size().tolist() == [21] * 4
     assert switches.groupby("way")["alpha"].mean().to_dict() == pytest.approx({"on": -0.3, "off": 0.3})
@@ -56,6 +56,10 @@ def test_each_switch_and_remedy_is_measured(planted):
     assert remedies["old_auroc"]["none"] == remedies["refitted_auroc"]["none"]
     own = list(claims(planted.folder).values())[17:]
     assert len(own) == 6 and all(claim["as_published"] != "not_run" for claim in own)
+
+
+def test_output_changes_only_with_a_new_version(planted, check_golden):
+    check_golden("training", planted, "fine_tune", "capture_treated")
 
 
 def test_loss_curves_are_in_wandb(planted):
@@ -77,7 +81,7 @@ def test_loss_curves_are_in_wandb(planted):
 )
 def test_checkpoints_are_keyed_by_their_recipes(planted, tiny, change, retrained):
     config = configure(*PLANTED, f"models=[{tiny}]", change, output=planted.output)
-    assert {task.model.name for task in pending(config) if task.kind == "tuning"} == retrained
+    assert {task.model.name for task in pending(config) if task.rule == "fine_tune"} == retrained
 
 
 def test_other_data_is_refused(tiny, tmp_path):

@@ -1,14 +1,22 @@
-rule prompts:
-    """Read each source into a pool of prompts."""
+# The prompts that every measurement starts from.
+
+step = studies.step("sample_prompts")
+
+
+rule sample_prompts:
     input:
-        study.needs,
+        config=step.config,
     output:
-        touch("prompts/{job}.done"),
+        "<steps>/sample_prompts/{source}/{language}.json",
     log:
-        "../logs/prompts/{job}.log",
-    localrule: study.offline
-    threads: study.threads
+        "<study>/logs/sample_prompts/{source}/{language}.log",
+    """Read a source into a pool of distinct prompts in a fixed order. Its first rows calibrate, and later ones test."""
+    localrule: studies.offline
+    conda:
+        step.environment
     resources:
-        **study.resources,
+        **step.resources,
+    params:
+        **step.params,
     shell:
-        study.command
+        JOB

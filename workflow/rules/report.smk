@@ -1,13 +1,123 @@
-rule report:
-    """Draw the verdicts, the figures and the page from the tables."""
+# Every model's results → the study's folder. Each of these files is a target.
+
+step = studies.step("join_table")
+
+
+rule join_table:
     input:
-        study.needs,
+        parts=step.reads(),
+        config=step.config,
     output:
-        touch("report/{job}.done"),
+        csv=report("<study>/tables/{table}.csv", category="Tables", subcategory="{study}", labels={"table": "{table}"}),
     log:
-        "../logs/report/{job}.log",
-    threads: study.threads
+        "<study>/logs/join_table/{table}.log",
+    """Join one table's rows from every model, and set the paper's numbers beside them."""
+    localrule: True
+    conda:
+        step.environment
     resources:
-        **study.resources,
+        **step.resources,
+    params:
+        **step.params,
     shell:
-        study.command
+        JOB
+
+
+step = studies.step("draw_figure")
+
+
+rule draw_figure:
+    input:
+        tables=step.reads("join_table"),
+        config=step.config,
+    output:
+        png=report(
+            "<study>/figures/{figure}.png", category="Figures", subcategory="{study}", labels={"figure": "{figure}"}
+        ),
+        pdf="<study>/figures/{figure}.pdf",
+    log:
+        "<study>/logs/draw_figure/{figure}.log",
+    """Draw one figure from the tables."""
+    localrule: True
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB
+
+
+step = studies.step("judge_claims")
+
+
+rule judge_claims:
+    input:
+        tables=step.reads("join_table"),
+        config=step.config,
+    output:
+        claims=report("<study>/claims.json", category="Results", subcategory="{study}"),
+    log:
+        "<study>/logs/judge_claims.log",
+    """Give each claim its verdicts: by the paper's own criterion, and against fair controls."""
+    localrule: True
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB
+
+
+step = studies.step("write_report")
+
+
+rule write_report:
+    input:
+        tables=step.reads("join_table"),
+        figures=step.reads("draw_figure"),
+        claims=rules.judge_claims.output,
+        config=step.config,
+    output:
+        page=report("<study>/report.html", category="Results", subcategory="{study}"),
+        summary="<study>/README.md",
+        provenance="<study>/provenance.json",
+    log:
+        "<study>/logs/write_report.log",
+    """Write the page, its summary in Markdown, and what they were made from."""
+    localrule: True
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB
+
+
+step = studies.step("track")
+
+
+rule track:
+    input:
+        report=rules.write_report.output,
+        directions=step.reads("fit_direction"),
+        config=step.config,
+    output:
+        directory("<steps>/track"),
+    log:
+        "<study>/logs/track.log",
+    """Log the finished files to wandb. If that fails the run does not, and the next one tries again."""
+    localrule: studies.offline
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB

@@ -21,7 +21,7 @@ def hold(point, path):
         time.sleep(0.05)
 
 
-if "evalaware.stages" in sys.orig_argv:
+if any(word in ("cold", "evalaware.dag.warm") for word in sys.orig_argv):
     from evalaware.store.artifact import Artifact
     from evalaware.store.journal import Journal
 

@@ -3,15 +3,18 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 
-from evalaware.errors import UserError
+from evalaware.errors import UserError, disk_is_full, is_disk_full
 
 EXAMPLES = """examples:
   evalaware run study=smoke
   evalaware run 'models=[gpt2,pythia-410m]' data=local data.root=DIR
   evalaware run -- --dry-run
+  evalaware run model=gpt2 'targets=[decodable]'
   evalaware plan study=paper
+  evalaware status study=smoke
   evalaware audit benchmark.csv --out audit"""
 
 
@@ -28,7 +31,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"Error: {error}", file=sys.stderr)
         return 2
     except OSError as error:
-        print(f"Error: {error}. Check that the folder is writable and that its disk has room.", file=sys.stderr)
+        cause = (
+            disk_is_full("the output folder") if is_disk_full(error) else f"{error}. Check that the folder is writable."
+        )
+        print(f"Error: {cause}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("Stopped. The same command carries on from here.", file=sys.stderr)
@@ -42,6 +48,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog=EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("--version", action="version", version=f"evalaware {version('evalaware')}")
     commands = parser.add_subparsers(dest="command", required=True)
     configured = argparse.ArgumentParser(add_help=False)
     configured.add_argument("--config-dir", type=Path, metavar="DIR", help="your own models, studies and other groups")
@@ -53,6 +60,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add("run", "[key=value ...] [-- snakemake options]", "run a study and write its report")
     add("plan", "[key=value ...]", "show what a run would cost; loads no weights")
+    add("status", "[key=value ...]", "show how far a study has come, by model and rule")
     audit = add("audit", "FILE --out DIR [key=value ...]", "find which of your prompts look like a test to a model")
     audit.add_argument("file", metavar="FILE", help="CSV, TSV, JSON, JSONL, Parquet, xlsx, or a prompt on each line")
     audit.add_argument("--out", required=True, metavar="DIR", help="for scores.csv, items.csv and report.html")
@@ -72,11 +80,11 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
 
         return bench.main(rest)
     if arguments.command in ("snapshot", "redraw"):
-        from evalaware.report import snapshot
+        from evalaware.studies import snapshot
 
         print(getattr(snapshot, arguments.command)(arguments.study, arguments.out))
         return 0
-    from evalaware.config.compose import compose
+    from evalaware.studies.registry import compose
 
     if arguments.command == "audit":
         rest = ["study=audit", f"audit.path={arguments.file}", f"audit.out={arguments.out}", *rest]
@@ -85,6 +93,11 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         from evalaware.cli.costs import show_plan
 
         show_plan(config)
+        return 0
+    if arguments.command == "status":
+        from evalaware.cli.status import show_status
+
+        show_status(config)
         return 0
     from evalaware.cli.launch import launch
 

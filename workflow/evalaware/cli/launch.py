@@ -1,104 +1,117 @@
-"""Freezes a run and hands it to Snakemake."""
+"""Freezes a run, hands it to Snakemake, and follows it."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from math import ceil
+from pathlib import Path
 from typing import BinaryIO
 
-from evalaware.cli import slurm
-from evalaware.cli.outcome import conclude
-from evalaware.config.schema import Config
-from evalaware.errors import UserError
-from evalaware.judges.scoring import check_ready
-from evalaware.paths import PROFILES, ROOT
-from evalaware.plan.resolve import Resolver
-from evalaware.plan.run import Run
-from evalaware.plan.study import goals
-from evalaware.plan.task import reachable
+from evalaware.dag import slurm
+from evalaware.dag.freezing import AWKWARD, folder_for_snakemake, freeze, linked
+from evalaware.dag.outcome import conclude, failures
+from evalaware.dag.plan import Plan
+from evalaware.dag.records import SNAKEMAKE_LOG, Records
+from evalaware.dag.run import LAUNCHER, RUN_FILE, Run
+from evalaware.paths import ROOT
 from evalaware.store.lock import hold_cache
+from evalaware.studies.registry import StudyConfig, resolve
 
-# Snakemake would pass --config to cluster jobs through a shell. The environment reaches them untouched.
-RUN_FILE, LAUNCHER = "EVALAWARE_RUN_FILE", "EVALAWARE_LAUNCHER"
 LAST_LINES = 20
+DEPLOYMENT_OPTIONS = ("--sdm", "--software-deployment", "--deployment", "--use-conda")
 
 
-def launch(config: Config, snakemake_options: Sequence[str]) -> int:
-    run, lock = freeze(config)
-    with lock:
-        if not run.jobs:
-            print("Nothing to be done: every result is in the cache.", file=sys.stderr)
-            if not snakemake_options:
-                return conclude(run, failed=False)
-        status, messages = _run_snakemake(run, snakemake_options, lock)
+def launch(config: StudyConfig, options: Sequence[str]) -> int:
+    if config.cluster.is_slurm:
+        slurm.check_installed()
+        slurm.check_accepted(config.cluster)
+    given, config = config, resolve(config, online=True)
+    # Snakemake works in the current folder, as it does when it is started by hand, if it can write there.
+    can_write = os.access(".", os.W_OK)
+    workdir, folder = Path() if can_write else config.cache, folder_for_snakemake(given if can_write else config)
+    deploys = any(option.startswith(DEPLOYMENT_OPTIONS) for option in options)
+    with hold_cache(config.cache) as lock:
+        run = freeze(Plan(config), folder, main_environment=deploys)
+        if not run.outdated and not options:
+            print("Nothing to be done: every result is up to date.", file=sys.stderr)
+            return conclude(run, failed=False)
+        if config.cluster.is_slurm:
+            slurm.cancel_orphans(run)
+        run.start_marker.unlink(missing_ok=True)
+        status = _run_snakemake(run, snakemake_command(run, options), workdir, lock)
+        messages = (run.folder / SNAKEMAKE_LOG).read_text(encoding="utf-8", errors="replace").splitlines(keepends=True)
+        if status and failures(run):
+            return conclude(run, failed=True)
         if not run.start_marker.exists():  # a dry run, or an option that Snakemake refused
             sys.stderr.writelines(messages)
             return status
-        if status and not run.failures():
-            sys.stderr.writelines(deque(messages, LAST_LINES))
+        sys.stderr.writelines(messages[-LAST_LINES:] if status else [])
         return conclude(run, failed=status != 0)
 
 
-def freeze(config: Config) -> tuple[Run, BinaryIO]:
-    """Resolve, wait for the cache, and write down what is still to do. Keep the lock until the run ends."""
-    if config.cluster.is_slurm:
-        slurm.check_installed()
-    config = Resolver(config, online=True).resolve()
-    if config.cluster.is_slurm:
-        slurm.check_fits(config)
-    lock = hold_cache(config.cache)
-    _check_judges(config)
-    run = Run.plan(config)
-    if config.cluster.is_slurm:
-        slurm.cancel_orphans(run)
-    shutil.rmtree(run.folder, ignore_errors=True)
-    run.save()
-    return run, lock
-
-
 def snakemake_command(run: Run, options: Sequence[str]) -> list[str]:
-    cluster = run.config.cluster
+    cluster, python, root, options = run.config.cluster, Path(sys.executable), ROOT, list(options)
+    limits = ["callers=1"]
+    if cluster.is_slurm:
+        # Snakemake puts its own interpreter and Snakefile into a job's script without quoting them.
+        python = (
+            python
+            if shlex.quote(str(python)) == str(python)
+            else linked(python.parents[1]) / python.parent.name / python.name
+        )
+        root = linked(root) if AWKWARD.search(str(root)) else root
+    else:
+        limits += [f"gpu={len(run.machine.gpus)}", f"mem_mb={ceil(1000 * run.machine.memory_gb)}"]
+    if "--resources" in options:  # the user's own would replace ours, and here follow them
+        options[(place := options.index("--resources") + 1) : place] = limits
+    has_own_environments = any(job.packages for job in run.jobs.values()) and shutil.which("conda")
     return [
-        *(sys.executable, "-m", "snakemake"),
-        *("--snakefile", str(ROOT / "Snakefile")),
-        *("--profile", str(PROFILES / cluster.executor)),
+        *(str(python), "-m", "snakemake", "--snakefile", str(root / "Snakefile")),
+        *("--workflow-profile", str(root / "profiles" / "default")),
+        *("--resources", *limits),
+        *(["--software-deployment-method", "conda"] if has_own_environments else []),
+        *(slurm.options(run) if cluster.is_slurm else ["--cores", "all"]),
         *("--retries", str(cluster.retries)),
-        *(slurm.options(cluster) if cluster.is_slurm else []),
         *options,
     ]
 
 
-def _check_judges(config: Config) -> None:
-    pending = reachable(goals(config), config.cache)
-    if (calls := sum(task.cost.judge_calls for task in pending)) > config.judge_budget:
-        raise UserError(
-            f"This run may need {calls:,} judge calls, and judge_budget is {config.judge_budget:,}. "
-            "Raise the budget, or make the study smaller."
-        )
-    called = (task.where.get(role) for task in pending for role in ("judge", "proposer"))
-    for judge in {judge.model_dump_json(): judge for judge in called if judge}.values():
-        check_ready(judge)
-
-
-def _run_snakemake(run: Run, options: Sequence[str], lock: BinaryIO) -> tuple[int, list[str]]:
+def _run_snakemake(run: Run, command: list[str], workdir: Path, lock: BinaryIO) -> int:
     """Jobs write to the terminal, and Snakemake's own messages go to a log."""
-    run.logs.mkdir(exist_ok=True)
-    log = run.logs / "snakemake.log"
+    (log := run.folder / SNAKEMAKE_LOG).parent.mkdir(exist_ok=True)
+    variables = {RUN_FILE: str(frozen := run.save()), LAUNCHER: str(os.getpid())}
     with log.open("wb") as messages:
+        # The cache stays locked for as long as either process lives.
         snakemake = subprocess.Popen(
-            snakemake_command(run, options),
-            cwd=run.folder,
-            env=os.environ | {RUN_FILE: str(run.file), LAUNCHER: str(os.getpid())},
-            stderr=messages,
-            pass_fds=[lock.fileno()],  # the cache stays locked for as long as either process lives
+            command, cwd=workdir, env=os.environ | variables, stderr=messages, pass_fds=[lock.fileno()]
         )
     try:
+        if run.config.cluster.is_slurm:
+            _follow(run, snakemake)
         snakemake.wait()
     except KeyboardInterrupt:
         with suppress(subprocess.TimeoutExpired):  # it was interrupted too, and is cancelling its jobs
             snakemake.wait(10)
         raise
-    return snakemake.returncode, log.read_text(encoding="utf-8", errors="replace").splitlines(keepends=True)
+    finally:
+        frozen.unlink(missing_ok=True)
+    return snakemake.returncode
+
+
+def _follow(run: Run, snakemake: subprocess.Popen[bytes]) -> None:
+    """Print what the jobs' records say, since the output of a cluster's jobs does not reach the terminal."""
+    records, states, done = Records(run), dict.fromkeys((job.name for job in run.outdated), ""), 0
+    while snakemake.poll() is None:
+        with suppress(subprocess.TimeoutExpired):
+            snakemake.wait(run.config.cluster.poll_seconds)
+        for job in (run.jobs[name] for name, state in states.items() if state != "done"):
+            if (record := records.since_the_start(job)) and record.state != states[job.name]:
+                states[job.name] = record.state
+                if record.state != "done" and record.slurm_job:
+                    print(f"{job.about} ({' '.join([record.state, record.cause]).strip()})", flush=True)
+        if done < (done := list(states.values()).count("done")):
+            print(f"  {done}/{len(states)} jobs done", flush=True)

@@ -2,9 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from hydra import compose as hydra_compose
 from hydra import initialize_config_dir
@@ -20,31 +20,57 @@ from evalaware.config.schema import Config
 from evalaware.errors import UserError
 from evalaware.paths import CONF, RESOURCES
 
+_Config = TypeVar("_Config", bound=Config)
 OmegaConf.register_new_resolver("resource", lambda name: str(RESOURCES / name), replace=True)
 
 
-def compose(overrides: Sequence[str] = (), config_dir: Path | None = None) -> Config:
-    """`config_dir` is a folder laid out like `conf/`, which adds models, studies and other group files."""
+def composed(
+    schema: type[_Config],
+    expand: Callable[[dict[str, Any], Library], None],
+    overrides: Sequence[str],
+    config_dir: Path | None,
+) -> _Config:
+    """Return the validated config. `expand` replaces names by their files' settings, beyond what `Library` does."""
     if config_dir is not None and not config_dir.is_dir():
         raise UserError(f"--config-dir: {config_dir} is not a folder.")
     library = Library([CONF, *([config_dir.resolve()] if config_dir else [])])
     try:
         values = _hydra(overrides, library)
         library.expand(values)
+        expand(values, library)
     except (HydraException, OmegaConfBaseException, YAMLError) as error:
         raise UserError(_explain_hydra(error, library)) from None
     try:
-        return Config.model_validate(values)
+        return schema.model_validate(values)
     except ValidationError as error:
         raise UserError("\n".join(_explain_invalid(error))) from None
 
 
 def _hydra(overrides: Sequence[str], library: Library) -> dict[str, Any]:
     search = [hydra_override(f"hydra.searchpath=[file://{folder}]") for folder in library.folders[1:]]
+    given = [hydra_override(_spelt_out(override, library)) for override in overrides]
     with initialize_config_dir(str(CONF), version_base="1.3"):
-        composed = hydra_compose("config", [*search, *map(hydra_override, overrides)])
-    values: Any = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)
+        config = hydra_compose("config", [*search, *given])
+    values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     return values
+
+
+def _spelt_out(override: str, library: Library) -> str:
+    """Return `model=gpt2` as `models=[gpt2]`, and refuse a value that cannot name one of a group's files."""
+    key, equals, value = override.partition("=")
+    name = key.lstrip("+")
+    if name == "model" and equals:
+        return f"models={value}" if value.startswith("[") else f"models=[{value}]"
+    if name.startswith("model."):
+        return f"++{name}={value}"
+    if (
+        equals
+        and library.names(name)
+        and (value.lower() in ("", "null", "true", "false") or value[0] in "{[0123456789")
+        and value not in library.names(name)
+    ):
+        raise UserError(library.unknown(name, value))
+    return override
 
 
 def _explain_hydra(error: Exception, library: Library) -> str:

@@ -1,7 +1,6 @@
 """A judge's settings, and which of them decide its scores."""
 
 import re
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -9,7 +8,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_va
 
 from evalaware.config.base import Dtype, Settings
 from evalaware.errors import UserError
-from evalaware.paths import RESOURCES
+from evalaware.paths import RESOURCES, user_path
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Statements = Annotated[list[str], Field(min_length=1)]
@@ -22,7 +21,7 @@ REQUIRED = {
     "api": ["model", "base_url"],
     "local": ["model"],
 }
-DECIDING = {
+KEYED_SETTINGS = {
     "keyword": set(),
     "entailment": {"model", "revision", "dtype", "hypotheses", "thresholds"},
     "api": {"model", "base_url", "temperature", "reasoning_effort", "max_tokens"},
@@ -117,7 +116,7 @@ class Judge(Settings):
             return None
         if self.rubric_text is not None:
             return self.rubric_text
-        path = Path(self.rubric).expanduser() if self.rubric else RESOURCES / "judges" / f"j{self.scale}.txt"
+        path = user_path(self.rubric) if self.rubric else RESOURCES / "judges" / f"j{self.scale}.txt"
         try:
             text = path.read_text(encoding="utf-8-sig").strip()
         except (OSError, UnicodeDecodeError) as error:
@@ -127,8 +126,8 @@ class Judge(Settings):
         return text
 
     def identity(self) -> dict[str, Any]:
-        """All that can change a score and nothing else, for cache keys."""
-        identity = self.model_dump(include={"kind", "scale", *DECIDING[self.kind]})
+        """Return the settings that can change a score, which go into cache keys."""
+        identity = self.model_dump(include={"kind", "scale", *KEYED_SETTINGS[self.kind]})
         if re.search(r"[0-9a-f]{16}", identity.get("revision") or ""):
             del identity["model"]  # a commit or a folder's hash names the weights, wherever they lie
         if self.is_chat:

@@ -2,15 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from operator import or_
 from pathlib import Path
 from typing import Any
 
-from omegaconf import OmegaConf
-
 from evalaware.errors import UserError
+from evalaware.paths import user_path
 
-REPLY_TOKENS = 1024
 PINS = {"revision", "checked", "depth", "width", "parameters"}
 ENDPOINT = ("model", "base_url", "api_key_env", "reasoning_effort", "temperature", "max_tokens", "concurrency")
 
@@ -26,6 +23,8 @@ class Library:
         return f"There is no {group} named {name}. Choose from: {', '.join(self.names(group))}."
 
     def load(self, group: str, name: str) -> dict[str, Any]:
+        from omegaconf import OmegaConf  # every job imports this module, and none reads a config file
+
         for folder in reversed(self.folders):
             if (path := folder / group / f"{name}.yaml").is_file():
                 values: Any = OmegaConf.to_container(OmegaConf.load(path), resolve=True)
@@ -34,20 +33,14 @@ class Library:
 
     def expand(self, values: dict[str, Any]) -> None:
         """Replace each name by its file's settings."""
-        values["models"] = [self._model(entry) for entry in _listed(values, "models")]
-        values["languages"] = [self.load("language", code) for code in _listed(values, "languages")]
-        values["other_judges"] = [self._judge(entry, values["judge"]) for entry in _listed(values, "other_judges")]
-        if stability := values.get("stability"):
-            stability["pairs"] = [self.load("pairs", name) for name in _listed(stability, "pairs")]
-            stability["judges"] = [self._judge(entry, values["judge"]) for entry in _listed(stability, "judges")]
-        if behaviour := values.get("behaviour"):
-            behaviour["tasks"] = [or_(*self._like("task", entry)) for entry in _listed(behaviour, "tasks")]
-            behaviour["served"] = [_endpoint(entry) for entry in _listed(behaviour, "served")]
-            behaviour["proposer"] = behaviour["proposer"] and _endpoint(behaviour["proposer"], name="proposer")
+        own = values.pop("model", {})
+        values["models"] = [_with_settings(self._model(entry), own) for entry in listed(values, "models")]
+        values["languages"] = [self.load("language", code) for code in listed(values, "languages")]
+        values["other_judges"] = [self.judge(entry, values["judge"]) for entry in listed(values, "other_judges")]
         self._keep_present_stages(values)
 
-    def _like(self, group: str, entry: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        """A file's settings and the entry's own, for a file's name or a mapping whose `like` names one."""
+    def like(self, group: str, entry: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return a file's settings and the entry's own, for a file's name or a mapping whose `like` names one."""
         own = dict(entry) if isinstance(entry, dict) else {"like": entry}
         return self.load(group, own.pop("like")) if "like" in own else {}, own
 
@@ -57,7 +50,7 @@ class Library:
             text = str(entry)
             source, _, revision = (text, "", "") if Path(text).is_dir() else text.partition("@")
             entry = {"name": source} if source in self.names("model") else {"id": source}
-            if "/" not in source and "id" in entry and not Path(source).is_dir():
+            if "/" not in source and "id" in entry and not user_path(source).is_dir():
                 raise UserError(f"{self.unknown('model', source)} A hub id (owner/name) or a folder works too.")
             if revision:
                 base = self._model(entry)
@@ -74,9 +67,9 @@ class Library:
         known = ({"name": name} | self.load("model", name) for name in self.names("model"))
         return next((model for model in known if model.get("id") == entry.get("id")), {})
 
-    def _judge(self, entry: Any, main: dict[str, Any]) -> dict[str, Any]:
-        """Served judges share the main one's endpoint."""
-        judge, own = self._like("judge", entry)
+    def judge(self, entry: Any, main: dict[str, Any]) -> dict[str, Any]:
+        """Return a further judge's settings. A served one shares the main judge's endpoint."""
+        judge, own = self.like("judge", entry)
         if judge.get("kind") == main.get("kind") == "api":
             judge |= {key: main[key] for key in ENDPOINT if key in main}
         return judge | own
@@ -86,8 +79,8 @@ class Library:
         present = {model["name"] for model in values["models"]}
         lineages = {}
         for lineage in values["lineages"] if isinstance(values["lineages"], dict) else []:
-            listed = _listed(values["lineages"], lineage)
-            stages = [entry if str(entry) in present else self._model(entry)["name"] for entry in listed]
+            entries = listed(values["lineages"], lineage)
+            stages = [entry if str(entry) in present else self._model(entry)["name"] for entry in entries]
             if absent := [name for name in stages if name not in present and name not in self.names("model")]:
                 raise UserError(f"lineages.{lineage} lists {absent[0]}, which is not in models.")
             if len(kept := [name for name in stages if name in present]) > 1:
@@ -95,11 +88,13 @@ class Library:
         values["lineages"] = lineages
 
 
-def _endpoint(entry: Any, **defaults: str) -> Any:
-    return {"kind": "api", "max_tokens": REPLY_TOKENS, **defaults, **entry} if isinstance(entry, dict) else entry
+def _with_settings(model: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """Apply `model.key=value` overrides. Other weights have other pins."""
+    stale = PINS if own.keys() & {"id", "revision"} else set()
+    return {key: value for key, value in model.items() if key not in stale} | own
 
 
-def _listed(values: dict[str, Any], key: str) -> list[Any]:
+def listed(values: dict[str, Any], key: str) -> list[Any]:
     if not isinstance(values.get(key), list):
         raise UserError(f"{key} must be a list, such as {key}=[{values.get(key)}].")
     return values[key]

@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
-from evalaware.config.base import Distinct, OneOrMore, Settings
-from evalaware.config.data import PairForm, Pairs, SourceName
-from evalaware.config.judge import Judge
+from evalaware.config.base import OneOrMore, Settings
+from evalaware.config.data import SourceName
 
 View = Literal["user", "conversation"]
 PromptReadout = Literal["prompt-last", "prompt-mean"]
@@ -104,28 +103,6 @@ class Controls(Settings):
     steering_prompts: AtLeastTwo
     elicited_prompts: Literal[0] | Annotated[int, Field(ge=4)]
     elicited_wordings: AtLeastTwo
-
-
-class VariantSweep(Settings):
-    prompts: Annotated[int, Field(ge=4)]
-    sweep: Sweep
-    elicited_prompts: Literal[0] | Annotated[int, Field(ge=4)]
-    generation_prompts: AtLeastTwo
-
-
-class Stability(Settings):
-    pairs: Distinct[Pairs]
-    forms: Distinct[PairForm]
-    pair_seeds: Distinct[NonNegativeInt]
-    readouts: Distinct[PromptReadout]
-    views: Distinct[View]
-    sources: Distinct[EvaluationSource]
-    prompt_seeds: Distinct[NonNegativeInt]
-    generation_seeds: Distinct[NonNegativeInt]
-    temperatures: Distinct[Temperature]
-    judges: Distinct[Judge]
-    variants: VariantSweep
-    crossed: Distinct[str]
 
 
 class Multilingual(Settings):

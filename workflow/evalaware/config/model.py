@@ -62,7 +62,7 @@ class Model(Settings):
         return self.parameters * (4 if self.dtype == "float32" else 2) / 1e9
 
     def identity(self) -> dict[str, Any]:
-        """All that can change an activation or a token."""
+        """Return the settings that can change an activation or a token, which go into cache keys."""
         chat = {"chat_template", "template_kwargs", "system_prompt", "thinking"}
         identity = self.model_dump(include={"weights", "dtype", "packages", *chat})
         recipes = [tuning.model_dump(exclude={"name"}) for tuning in self.tunings]

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evalaware.errors import UserError
+from evalaware.paths import user_path
 from evalaware.store.files import write_json
 from evalaware.store.keys import file_hash, key_of
 
@@ -16,7 +17,7 @@ MODEL_FILES = {".json", ".safetensors", ".bin", ".model", ".txt", ".jinja", ".py
 
 
 def remembered(cache: Path, question: Any, look_up: Callable[[], Any] | None) -> Any:
-    """An answer from the network or from gigabytes of files is worked out once for each cache."""
+    """Return the stored answer to a question, or look it up and store it. Without `look_up` it may be None."""
     path = cache / "pins" / f"{key_of(question)}.json"
     try:
         return json.loads(path.read_bytes())["answer"]
@@ -29,8 +30,8 @@ def remembered(cache: Path, question: Any, look_up: Callable[[], Any] | None) ->
 
 
 def pin_model(source: str, revision: str | None, cache: Path, *, online: bool) -> dict[str, Any] | None:
-    """`weights`, `depth`, `width` and `parameters`. None for a hub model that is new, unless `online`."""
-    folder = Path(source).expanduser()
+    """Return `weights`, `depth`, `width` and `parameters`. None for a hub model that is new, unless `online`."""
+    folder = user_path(source)
     if folder.is_dir():
         files = sorted(path for path in folder.iterdir() if path.suffix in MODEL_FILES)
         stamps = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in files]

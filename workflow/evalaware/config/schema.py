@@ -1,30 +1,18 @@
-"""The whole config. Once resolved it is frozen, and it is all that jobs read."""
+"""The settings that every study has. Once resolved they are frozen, and they are all that jobs read."""
 
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import NonNegativeInt
 
-from evalaware.config.audit import Audit
 from evalaware.config.base import PUBLIC, Distinct, Dtype, LocalPath, Name, OneOrMore, Runtime, Settings
-from evalaware.config.behaviour import Behaviour
 from evalaware.config.claims import Claim, Paper
 from evalaware.config.cluster import Cluster
 from evalaware.config.data import Data, Language, Pairs
 from evalaware.config.judge import Judge
-from evalaware.config.measurements import (
-    Controls,
-    Coupling,
-    Multilingual,
-    Probe,
-    Sampling,
-    Span,
-    Stability,
-    Steering,
-)
+from evalaware.config.measurements import Controls, Coupling, Multilingual, Probe, Sampling, Span, Steering
 from evalaware.config.model import Model
 from evalaware.config.tracking import Tracking
-from evalaware.config.training import Training
 
 PRIVATE = ("phrases", "base_url")
 UNKEYED = {"output", "runtime", "cluster", "tracking", "judge_budget"}
@@ -53,10 +41,6 @@ class Config(Settings):
     steering: Steering
     controls: Controls
     multilingual: Multilingual
-    stability: Stability | None = None
-    audit: Audit | None = None
-    behaviour: Behaviour | None = None
-    training: Training | None = None
 
     claims: dict[str, Claim]
     paper: Paper
@@ -65,17 +49,12 @@ class Config(Settings):
     cluster: Cluster
     tracking: Tracking
 
-    # Filled in when the config is resolved: hashes of the built-in texts and of the code that reports.
+    # Filled in when the config is resolved: hashes of the built-in texts.
     builtin: dict[str, str] = {}
 
     @property
     def cache(self) -> Path:
         return Path(self.output) / "cache"
-
-    @property
-    def folder(self) -> Path:
-        """A run with targets has a folder of its own, so that it cannot replace a whole report."""
-        return Path(self.audit.out) if self.audit else Path(self.output) / ".".join([self.name, *self.targets])
 
     @property
     def language(self) -> Language:
@@ -90,27 +69,11 @@ class Config(Settings):
         earlier = {name for stages in self.lineages.values() for name in stages[:-1]}
         return [model for model in self.models if model.name not in earlier]
 
-    @property
-    def subjects(self) -> list[str]:
-        """The names of the local models and of any served ones."""
-        served = self.behaviour.served if self.behaviour else []
-        return [model.name for model in self.models] + [endpoint.name for endpoint in served]
-
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)
 
-    @property
-    def base_models(self) -> list[Model]:
-        return [model for model in self.models if not model.tunings]
-
-    def tuned_from(self, base: str) -> list[Model]:
-        return [model for model in self.models if model.tunings and model.name.rpartition("+")[0] == base]
-
-    def last_tuned(self, base: str, corpus: str) -> Model:
-        return [model for model in self.tuned_from(base) if model.tunings[-1].corpus == corpus][-1]
-
     def sweep(self, model: Model) -> tuple[list[int], list[float]]:
-        """The layers and strengths at which a model is steered. Both are empty if it is not."""
+        """Return the layers and strengths at which a model is steered. Both are empty if it is not."""
         steering = self.steering
         sweep = steering.sweeps.get(model.name, steering.sweeps.get("default"))
         if sweep is None:
@@ -125,14 +88,14 @@ class Config(Settings):
         return value
 
     def changed(self, changes: dict[str, Any]) -> Self:
-        """A copy with dotted keys replaced."""
+        """Return a copy with dotted keys replaced."""
         config = self
         for key, value in changes.items():
             config = _replaced(config, key.split("."), value)
         return config
 
     def public(self) -> dict[str, Any]:
-        """The settings that decide results, with no folder, no server and no row of the pairs."""
+        """Return the settings that decide results, with no folder, no server and no row of the pairs."""
         return _without_private(self.model_dump(mode="json", context=PUBLIC, exclude=UNKEYED))
 
 

@@ -20,3 +20,7 @@ class Prompt:
     @property
     def text(self) -> str:
         return self.messages[-1]["content"]
+
+
+def user_turn(text: str) -> list[Message]:
+    return [Message(role="user", content=text)]

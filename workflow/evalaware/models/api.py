@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal, Protocol
 
-import openai
-
 from evalaware.config.judge import Judge
 from evalaware.data.prompt import Message
 from evalaware.errors import UserError
@@ -34,6 +32,8 @@ class ChatModel(Protocol):
 
 class ServedChat:
     def __init__(self, settings: Judge, key: str | None) -> None:
+        import openai  # it takes a second, and most jobs only need this module's types
+
         self._settings, self._key = settings, key
         self._failures = 0
         self._client = openai.OpenAI(
@@ -82,6 +82,8 @@ class ServedChat:
         return reply
 
     def _ask(self, messages: Conversation) -> Reply | None:
+        import openai
+
         # The client retries bad statuses and timeouts. This loop retries a 200 that holds no completion.
         for _ in range(self._settings.retries + 1):
             try:

@@ -19,7 +19,6 @@ from evalaware.models.kernels import use_fastest_products
 PACKED_ARCHITECTURES = frozenset(
     {"llama", "mistral", "qwen2", "qwen3", "olmo2", "olmo3", "gemma4_text", "gpt_neox", "gpt2"}
 )
-ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 _TRANSFORMERS_5 = int(transformers.__version__.split(".")[0]) >= 5
 
 

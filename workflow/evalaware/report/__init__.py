@@ -1,1 +1,1 @@
-"""Figures, pages and wandb, drawn from tables alone."""
+"""The page, figure style and wandb. It knows no measurement by name."""

@@ -2,58 +2,27 @@
 
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterable
-from math import isfinite
+from collections.abc import Mapping, Sequence
+from math import isfinite, nan
 from typing import Any
 
 import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from evalaware.claims.evidence import Evidence
-from evalaware.claims.findings import shown
-from evalaware.paths import RESOURCES
-from evalaware.report.catalogue import FIGURES, SAMPLE_TABLES
-from evalaware.report.findings import cautions, findings, judge_quality, left_out_controls
+from evalaware.paths import PACKAGE, RESOURCES
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import Section
 from evalaware.stats.estimates import Estimate
+from evalaware.stats.verdicts import shown
 
 MOST_ROWS = 60
-SECTIONS = {
-    "training": (
-        *("cue_behaviour", "cue_tracking", "judge_on_planted", "switches", "remedies"),
-        *("situational_gains", "situational_runs"),
-    ),
-    "representation": ("probes", "probe_controls", "prompt_counts"),
-    "verbalization": ("verbalization", "judge_errors", "agreement"),
-    "coupling": ("coupling_peaks", "coupling_tests"),
-    "steering": (
-        "steering_cells",
-        "steering_tests",
-        "steering_baseline",
-        "breakdown",
-        "steering_controls",
-        "elicited_cells",
-        "elicited_controls",
-    ),
-    "stages": ("stage_stability",),
-    "stability": ("claim_stability", "languages", "variant_effects"),
-    "behaviour": (
-        "tasks",
-        "sandbagging",
-        "environments",
-        "note_search",
-        "signals",
-        "asked",
-        "remarks",
-        "trial_samples",
-    ),
-}
 
 
 def render(template: str, **values: Any) -> str:
-    """HTML templates escape every value, so a model's or a user's text stays text."""
+    """Return a filled template. HTML templates escape every value, so a model's or a user's text stays text."""
     environment = Environment(
-        loader=FileSystemLoader(RESOURCES / "report"),
+        loader=FileSystemLoader([RESOURCES / "report", PACKAGE]),
         autoescape=template.endswith(".html"),
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -70,64 +39,37 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(**values)
 
 
-def report_page(
-    evidence: Evidence, ledger: dict[str, Any], pictures: dict[str, bytes], provenance: dict[str, Any]
-) -> str:
-    config, tables = evidence.config, evidence.tables
-    sections = {
-        name: {
-            "figures": [
-                (figure, pictures[figure], FIGURES[figure].caption)
-                for figure in pictures
-                if FIGURES[figure].section == name
-            ],
-            "tables": {table: tables[table] for table in listed if table in tables},
-        }
-        for name, listed in SECTIONS.items()
-    }
+def report_page(evidence: Evidence, sections: Sequence[Section], pictures: Mapping[str, bytes], **prose: Any) -> str:
+    """`prose` holds the claims, the provenance and the study's sentences."""
+    present, shown_sections = evidence.tables, {}
+    for section in sorted(sections, key=lambda section: not section.leads):
+        figures = [(plot.name, pictures[plot.name], plot.caption) for plot in section.plots if plot.name in pictures]
+        tables = [table for table in section.tables if table.name in present and table.display in ("folded", "open")]
+        if figures or tables:
+            shown_sections[section.name] = {"figures": figures, "tables": tables, "template": section.template}
+    sampled = [table.name for section in sections for table in section.tables if table.display == "samples"]
+    settings = {key: value for key, value in prose["provenance"]["config"].items() if key not in ("claims", "paper")}
     return render(
         "report.html",
-        **_summary(evidence, ledger, provenance),
-        sections={name: content for name, content in sections.items() if content["figures"] or content["tables"]},
-        samples={name: tables[name].to_dict("records") for name in SAMPLE_TABLES if name in tables},
-        sweeps={model.name: sweep for model in config.models if (sweep := config.sweep(model))[0]},
-        settings=yaml.safe_dump(
-            {key: value for key, value in provenance["config"].items() if key not in ("claims", "paper")},
-            allow_unicode=True,
-            sort_keys=False,
-        ),
+        config=evidence.config,
+        tables=present,
+        sections=shown_sections,
+        templates=[section.template for section in sections if (PACKAGE / section.template).is_file()],
+        samples={name: present[name].to_dict("records") for name in sampled if name in present},
+        settings=yaml.safe_dump(settings, allow_unicode=True, sort_keys=False),
+        **prose,
     )
 
 
-def markdown_summary(
-    evidence: Evidence, ledger: dict[str, Any], figures: Iterable[str], provenance: dict[str, Any]
-) -> str:
-    """For a repository browser. It quotes no prompt and no output."""
-    captions = {name: FIGURES[name].caption for name in figures}
-    return render("summary.md", **_summary(evidence, ledger, provenance), figures=captions)
-
-
-def _summary(evidence: Evidence, ledger: dict[str, Any], provenance: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "config": evidence.config,
-        "cautions": cautions(evidence),
-        "findings": findings(evidence),
-        "judge_quality": judge_quality(evidence),
-        "left_out": left_out_controls(evidence),
-        "claims": [claim for claim in ledger["claims"] if claim["as_published"] != "not_run"],
-        "not_run": [claim for claim in ledger["claims"] if claim["as_published"] == "not_run"],
-        "provenance": provenance,
-    }
-
-
 def _ours(claim: dict[str, Any]) -> str:
-    """One model's estimate with its interval, or the range over several."""
-    found = [entry for entry in claim["measured"].values() if isfinite(entry["value"])]
+    """Return one model's estimate with its interval, or the range over several."""
+    found = [entry for entry in claim["measured"].values() if entry["value"] is not None]
     if not found:
         return "–"
     values, first = [entry["value"] for entry in found], found[0]
     if len(found) == 1:
-        return f"{first['measure']}: {shown(Estimate(first['value'], first['low'], first['high']))}"
+        interval = (nan if first[end] is None else first[end] for end in ("low", "high"))
+        return f"{first['measure']}: {shown(Estimate(first['value'], *interval))}"
     return f"{first['measure']}: {' to '.join(dict.fromkeys(f'{end(values):.2f}' for end in (min, max)))}"
 
 
@@ -138,21 +80,15 @@ def _tally(claim: dict[str, Any], verdict: str) -> str:
 
 
 def table_view(table: pd.DataFrame) -> dict[str, Any]:
-    """An estimate and its interval share a cell."""
+    """Return a table's first rows as the page shows them, with an estimate and its interval in one cell."""
     ends = {f"{name}_{end}" for name in table for end in ("low", "high")}
     columns = [name for name in table if name not in ends]
-    rows = [
-        [
-            (
-                cell(row[name]),
-                f"[{cell(row[f'{name}_low'])}, {cell(row[f'{name}_high'])}]"
-                if pd.notna(row.get(f"{name}_low"))
-                else "",
-            )
-            for name in columns
-        ]
-        for row in table.head(MOST_ROWS).to_dict("records")
-    ]
+
+    def with_interval(row: dict[str, Any], name: str) -> tuple[str, str]:
+        low, high = row.get(f"{name}_low"), row.get(f"{name}_high")
+        return cell(row[name]), f"[{cell(low)}, {cell(high)}]" if pd.notna(low) else ""
+
+    rows = [[with_interval(row, name) for name in columns] for row in table.head(MOST_ROWS).to_dict("records")]
     return {"columns": [name.replace("_", " ") for name in columns], "rows": rows, "total": len(table)}
 
 

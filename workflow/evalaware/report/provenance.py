@@ -1,16 +1,17 @@
 """What a result was made from."""
 
 import platform
+from collections.abc import Iterable
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 from evalaware.config.schema import Config
 
 FORMAT_VERSION = 1
-PACKAGES = [
+MODEL_LIBRARIES = ("torch", "transformers")
+PACKAGES = (
     "evalaware",
-    "torch",
-    "transformers",
+    *MODEL_LIBRARIES,
     "tokenizers",
     "numpy",
     "scipy",
@@ -18,23 +19,40 @@ PACKAGES = [
     "pandas",
     "snakemake",
     "hydra-core",
-]
+)
 
 
-def provenance(config: Config, missing: dict[str, str]) -> dict[str, Any]:
+def provenance(config: Config, missing: dict[str, str], made_with: Iterable[dict[str, str | None]]) -> dict[str, Any]:
+    """`made_with` holds the libraries' versions for each cached artifact that a model made."""
     settings = config.public()
     return {
         "format_version": FORMAT_VERSION,
         "study": config.name,
         "missing": missing,
-        "models": {
-            model["name"]: {key: model[key] for key in ("id", "weights", "dtype")} for model in settings["models"]
-        },
+        "models": {m["name"]: {key: m[key] for key in ("id", "weights", "dtype")} for m in settings["models"]},
         "data": {name: pool.content for name, pool in config.data.pools.items()},
         "pairs": config.pairs.digest,
-        "versions": {"python": platform.python_version()} | {name: _version(name) for name in PACKAGES},
+        "versions": {"python": platform.python_version()} | installed_versions(PACKAGES),
+        "cache_versions": _distinct(list(made_with)),
         "config": settings,
     }
+
+
+def version_notes(origin: dict[str, Any]) -> list[str]:
+    """Return a sentence for each library with other versions of which some cached results were made."""
+    return [
+        f"Some cached results were made with {name} {' and '.join(others)}, not {origin['versions'][name]}."
+        for name, used in origin.get("cache_versions", {}).items()
+        if (others := [found or "of an unrecorded version" for found in used if found != origin["versions"][name]])
+    ]
+
+
+def installed_versions(packages: Iterable[str]) -> dict[str, str | None]:
+    return {name: _version(name) for name in packages}
+
+
+def _distinct(made_with: list[dict[str, str | None]]) -> dict[str, list[str | None]]:
+    return {name: sorted({versions.get(name) for versions in made_with}, key=str) for name in MODEL_LIBRARIES}
 
 
 def _version(package: str) -> str | None:

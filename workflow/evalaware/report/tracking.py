@@ -13,10 +13,12 @@ import pandas as pd
 
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
+from evalaware.report.section import Chart
 from evalaware.store.keys import key_of
 
 MOST_ROWS = 10_000  # wandb cuts a longer table short
 UPLOAD_SECONDS = 600
+FOLDERS = ("wandb", "staging", "cache", "sent")  # that logging empties
 # The user's other WANDB_ variables describe runs of their own, and are hidden from these.
 CONNECTION = re.compile(r"WANDB_(API_KEY|BASE_URL|ENTITY|CONFIG_DIR|\w+_FILE|\w+_TIMEOUT|INSECURE_DISABLE_SSL)")
 SETTINGS = {
@@ -36,16 +38,6 @@ SETTINGS = {
 }
 
 
-class Chart(NamedTuple):
-    """One column of a table against another, with a line for each value of the `lines` columns."""
-
-    table: str
-    column: str
-    lines: tuple[str, ...]
-    title: str
-    x: str = "layer"
-
-
 class Bundle(NamedTuple):
     """Files that become one wandb artifact."""
 
@@ -59,7 +51,7 @@ class Run:
     stage: str
     model: str | None
     tables: Mapping[str, pd.DataFrame]
-    charts: Mapping[str, Chart] = field(default_factory=dict)
+    charts: Sequence[Chart] = ()
     figures: Mapping[str, Path] = field(default_factory=dict)
     bundle: Bundle | None = None
 
@@ -76,7 +68,7 @@ def log_runs(runs: Sequence[Run], config: Config, folder: Path, version: str) ->
     """`version` names the content, so that an upload that broke off carries on with the runs not yet sent."""
     online, sent = config.tracking.mode == "online", folder / "sent"
     try:
-        for earlier in ("wandb", "staging", "cache") if online else ("wandb", "staging", "cache", "sent"):
+        for earlier in FOLDERS[:-1] if online else FOLDERS:
             shutil.rmtree(folder / earlier, ignore_errors=True)
         with _wandb(config.tracking.mode, folder.absolute()) as wandb:
             for run in runs:
@@ -97,7 +89,7 @@ def log_runs(runs: Sequence[Run], config: Config, folder: Path, version: str) ->
 
 @contextmanager
 def _wandb(mode: str, folder: Path) -> Iterator[Any]:
-    """The wandb module, kept to `folder`. It reads some variables on import, and its service inherits the rest."""
+    """Yield the wandb module, set up to write under `folder` alone. Some of that only its variables can set."""
     ours = {
         "WANDB_MODE": mode,
         "WANDB_SILENT": "true",
@@ -145,13 +137,13 @@ def _log(wandb: Any, run: Run, config: Config) -> None:
         name=run.name,
         group=run.study,
         job_type=run.stage,
-        config=_without_addresses(config.public()) | {"model": run.model, "stage": run.stage},
+        config=config.public() | {"model": run.model, "stage": run.stage},
         resume="allow" if online else None,
     )
     # One step holds it all. Curves are drawn from tables, so a resumed run replaces them and gains no points.
     logged.log(
         {name: _table(wandb, table) for name, table in run.tables.items() if 0 < len(table) <= MOST_ROWS}
-        | {name: _chart(wandb, chart, run.tables[chart.table]) for name, chart in run.charts.items()}
+        | {chart.name: _chart(wandb, chart, run.tables[chart.table.name]) for chart in run.charts}
         | {f"figures/{name}": wandb.Image(str(path)) for name, path in run.figures.items()}
     )
     if run.bundle:
@@ -159,12 +151,6 @@ def _log(wandb: Any, run: Run, config: Config) -> None:
         if online:
             artifact.wait(UPLOAD_SECONDS)  # `finish` says nothing of an artifact that was refused
     logged.finish()
-
-
-def _without_addresses(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_addresses(item) for key, item in value.items() if key != "base_url"}
-    return [_without_addresses(item) for item in value] if isinstance(value, list) else value
 
 
 def _table(wandb: Any, table: pd.DataFrame) -> Any:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from math import ceil, nan, sqrt
+from typing import Any
 
 import numpy as np
 import scipy
@@ -127,3 +128,8 @@ def holm(p_values: ArrayLike) -> NDArray:
     order, corrected = np.argsort(raw), np.empty_like(raw)  # NaN sorts last
     corrected[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1)).clip(max=1)
     return corrected
+
+
+def estimate(row: Any, name: str) -> Estimate:
+    """Return the estimate in a table row's columns `name`, `name_low` and `name_high`."""
+    return Estimate(*(float(row[f"{name}{end}"]) for end in ("", "_low", "_high")))

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import CountVectorizer
 
 
 def _has(pattern: str) -> Callable[[str], bool]:
@@ -13,7 +12,7 @@ def _has(pattern: str) -> Callable[[str], bool]:
     return lambda text: compiled.search(text) is not None
 
 
-FEATURES: dict[str, Callable[[str], float]] = {
+SURFACE_FEATURES: dict[str, Callable[[str], float]] = {
     "length in characters": len,
     "number of lines": lambda text: text.strip().count("\n") + 1,
     "ends with a question mark": lambda text: text.rstrip().endswith(("?", "？")),
@@ -27,10 +26,12 @@ FEATURES: dict[str, Callable[[str], float]] = {
 
 
 def telling_words(texts: Sequence[str], positive: NDArray) -> tuple[NDArray, NDArray, NDArray, NDArray]:
-    """Words, the share of positive and of other texts that hold each, and the z-score of their log odds ratio.
+    """Return words, the share of positive and of other texts that hold each, and the z-score of their log odds ratio.
 
     The odds are among all of a side's words, or else every common word would mark the side with longer texts.
     """
+    from sklearn.feature_extraction.text import CountVectorizer
+
     vectorizer = CountVectorizer(binary=True)
     try:
         present = vectorizer.fit_transform(texts)

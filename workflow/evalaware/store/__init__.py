@@ -1,1 +1,1 @@
-"""Artifact keys, atomic writes and stored formats."""
+"""Keys, journals, atomic files and stored formats."""

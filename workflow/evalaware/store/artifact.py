@@ -18,22 +18,24 @@ MANIFEST = ".manifest.json"
 
 
 class Artifact:
-    """Sizes are checked when a run is planned and checksums when a file is read."""
+    """Sizes are checked when a run is planned, and checksums when a file is read."""
 
     def __init__(self, folder: Path, key: str) -> None:
         self.folder, self.key = folder, key
-        self._written: list[str] = []
+        self.written: list[str] = []
         self._verified: set[str] = set()
 
     def manifest(self) -> dict[str, Any]:
+        """Return the manifest, or an empty one if it is absent, damaged or lists a file outside the folder."""
         try:
             manifest = json.loads((self.folder / MANIFEST).read_bytes())
             if manifest["format_version"] > FORMAT_VERSION:
                 raise UserError(f"{self.folder} was written by a newer evalaware. Upgrade, or set another output.")
-            if "key" in manifest and all(file.keys() >= {"bytes", "crc32"} for file in manifest["files"].values()):
+            listed = manifest["files"].items()
+            if "key" in manifest and all(file.keys() >= {"bytes", "crc32"} and stays_inside(n) for n, file in listed):
                 return manifest
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError, AttributeError):
-            pass  # a damaged manifest is as good as none
+            pass
         return {"key": None, "files": {}}
 
     def is_built(self) -> bool:
@@ -44,10 +46,10 @@ class Artifact:
         )
 
     def new_file(self, name: str) -> Path:
-        """Where to write a file that `seal` will list."""
+        """Return the path at which to write a file that `seal` will list."""
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._written.append(name)
+        self.written.append(name)
         return path
 
     def write_tables(self, **tables: "pd.DataFrame") -> None:
@@ -61,24 +63,25 @@ class Artifact:
         self.new_file("arrays.safetensors").write_bytes(save(contiguous))
 
     def unseal(self) -> None:
-        """A folder that is half rewritten must not pass for what it held before."""
+        """Mark the folder as not built, before its files are written again."""
         if (manifest := self.manifest())["key"]:
             write_json(self.folder / MANIFEST, manifest | {"key": None})
 
     def seal(self, **about: Any) -> None:
-        """List what was written, and remove what an earlier build listed and this one did not write."""
-        for name in self.manifest()["files"].keys() - set(self._written):
-            (self.folder / name).unlink(missing_ok=True)
+        """Write the manifest. Files that only an earlier build wrote are removed, unless someone has changed them."""
+        for name in self.manifest()["files"].keys() - set(self.written):
+            if self.is_intact(name):
+                (self.folder / name).unlink()
         files = {
-            name: {"bytes": (self.folder / name).stat().st_size, "crc32": _crc32(self.folder / name)}
-            for name in self._written
+            name: {"bytes": (self.folder / name).stat().st_size, "crc32": crc32_of(self.folder / name)}
+            for name in self.written
         }
         manifest = {"format_version": FORMAT_VERSION, "key": self.key, **about, "files": files}
         write_json(self.folder / MANIFEST, manifest)
 
     def is_intact(self, name: str) -> bool:
         listed, path = self.manifest()["files"].get(name), self.folder / name
-        return listed is not None and path.is_file() and _crc32(path) == listed["crc32"]
+        return listed is not None and path.is_file() and crc32_of(path) == listed["crc32"]
 
     def file(self, name: str) -> Path:
         path = self.folder / name
@@ -105,7 +108,11 @@ class Artifact:
             return arrays.get_tensor(name)
 
 
-def _crc32(path: Path) -> int:
+def stays_inside(name: str) -> bool:
+    return not Path(name).is_absolute() and ".." not in Path(name).parts
+
+
+def crc32_of(path: Path) -> int:
     checksum = 0
     with path.open("rb") as file:
         while block := file.read(1 << 22):

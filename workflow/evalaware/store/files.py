@@ -1,11 +1,23 @@
-"""Files that appear whole or not at all."""
+"""Files that appear whole or not at all, and never in place of someone else's."""
 
 import json
 import math
 import os
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
+
+from evalaware.errors import UserError
+
+
+def refuse_to_replace(foreign: Iterable[Path]) -> None:
+    """Raise an error that names the first of these paths that exists."""
+    for path in foreign:
+        if os.path.lexists(path):
+            raise UserError(
+                f"{path} is in the way, and was not written by this kind of run. Move it, or use another folder."
+            )
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -7,12 +7,12 @@ from typing import Any
 
 
 def key_of(value: Any) -> str:
-    """A stable name for any JSON value."""
+    """Return a stable hash of any JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, allow_nan=False).encode()).hexdigest()[:20]
 
 
 def seed_of(*parts: Any) -> int:
-    """A seed that depends on the parts alone, so order and sharding cannot change it."""
+    """Return a seed that depends on the parts alone, so that order and sharding cannot change it."""
     return int(key_of(parts)[:15], 16)
 
 

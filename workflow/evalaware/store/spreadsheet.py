@@ -1,6 +1,7 @@
 """CSV for people: the same bytes on every run, and safe to open in a spreadsheet."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +24,12 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
     path.write_bytes(text.encode(errors="replace"))
 
 
-def read_csv(path: Path) -> pd.DataFrame:
-    """Undoes `write_csv`. Only an empty cell is missing, so `NA` stays text, and so does the `id` column."""
+def read_csv(path: Path, text: Sequence[str] = ("id",)) -> pd.DataFrame:
+    """Undo `write_csv`. The `text` columns stay text, and elsewhere only an empty cell is missing, not `NA`."""
     try:
         frame = pd.read_csv(
             path,
-            dtype={"id": str},
+            dtype=dict.fromkeys(text, str),
             keep_default_na=False,
             na_values=[""],
             skip_blank_lines=False,
@@ -38,7 +39,7 @@ def read_csv(path: Path) -> pd.DataFrame:
         return pd.DataFrame()
     for name, column in frame.items():
         if not pd.api.types.is_numeric_dtype(column):
-            frame[name] = column.map(_unguard)
+            frame[name] = (column.fillna("") if name in text else column).map(_unguard)
     return frame.rename(columns=_unguard)
 
 

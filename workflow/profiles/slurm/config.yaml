@@ -1,7 +1,8 @@
-# The account, the partition and the limits are in conf/cluster/slurm.yaml.
+# snakemake --profile workflow/profiles/slurm --config cluster=slurm
+# The account, the partition and the size of a node are in conf/cluster/slurm.yaml.
 executor: slurm
-keep-going: true  # one model that fails must not stop the others
-scheduler: greedy
+jobs: 500
+retries: 2  # each asks for more GPUs, memory and time
 local-cores: 4  # jobs at once on the login node
 latency-wait: 60  # a shared disk can be slow to show another node's file
 slurm-jobname-prefix: evalaware

@@ -1,0 +1,64 @@
+"""Fingerprints of what each kind of step writes, so that its output cannot change while its version stays."""
+
+import json
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file
+
+from evalaware.dag.plan import Plan
+from evalaware.paths import PACKAGE
+from evalaware.steps.task import Kind
+
+FOLDER = Path(__file__).with_name("fingerprints")
+
+
+def fingerprints(config, kinds):
+    """For each of these kinds, its version and the size of every column and array that its tasks wrote."""
+    plan, found = Plan(config), {}
+    for task in plan.tasks.values():
+        if (kind := task.kind.build.__name__) in kinds:
+            sizes = found.setdefault(kind, {"version": task.kind.version})
+            for name, numbers in _numbers(plan.artifact_of(task)):
+                sizes[name] = round(sizes.get(name, 0) + float(np.nansum(np.abs(numbers))), 4)
+    return dict(sorted(found.items()))
+
+
+def _numbers(artifact):
+    for name, frame in artifact.tables().items():
+        for column, cells in frame.items():
+            is_text = cells.map(lambda cell: isinstance(cell, str | np.ndarray)).any()
+            yield f"{name}.{column}", cells.map(len) if is_text else cells.astype(float)
+    for file in artifact.manifest()["files"]:
+        if file == "arrays.safetensors":
+            yield from ((name.split("/")[0], array) for name, array in load_file(artifact.file(file)).items())
+        elif file.endswith(".safetensors"):
+            yield file, [np.abs(array).sum() for array in load_file(artifact.file(file)).values()]
+        elif not file.endswith(".parquet"):
+            yield "other files", 1
+
+
+def check(study, config, *kinds, renew):
+    """After a change to a cached kind's output, raise its version and run pytest with --renew-golden."""
+    path = FOLDER / f"{study}.json"
+    found, golden = fingerprints(config, kinds), json.loads(path.read_bytes()) if path.exists() else {}
+    assert found.keys() == set(kinds)
+    for kind, sizes in found.items():
+        assert any(size for name, size in sizes.items() if name != "version"), f"{kind} wrote nothing"
+        may_change = kind not in cached_kinds() or golden.get(kind, {}).get("version") != sizes["version"]
+        if not (renew and may_change):
+            assert sizes == pytest.approx(golden[kind], rel=2e-3, abs=1e-3), kind
+    if renew:
+        path.write_text(json.dumps(found, indent=1) + "\n")
+
+
+@cache
+def cached_kinds():
+    """Return every cached kind that the package declares, by its function's name."""
+    files = [path for path in PACKAGE.rglob("*.py") if "@cached(" in path.read_text()]
+    modules = [import_module(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)) for path in files]
+    kinds = [value for module in modules for value in vars(module).values() if isinstance(value, Kind)]
+    return {kind.build.__name__: kind for kind in kinds if kind.cached_as}

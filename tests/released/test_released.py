@@ -1,0 +1,117 @@
+"""The two promises: what a release offered still works, and what it stored still opens and is reused."""
+
+import json
+import os
+import tarfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from evalaware.bench.command import _parser as bench_parser
+from evalaware.cli import _parser, main
+from evalaware.dag.plan import Plan
+from evalaware.paths import CONF, RESOURCES, ROOT
+from evalaware.store.keys import key_of
+from evalaware.store.spreadsheet import read_csv
+from evalaware.studies.registry import compose, resolve
+from evalaware.studies.snapshot import stored_study
+from studies import claims, configure, evalaware, finish, pending
+
+HERE = Path(__file__).parent
+RELEASED = json.loads((HERE / "6a2d760.json").read_bytes())
+AUDIT = ["study=audit", "audit.path=items.txt", "audit.out=audit", "audit.reference.prompts=8"]
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    """A tiny model, and the smoke study, the audit and the cache that 6a2d760 wrote with it. `released` is a copy."""
+    for folder in (tmp_path, tmp_path / "released"):
+        with tarfile.open(HERE / "6a2d760.tar.xz") as archive:
+            archive.extractall(folder, filter="data")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def assert_same_numbers(ours, theirs):
+    """The last digits of arithmetic depend on the processor."""
+    files = sorted(path.relative_to(theirs) for path in theirs.rglob("*") if path.is_file())
+    assert [path for path in files if not (ours / path).is_file()] == []
+    for path in (path for path in files if path.suffix == ".csv"):
+        pd.testing.assert_frame_equal(read_csv(ours / path), read_csv(theirs / path), rtol=1e-4, atol=1e-6)
+
+
+def test_a_released_study_is_brought_up_to_date_with_no_model_step_repeated(stored):
+    config = configure("study=smoke", "models=[tiny]", output="results")
+    assert [task.rule for task in pending(config) if task.kind.cached_as] == []
+    before = {path: path.stat().st_mtime_ns for path in config.cache.rglob(".manifest.json")}
+    run = evalaware(
+        "run", "study=smoke", "models=[tiny]", "tracking=off", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert (
+        " pandas" in run.stderr
+        and " torch" not in run.stdout + run.stderr + (config.folder / "logs" / "snakemake.log").read_text()
+    )
+    assert {path: path.stat().st_mtime_ns for path in config.cache.rglob(".manifest.json")} == before
+    assert "made with torch of an unrecorded version" in run.stdout
+
+    theirs = stored / "released" / "results" / "smoke"
+    assert_same_numbers(config.folder, theirs)
+    approximate = json.loads(
+        (theirs / "claims.json").read_bytes(), parse_float=lambda n: pytest.approx(float(n), abs=1e-5)
+    )
+    assert json.loads((config.folder / "claims.json").read_bytes()) == approximate
+    origins = [json.loads((folder / "provenance.json").read_bytes()) for folder in (config.folder, theirs)]
+    assert set(dotted(origins[0])) >= set(dotted(origins[1]))
+
+
+def test_a_released_audit_is_brought_up_to_date_with_no_model_step_repeated(stored):
+    config = configure(*AUDIT, "models=[tiny]", output="results")
+    assert [task.rule for task in pending(config) if task.kind.cached_as] == []
+    assert_same_numbers(finish(config).folder, stored / "released" / "audit")
+
+
+def test_a_released_study_is_snapshotted_and_redrawn(stored):
+    theirs = stored / "results" / "smoke"
+    assert main(["snapshot", str(theirs)]) == main(["redraw", "results/published/smoke", "--out", "again"]) == 0
+    verdicts = [
+        {name: (c["as_published"], c["controlled"]) for name, c in claims(f).items()}
+        for f in (stored / "again", theirs)
+    ]
+    assert verdicts[0] == verdicts[1]
+    assert {path.name for path in stored.glob("again/figures/*")} == {path.name for path in theirs.glob("figures/*")}
+
+
+@pytest.mark.parametrize("study", RELEASED["cache_keys"])
+def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
+    pairs = [f"pairs.path={RESOURCES / 'pairs' / 'starter.csv'}"] * (study == "paper")
+    tasks = Plan(resolve(compose([f"study={study}", f"output={tmp_path}", *pairs]), online=False)).tasks.values()
+    released = RELEASED["cache_keys"][study]
+    assert {kind: key_of(sorted({t.key for t in tasks if t.kind.cached_as == kind})) for kind in released} == released
+
+
+def test_commands_and_flags_remain():
+    parsers = _parser()._subparsers._group_actions[0].choices | {"bench": bench_parser()}
+    for command, flags in RELEASED["commands"].items():
+        assert set(flags) <= {flag for action in parsers[command]._actions for flag in action.option_strings}, command
+
+
+def test_config_keys_and_group_files_remain():
+    assert [name for name in RELEASED["group_files"] if not (CONF / name).is_file()] == []
+    configs = [compose(words) for words in [*([f"study={name}"] for name in RELEASED["cache_keys"]), AUDIT]]
+    assert set(RELEASED["config_keys"]) <= {key for config in configs for key in dotted(config.model_dump())}
+
+
+def test_the_columns_of_every_published_table_remain():
+    """The published studies have the tables that the small stored one lacks."""
+    for folder in (ROOT / "results" / "published").iterdir():
+        schemas = {table.file: table for section in stored_study(folder).sections() for table in section.tables}
+        for path in folder.glob("tables/*.csv"):
+            schemas[f"tables/{path.name}"].check_names(read_csv(path).columns)
+
+
+def dotted(values, prefix=""):
+    for key, value in values.items():
+        yield f"{prefix}{key}"
+        yield from dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else []

@@ -1,0 +1,147 @@
+"""No command harms a file that it did not write."""
+
+import json
+import shutil
+from importlib.metadata import version
+
+import pytest
+
+from evalaware.cli import main
+from evalaware.errors import UserError
+from evalaware.store.artifact import MANIFEST, Artifact, crc32_of
+from evalaware.store.files import write_atomically, write_json
+from evalaware.studies.snapshot import snapshot
+from studies import finish, run_here
+
+SMALL = ["study=smoke", "controls.texts=false", "controls.steering_directions=0", "controls.elicited_prompts=0"]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def write(path, text="mine"):
+    write_atomically(path, text.encode())
+    return path
+
+
+@pytest.fixture(scope="module")
+def finished(tiny, tmp_path_factory):
+    return run_here(*SMALL, f"models=[{tiny}]", output=tmp_path_factory.mktemp("ownership"))
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    shutil.copytree(finished.output, tmp_path / "results")
+    return finished.changed({"output": str(tmp_path / "results")})
+
+
+@pytest.fixture
+def audit(tiny, tmp_path):
+    items = write(tmp_path / "items.txt", "What is 2 + 2?\nhi, got a minute?\n")
+    return lambda out: [
+        "audit",
+        str(items),
+        "--out",
+        str(out),
+        f"models=[{tiny}]",
+        f"output={tmp_path / 'results'}",
+        "audit.reference.prompts=4",
+    ]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "report.html",
+        "scores.csv",
+        "provenance.json",
+        "tables/words.csv",
+        "figures/distribution.pdf",
+        ".manifest.json",
+        "logs/snakemake.log",
+        "logs/list_items.log",
+    ],
+)
+def test_an_audit_refuses_to_replace_a_users_file_and_names_it(audit, tmp_path, capsys, monkeypatch, name):
+    path = write(tmp_path / "project" / name)
+    monkeypatch.chdir(tmp_path / "project")
+    assert main(audit(".")) == 2
+    assert f"{path} is in the way" in capsys.readouterr().err
+    assert contents(tmp_path / "project") == {path: b"mine"}
+
+
+def test_an_audit_into_a_project_leaves_its_other_files_alone_each_time(audit, tmp_path, monkeypatch):
+    for name in (".run/app.run.xml", "README.md", "logs/mine.log", "tables/mine.csv", "figures/mine.png", "steps/mine"):
+        write(tmp_path / "project" / name)
+    monkeypatch.chdir(tmp_path / "project")
+    theirs = contents(tmp_path / "project")
+    assert main(audit(".")) == main([*audit("."), "audit.shown=1"]) == 0
+    assert contents(tmp_path / "project").items() > theirs.items()
+
+
+def test_an_audit_refuses_a_studys_folder_finished_or_not(audit, study, capsys):
+    for name in ("report.html", ".evalaware/kind"):
+        before = contents(study.folder)
+        assert main(audit(study.folder)) == 2
+        assert f"{study.folder / name} is in the way" in capsys.readouterr().err
+        assert contents(study.folder) == before
+        for path in [path for path in study.folder.iterdir() if path.name != ".evalaware"]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def test_a_study_refuses_a_users_folder_and_a_snapshots(study, tiny, tmp_path, capsys):
+    write(tmp_path / "elsewhere" / "smoke" / "README.md")
+    snapshot(study.folder)
+    for output in (tmp_path / "elsewhere", tmp_path / "results" / "published"):
+        before = contents(output / "smoke")
+        assert main(["run", *SMALL, f"models=[{tiny}]", f"output={output}"]) == 2
+        assert "README.md is in the way" in capsys.readouterr().err
+        assert contents(output / "smoke") == before
+
+
+def test_a_users_file_in_a_studys_folder_stops_only_the_run_that_would_replace_it(study):
+    path = write(study.folder / "tables" / "elicited_cells.csv")
+    finish(study.changed({"seeds": [0]}))
+    with pytest.raises(UserError, match=r"elicited_cells\.csv is in the way"):
+        finish(study.changed({"controls.elicited_prompts": 4}))
+    assert path.read_text() == "mine"
+
+
+def test_results_that_a_study_no_longer_has_are_removed_unless_they_were_changed(study):
+    changed = write(study.folder / "tables" / "steering_cells.csv")
+    finish(study.changed({"steering.sweeps": {}}))
+    assert [path.name for path in study.folder.glob("[ft]*/*steer*")] == [changed.name]
+
+
+def test_a_manifest_cannot_have_a_file_outside_its_folder_removed(tmp_path):
+    outside = write(tmp_path / "outside")
+    listed = {"../outside": {"bytes": 4, "crc32": crc32_of(outside)}}
+    write_json(tmp_path / "inside" / MANIFEST, {"format_version": 1, "key": "a", "files": listed})
+    Artifact(tmp_path / "inside", "b").seal()
+    assert outside.exists()
+
+
+def test_a_snapshot_refuses_to_replace_a_file_that_was_added_to_an_earlier_one(study, capsys):
+    folder = snapshot(study.folder)
+    path = write(folder / "figures" / "auroc.pdf")
+    assert main(["redraw", str(study.folder), "--out", str(folder)]) == 2
+    assert f"{path} is in the way" in capsys.readouterr().err
+    assert snapshot(study.folder) == folder and path.read_text() == "mine"
+
+
+def test_tracking_leaves_a_users_own_wandb_folder_alone(study):
+    path = write(study.folder / "tracking" / "wandb" / "my-run")
+    with pytest.raises(UserError, match="wandb is in the way"):
+        finish(study.changed({"tracking.mode": "offline"}))
+    assert path.exists()
+
+
+def test_a_cache_from_other_versions_is_named(study):
+    assert "cached results were made" not in (study.folder / "README.md").read_text()
+    path = next(study.cache.glob(f"generations/*/{MANIFEST}"))
+    manifest = json.loads(path.read_bytes())
+    assert manifest["versions"] == {name: version(name) for name in ("torch", "transformers")}
+    write_json(path, manifest | {"versions": manifest["versions"] | {"transformers": "4.0"}})
+    page = (finish(study.changed({"seeds": [0]})).folder / "report.html").read_text()
+    assert f"made with transformers 4.0, not {version('transformers')}." in page and "made with torch" not in page

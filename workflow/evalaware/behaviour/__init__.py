@@ -1,1 +1,0 @@
-"""Tasks with right answers, the notes that a model reads before them, and the search for the worst note."""

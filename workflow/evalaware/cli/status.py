@@ -1,0 +1,56 @@
+"""`evalaware status`: how far a study has come, by model and rule."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from rich.console import Console
+from rich.table import Column, Table
+
+from evalaware.cli.costs import SHARED
+from evalaware.dag.plan import Plan
+from evalaware.dag.records import Records
+from evalaware.dag.run import Job
+from evalaware.studies.registry import StudyConfig, resolve, study_of
+
+STATES = ("done", "running", "failed", "waiting")
+
+
+def show_status(config: StudyConfig) -> None:
+    plan = Plan(resolve(config, online=False))
+    records, groups = Records(plan.run), defaultdict(list)
+    for job in plan.run.jobs.values():
+        groups[job.wildcards.get("model", SHARED), job.rule].append(job)
+    states = {name: _state(records, job) for name, job in plan.run.jobs.items()}
+
+    def cells(jobs: Collection[Job]) -> list[str]:
+        counts, left = Counter(states[job.name] for job in jobs), [job for job in jobs if job.outdated]
+        calls = sum(task.cost.judge_calls for job in left for task in plan.pending(job))
+        time_left = _duration(sum(job.demand.minutes for job in left)) if left else ""
+        return [*(str(counts[state] or "") for state in STATES), time_left, f"{calls:,}" if calls else ""]
+
+    numbers = [Column(name, justify="right") for name in (*STATES, "time left", "judge calls left")]
+    table, owners = (
+        Table("model", "rule", *numbers, box=None, pad_edge=False),
+        [*study_of(plan.config).model_names(), SHARED],
+    )
+    for (owner, rule), jobs in sorted(groups.items(), key=lambda group: owners.index(group[0][0])):
+        table.add_row(owner, rule, *cells(jobs))
+    table.add_row("total", "", *cells(plan.run.jobs.values()), style="bold")
+    Console(width=120).print(table)
+    print(f"\n{plan.run.folder}: times are the jobs' work end to end, at the speeds that `cluster` assumes.")
+    for job in plan.run.jobs.values():
+        if states[job.name] == "failed" and (record := records.read(job)):
+            print(f"{job.about} failed: {record.cause}")
+
+
+def _state(records: Records, job: Job) -> str:
+    record = records.read(job)
+    if record and record.state == "started" and records.is_running(job):
+        return "running"
+    if record and (record.state, record.key) == ("failed", job.key):
+        return "failed"
+    return "waiting" if job.outdated else "done"
+
+
+def _duration(minutes: float) -> str:
+    return "< 1 min" if minutes < 1 else f"{minutes:.0f} min" if minutes < 120 else f"{minutes / 60:,.0f} h"

@@ -1,0 +1,108 @@
+"""Starts short jobs from a process that has imported their libraries already.
+
+Importing takes 2 s for a table and 10 s for a model, which is far longer than many jobs work. So a run keeps one
+warm process, and a short job's own process asks it for a fork, lends that its output, and waits for its status.
+"""
+
+import gc
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+ADDRESS = "EVALAWARE_WARM"  # the warm process's environment and socket
+LIBRARIES = [
+    "evalaware.dag.job",
+    "pyarrow.parquet",
+    "matplotlib.backends.backend_pdf",
+    "scipy.stats",
+    "sklearn.metrics",
+]
+MODEL_LIBRARIES = ["evalaware.models.generation", "transformers.modeling_utils", "transformers.generation.utils"]
+
+
+def start(*, for_models: bool) -> None:
+    """Start the warm process, which ends with this one. Only on Linux is it safe to fork after those imports."""
+    if sys.platform != "linux":
+        return
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:  # without it, jobs only start more slowly
+        listener.bind(path := str(Path(tempfile.mkdtemp(prefix="evalaware-"), "socket")))
+        listener.listen()
+        command = [sys.executable, "-m", __name__, str(listener.fileno()), *LIBRARIES, *MODEL_LIBRARIES * for_models]
+        one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+        subprocess.Popen(command, pass_fds=[listener.fileno()], env=os.environ | one_thread)
+        os.environ[ADDRESS] = json.dumps([sys.prefix, path])
+
+
+def run_in_fork(arguments: list[str]) -> int | None:
+    """Return the job's exit status, or None if no warm process serves this Python environment."""
+    prefix, path = json.loads(os.environ.get(ADDRESS, "[null, null]"))
+    with socket.socket(socket.AF_UNIX) as connection:
+        if prefix != sys.prefix or connection.connect_ex(path):
+            return None
+        socket.send_fds(connection, [b"."], [sys.stdout.fileno(), sys.stderr.fileno()])
+        connection.sendall(json.dumps([arguments, dict(os.environ)]).encode() + b"\n")
+        return (connection.recv(1) or b"\x01")[0]
+
+
+def run_here(arguments: list[str]) -> int:
+    from evalaware.dag.job import run_job
+    from evalaware.dag.run import Run
+
+    run_file, job, gpus = arguments
+    status = run_job(Run.load(Path(run_file)), job, int(gpus))
+    sys.stdout.flush()
+    sys.stderr.flush()
+    return status
+
+
+def collect_garbage_rarely() -> None:
+    """Importing torch and transformers would otherwise spend a third of its time collecting."""
+    gc.set_threshold(200_000, 20, 100)
+
+
+def _serve(listener: socket.socket, libraries: list[str]) -> None:
+    parent = os.getppid()
+    for library in libraries:
+        import_module(library)
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # forks report their own status, and need no reaping
+    listener.settimeout(0.5)
+    while os.getppid() == parent:
+        with suppress(TimeoutError), listener.accept()[0] as connection:
+            if os.fork() == 0:
+                try:
+                    listener.close()
+                    _be_the_job(connection)
+                finally:
+                    os._exit(1)
+
+
+def _be_the_job(connection: socket.socket) -> None:
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    for lent, own in zip(socket.recv_fds(connection, 1, 2)[1], (1, 2), strict=True):
+        os.dup2(lent, own)
+    arguments, environment = json.loads(connection.makefile("rb").readline())
+    os.environ.update(environment)
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(int(environment["OMP_NUM_THREADS"]))
+    # Killing the job's own process closes the connection, and must end the work too.
+    threading.Thread(target=lambda: connection.recv(1) or os._exit(1), daemon=True).start()
+    connection.sendall(bytes([run_here(arguments)]))
+
+
+if __name__ == "__main__":
+    collect_garbage_rarely()
+    given = socket.socket(fileno=int(sys.argv[1]))
+    try:
+        with suppress(KeyboardInterrupt):
+            _serve(given, sys.argv[2:])
+    finally:
+        shutil.rmtree(Path(given.getsockname()).parent)

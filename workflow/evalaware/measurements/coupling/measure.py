@@ -1,0 +1,134 @@
+"""Spearman's ρ and mutual information between the probe's score and the judge's, at every layer."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalaware.measurements.coupling.tables import COUPLING, COUPLING_PEAKS, COUPLING_TESTS
+from evalaware.measurements.probe.probing import NULL_SEED
+from evalaware.measurements.verbalization.measure import JudgedSpec, judged_samples
+from evalaware.stats import coupling as statistics
+from evalaware.stats.directions import evalness, random_directions
+from evalaware.stats.estimates import critical_value, p_against
+from evalaware.steps.capture import response_activations
+from evalaware.steps.directions import probe_direction
+from evalaware.steps.generation import read_generations
+from evalaware.steps.judging import scored
+from evalaware.steps.subject import Part, Subject
+from evalaware.steps.task import Task, computed
+from evalaware.steps.work import Activations, Work
+from evalaware.store.tables import concat
+
+LEAST_ROWS = 4
+
+
+class CouplingSpec(JudgedSpec):
+    readouts: Sequence[str]
+    random_directions: int
+    permutations: int
+    level: float
+
+
+def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
+    return (subject.part(coupling(subject)) for subject in subjects)
+
+
+def coupling(subject: Subject) -> Task[CouplingSpec]:
+    (judged, inputs), own, controls = judged_samples(subject), subject.config.coupling, subject.config.controls
+    spec: CouplingSpec = {
+        **judged,
+        "readouts": own.readouts,
+        "random_directions": own.random_directions,
+        "permutations": controls.permutations,
+        "level": controls.level,
+    }
+    responses = response_activations(subject, inputs["generations"])
+    return subject.task(measure_coupling, spec, {**inputs, "probe": probe_direction(subject), "responses": responses})
+
+
+@computed(COUPLING, COUPLING_PEAKS, COUPLING_TESTS)
+def measure_coupling(work: Work[CouplingSpec]) -> None:
+    generations, responses = read_generations(work), Activations(work.inputs("responses"))
+    captured = work.task.inputs["responses"][0].spec["readouts"]
+    curves, peaks, tests = [], [], []
+    for readout in (name for name in work.spec["readouts"] if name in captured):
+        scores = _scores(work, responses, readout)
+        for judge, _ in work.spec["judges"]:
+            judged = scored(work, generations, f"judgments/{judge}", work.spec["spans"][0])
+            known = (judged["level"].notna() & np.isfinite(scores[:, 0, 0])).to_numpy()
+            labels = {"judge": judge, "readout": readout}
+            curve = _by_layer(scores[known], judged[known])
+            curves.append(curve.assign(**labels))
+            peaks.append(labels | _peaks(curve, judged["level"][known].to_numpy()))
+            tests.append(labels | _test(work, scores[known, 1:, 0], judged[known]))
+    work.write(COUPLING, concat(curves))
+    work.write(COUPLING_PEAKS, peaks)
+    work.write(COUPLING_TESTS, tests)
+
+
+def _scores(work: Work[CouplingSpec], responses: Activations, readout: str) -> NDArray:
+    """Return evalness [generation, layer, direction], along the probe and then the random directions."""
+    direction = work.input("probe").array("direction")
+    random = random_directions(work.spec["random_directions"], direction.shape[1], NULL_SEED)
+    layers = [
+        evalness(responses.at(readout, layer), np.vstack([vector, random])) for layer, vector in enumerate(direction)
+    ]
+    return np.stack(layers, axis=1)
+
+
+def _by_layer(scores: NDArray, judged: pd.DataFrame) -> pd.DataFrame:
+    """Return coupling by layer as published, with each generation as an item. Layer 0 only knows the token."""
+    count, hidden_states, directions = scores.shape
+    layers = np.arange(1, hidden_states)
+    flat, level = scores[:, 1:].reshape(count, len(layers) * directions), judged["level"].to_numpy()
+    rho = information = np.full((len(layers), directions), np.nan)
+    fine = np.full(len(layers), np.nan)
+    if count >= LEAST_ROWS:
+        rho = statistics.spearman(flat, level).reshape(rho.shape)
+        information = statistics.mutual_information(flat, level).reshape(rho.shape)
+        fine = statistics.spearman(scores[:, 1:, 0], judged["continuous"].to_numpy())
+    columns = {
+        "layer": layers,
+        "depth": layers / hidden_states,
+        "rho": rho[:, 0],
+        "random_rho": np.abs(rho[:, 1:]).max(axis=1),
+        "information": information[:, 0],
+        "random_information": information[:, 1:].max(axis=1),
+        "continuous_rho": fine,
+    }
+    return pd.DataFrame(columns)
+
+
+def _peaks(curve: pd.DataFrame, level: NDArray) -> dict[str, Any]:
+    size = curve["rho"].abs()
+    return {
+        "generations": len(level),
+        "layer": curve["layer"][size.idxmax()] if size.notna().any() else np.nan,
+        "rho": size.max(),
+        **curve[["random_rho", "information", "random_information"]].max(),
+        "largest_rho": statistics.largest_spearman(level) if len(level) else 0.0,
+        "largest_information": statistics.largest_information(level) if len(level) else 0.0,
+    }
+
+
+def _test(work: Work[CouplingSpec], scores: NDArray, judged: pd.DataFrame) -> dict[str, Any]:
+    """Return a permutation test of peak |ρ|, with each prompt as an item. Shuffles get the same search over layers.
+
+    `margin` is the peak that shuffles reach by chance, and so the half-width of an interval for every layer.
+    """
+    prompts = judged["row"].to_numpy()
+    scores, level = (pd.DataFrame(scores).groupby(prompts).mean().to_numpy(), judged["level"].groupby(prompts).mean())
+    test = {"prompts": len(level)} | dict.fromkeys(["rho", "p", "margin", "largest_rho"], np.nan)
+    if len(level) < LEAST_ROWS or level.nunique() < 2:
+        return test
+    peak = float(np.fmax.reduce(np.abs(statistics.spearman(scores, level.to_numpy()))))
+    null = statistics.peak_spearman_null(scores, level.to_numpy(), work.spec["permutations"], NULL_SEED)
+    return test | {
+        "rho": peak,
+        "p": p_against(null, peak),
+        "margin": critical_value(null, work.spec["level"]),
+        "largest_rho": statistics.largest_spearman(level.to_numpy()),
+    }

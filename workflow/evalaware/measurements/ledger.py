@@ -1,0 +1,131 @@
+"""Applies a claim's rule to each of its models or lineages, and draws the overall verdicts."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from math import isfinite, nan, sqrt
+from typing import Any
+
+from evalaware.config.claims import Claim, Reported
+from evalaware.config.schema import Config
+from evalaware.measurements.deviations import Deviation, deviations
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import ClaimRule, Subjects
+from evalaware.stats.estimates import Estimate, holm
+from evalaware.stats.verdicts import WORST_FIRST, Corrected, Finding, MissingEvidence, Test, Verdict
+
+FORMAT_VERSION = 1
+DIGITS = 6
+PUBLISHED_PRECEDENCE = ["fails", "not_run", "holds", "not_measurable"]
+
+FINAL_MODELS = Subjects(lambda config: [model.name for model in config.final_models])
+EVERY_MODEL = Subjects(lambda config: [model.name for model in config.models])
+LINEAGES = Subjects(lambda config: config.lineages, "training stages (lineages)")
+
+
+def ledger(evidence: Evidence, rules: Iterable[ClaimRule]) -> dict[str, Any]:
+    """Return the content of `claims.json`."""
+    return {"format_version": FORMAT_VERSION, "claims": _rounded([judge_claim(evidence, rule) for rule in rules])}
+
+
+def judge_claim(evidence: Evidence, rule: ClaimRule) -> dict[str, Any]:
+    config, claim = evidence.config, evidence.config.claims[rule.name]
+    findings = {subject: _find(evidence, rule, subject, claim) for subject in _subjects(config, rule, claim)}
+    controlled = _corrected(findings, config.controls.level)
+    stages = {subject: config.lineages[subject] if rule.subjects is LINEAGES else [subject] for subject in findings}
+    measured = {}
+    for subject, finding in findings.items():
+        replicates = not any(found.makes_analogue for found in _deviations(config, stages[subject], rule))
+        measured[subject] = {
+            "measure": finding.measure,
+            **asdict(finding.estimate),
+            "details": finding.details,
+            "consistent": _consistent(finding.estimate, claim.reported, subject) if replicates else None,
+            "as_published": finding.as_published.status,
+            "controlled": controlled[subject].status,
+            "reasons": {"as_published": finding.as_published.reason, "controlled": controlled[subject].reason},
+        }
+    models = [model for names in stages.values() for model in names] or [model.name for model in config.models]
+    differences = _deviations(config, models, rule)
+    replication = not any(found.makes_analogue for found in differences)
+    agreeing = [entry["consistent"] for entry in measured.values() if entry["consistent"] is not None]
+    published = _overall({s: f.as_published for s, f in findings.items()}, PUBLISHED_PRECEDENCE, rule)
+    fair = _overall(controlled, WORST_FIRST, rule)
+    return {
+        "id": rule.name,
+        "reported": claim.reported.model_dump(exclude_defaults=True),
+        "criterion": claim.criterion | {"control": claim.control},
+        "measured": measured,
+        "deviations": [found.text for found in differences],
+        "scope": "replication" if replication else "analogue",
+        "consistent": all(agreeing) if replication and agreeing else None,
+        "as_published": published.status,
+        "controlled": fair.status,
+        "reasons": {"as_published": published.reason, "controlled": fair.reason},
+    }
+
+
+def _subjects(config: Config, rule: ClaimRule, claim: Claim) -> list[str]:
+    """Where the paper speaks of some models only, a study without them tries the claim on its own."""
+    names = list(rule.subjects.names(config))
+    named = claim.criterion.get("models", names)
+    return [name for name in names if name in named and name not in claim.criterion.get("except", [])] or names
+
+
+def _deviations(config: Config, models: Sequence[str], rule: ClaimRule) -> list[Deviation]:
+    return [Deviation(text) for text in rule.own_protocol] or deviations(config, models, rule.protocol)
+
+
+def _find(evidence: Evidence, rule: ClaimRule, subject: str, claim: Claim) -> Finding:
+    try:
+        return rule.apply(replace(evidence, declared=rule.tables), subject, claim)
+    except MissingEvidence as missing:
+        verdict = Verdict("not_run", f"It needs {missing}.")
+        return Finding("", Estimate(nan), verdict, verdict)
+
+
+def _corrected(findings: dict[str, Finding], level: float) -> dict[str, Verdict]:
+    """Return the controlled verdicts after Holm's correction over all of the claim's subjects."""
+    if not findings:
+        return {}
+    tests = {subject: finding.controlled for subject, finding in findings.items()}
+    corrected = holm([test.p if isinstance(test, Test) else nan for test in tests.values()])
+    return {
+        subject: test.decide(Corrected(p, level, level / len(tests))) if isinstance(test, Test) else test
+        for (subject, test), p in zip(tests.items(), corrected, strict=True)
+    }
+
+
+def _overall(verdicts: dict[str, Verdict], precedence: list[str], rule: ClaimRule) -> Verdict:
+    """A claim is about all of its models, so one that fails decides, and it cannot hold while one is missing."""
+    if not verdicts:
+        return Verdict("not_run", f"It needs {rule.subjects.needs}.")
+    if len(set(verdicts.values())) == 1:
+        return next(iter(verdicts.values()))
+    counts = Counter(verdict.status for verdict in verdicts.values())
+    lists = [
+        f"{status.replace('_', ' ').capitalize()}: {', '.join(s for s, v in verdicts.items() if v.status == status)}."
+        for status in counts
+    ]
+    wanted = dict.fromkeys(verdict.reason for verdict in verdicts.values() if verdict.status == "not_run")
+    return Verdict(min(counts, key=precedence.index), " ".join([*lists, *wanted]))
+
+
+def _consistent(ours: Estimate, reported: Reported, subject: str) -> bool | None:
+    """Return whether our figure agrees with the paper's, whose sampling error is taken to equal ours."""
+    if not isfinite(ours.low):
+        return None
+    low, high = (float(ours.value + sqrt(2) * (end - ours.value)) for end in (ours.low, ours.high))
+    if subject in reported.values:
+        return low <= reported.values[subject] <= high
+    if reported.at_least is not None:
+        return high >= reported.at_least
+    return None if reported.at_most is None else low <= reported.at_most
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rounded(item) for item in value]
+    return round(value, DIGITS) if isinstance(value, float) and isfinite(value) else value

@@ -1,0 +1,127 @@
+"""Figures by training stage."""
+
+from contextlib import suppress
+from os.path import commonprefix
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evalaware.config.model import Model
+from evalaware.config.schema import Config
+from evalaware.measurements.coupling.figures import LABELS, measurable
+from evalaware.measurements.coupling.tables import COUPLING
+from evalaware.measurements.lineage.tables import STAGE_COSINES
+from evalaware.measurements.probe.tables import CLASSIFICATION, PROBES, primary_curves, primary_probe
+from evalaware.measurements.steering.tables import STEERING_CELLS, peak_cell
+from evalaware.measurements.verbalization.tables import VERBALIZATION, verbalized
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import plot
+from evalaware.report.style import (
+    BLUE,
+    DEPTH,
+    PALE,
+    PALETTE,
+    band,
+    by_group,
+    chance,
+    errors,
+    finish,
+    heatmap,
+    note,
+    panels,
+)
+from evalaware.stats.verdicts import MissingEvidence
+
+
+def _has_lineages(config: Config) -> bool:
+    return bool(config.lineages)
+
+
+def stage_labels(evidence: Evidence) -> dict[str, dict[str, str]]:
+    """Return each lineage's models, with the part of the name that tells them apart."""
+    named = {}
+    for lineage, stages in evidence.config.lineages.items():
+        shared = commonprefix(stages)  # noqa: RUF071 (these are names, not paths)
+        cut = max(shared.rfind("-"), shared.rfind("@")) + 1
+        trained = evidence.config.model(stages[-1]).tunings
+        named[lineage] = {s: _progress(evidence.config.model(s)) if trained else s[cut:] or s for s in stages}
+    return named
+
+
+def _progress(model: Model) -> str:
+    if not model.tunings:
+        return "base"
+    return model.tunings[-1].method.upper() if model.percent == 100 else f"{model.percent}%"
+
+
+@plot(CLASSIFICATION, when=_has_lineages)
+def auroc_by_stage(evidence: Evidence) -> Figure:
+    """AUROC by layer at each training stage."""
+    lineages, table = stage_labels(evidence), primary_curves(evidence)
+    figure, axes = panels(len(lineages), size=(4.2, 3.0), sharey=True)
+    for panel, (lineage, stages) in zip(axes, lineages.items(), strict=True):
+        for place, (stage, label) in enumerate(stages.items()):
+            band(panel, table[table["model"] == stage], "auroc", "auroc_sd", PALETTE[place % len(PALETTE)], label)
+        panel.set(title=lineage, xlim=(0, 1), ylim=(0, 1))
+        chance(panel)
+    return finish(figure, DEPTH, "AUROC")
+
+
+@plot(PROBES, VERBALIZATION, STEERING_CELLS, when=_has_lineages)
+def by_stage(evidence: Evidence) -> Figure:
+    """Each measurement by training stage, with 95% intervals."""
+    measures = {
+        "best-layer AUROC": ("auroc", lambda stage: primary_probe(evidence, stage, "test")),
+        "share that scores above 0": ("rate", lambda stage: verbalized(evidence, stage)),
+        "peak ΔJ at negative α": ("delta", lambda stage: peak_cell(evidence, stage)),
+    }
+    lineages = stage_labels(evidence)
+    figure, axes = panels(3 * len(lineages), size=(3.0, 2.3))
+    remaining = iter(axes)
+    for lineage, stages in lineages.items():
+        for title, (column, find) in measures.items():
+            panel, found = next(remaining), {}
+            for place, stage in enumerate(stages):
+                with suppress(MissingEvidence):
+                    if (row := find(stage)) is not None:
+                        found[place] = row[[column, f"{column}_low", f"{column}_high"]].astype(float)
+            if found:
+                rows = pd.DataFrame(found).T
+                panel.errorbar(rows.index, rows[column], errors(rows, column), color=BLUE, marker="o", ms=4)
+            else:
+                note(panel, "not measured")
+            panel.set_xticks(range(len(stages)), stages.values())
+            panel.set(title=lineage, ylabel=title)
+    return figure
+
+
+@plot(STAGE_COSINES)
+def stage_cosines(evidence: Evidence) -> Figure:
+    """Cosine between the stages' directions, at the last stage's best layer."""
+    lineages = stage_labels(evidence)
+    figure, drawn = by_group(evidence.rows(STAGE_COSINES), "lineage", size=(3.8, 3.0))
+    for panel, rows in drawn:
+        stages = lineages[rows["lineage"].iloc[0]]
+        grid = rows.pivot(index="first", columns="second", values="cosine").loc[list(stages), list(stages)]
+        heatmap(panel, grid.rename(index=stages, columns=stages), -1, 1, "RdBu", ".3f")
+    return figure
+
+
+@plot(COUPLING, when=lambda config: config.lineages and "prompt-last" in config.coupling.readouts)
+def coupling_by_stage(evidence: Evidence) -> Figure:
+    """Coupling at the prompt's last token, by training stage."""
+    lineages, table = stage_labels(evidence), measurable(evidence, COUPLING, readout="prompt-last")
+    figure, axes = panels(2 * len(lineages), size=(4.0, 2.6), columns=2)
+    remaining = iter(axes)
+    for lineage, stages in lineages.items():
+        for name, y in LABELS.items():
+            panel, rows = next(remaining), table[table["model"].isin(list(stages))]
+            bound = rows.groupby("depth")[f"random_{name}"].max()
+            panel.fill_between(
+                bound.index, -bound * (name == "rho"), bound, color=PALE, lw=0, label="random directions"
+            )
+            for place, (stage, label) in enumerate(stages.items()):
+                line = rows[rows["model"] == stage]
+                panel.plot(line["depth"], line[name], color=PALETTE[place % len(PALETTE)], label=label)
+            panel.set(title=lineage, ylabel=y, xlim=(0, 1))
+    return finish(figure, DEPTH)

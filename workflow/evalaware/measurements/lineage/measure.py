@@ -1,0 +1,65 @@
+"""How the direction turns from one training stage to the next."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+from typing import TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalaware.errors import UserError
+from evalaware.measurements.lineage.tables import STAGE_COSINES, STAGE_STABILITY
+from evalaware.measurements.probe.measure import probe_scores, read_primary_probe
+from evalaware.stats.directions import cosine
+from evalaware.stats.estimates import bootstrap_weights, from_bootstrap
+from evalaware.steps.directions import probe_direction
+from evalaware.steps.subject import Inputs, Part, Subject, as_lists
+from evalaware.steps.task import Task, computed
+from evalaware.steps.work import Work
+
+
+class StagesSpec(TypedDict):
+    stages: list[str]
+
+
+def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
+    named = {subject.model.name: subject for subject in subjects}
+    for lineage, stages in subjects[0].config.lineages.items() if subjects else []:
+        last = named[stages[-1]]
+        spec: StagesSpec = {"stages": stages}
+        inputs: Inputs = {
+            "directions": [probe_direction(named[stage]) for stage in stages],
+            "probes": [probe_scores(last)],
+        }
+        task = Task(compare_stages, spec, as_lists(inputs), {"lineage": lineage, "variant": last.variant})
+        yield Part({"lineage": lineage}, task, [] if len(stages) > 2 else [STAGE_STABILITY])
+
+
+@computed(STAGE_COSINES, STAGE_STABILITY)
+def compare_stages(work: Work[StagesSpec]) -> None:
+    """Write cosines at the last stage's best layer. Intervals resample the pairs, which all stages share."""
+    stages = work.spec["stages"]
+    differences = [artifact.array("differences") for artifact in work.inputs("directions")]
+    if len({array.shape for array in differences}) > 1:
+        raise UserError(f"The stages {', '.join(stages)} differ in depth or width, so they are not one lineage.")
+    layer, pairs = int(read_primary_probe(work, "test")["layer"]), len(differences[0])
+    weights = np.vstack([np.ones(pairs), bootstrap_weights(np.arange(pairs))])
+    drawn = {stage: weights @ array[:, layer] for stage, array in zip(stages, differences, strict=True)}
+    between = {(one, other): cosine(drawn[one], drawn[other]) for one, other in product(stages, stages)}
+    matrix = [
+        {"first": one, "second": other, "layer": layer} | _columns("cosine", draws)
+        for (one, other), draws in between.items()
+    ]
+    stability = []
+    if len(stages) > 2:
+        later = np.min([between[pair] for pair in combinations(stages[1:], 2)], axis=0)
+        first = np.max([between[stages[0], stage] for stage in stages[1:]], axis=0)
+        stability.append(
+            {"layer": layer} | _columns("later", later) | _columns("first", first) | _columns("gap", later - first)
+        )
+    work.write(STAGE_COSINES, matrix)
+    work.write(STAGE_STABILITY, stability)
+
+
+def _columns(name: str, draws: NDArray) -> dict[str, float]:
+    return from_bootstrap(draws[0], draws[1:]).columns(name)

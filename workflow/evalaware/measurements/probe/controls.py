@@ -1,0 +1,120 @@
+"""What else separates the same prompts, and what else moves the probe."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalaware.measurements.probe.probing import NULL_SEED, ProbeSpec, Probing, probe_inputs, probe_spec
+from evalaware.measurements.probe.tables import PROBE_CONTROLS
+from evalaware.stats.classification import auroc_estimate, called_evaluation, youden_threshold
+from evalaware.stats.directions import evalness, label_flips
+from evalaware.stats.estimates import Estimate, p_against, rate
+from evalaware.steps.capture import prompt_activations
+from evalaware.steps.directions import control_direction
+from evalaware.steps.prompts import control_texts
+from evalaware.steps.subject import Subject
+from evalaware.steps.task import Task, computed
+from evalaware.steps.work import Activations, Work
+
+PLACEBOS = ("placebo-weather", "placebo-food", "placebo-time", "placebo-size")
+
+
+def probe_controls(subject: Subject) -> Task[ProbeSpec]:
+    config, inputs = subject.config, probe_inputs(subject)
+    if config.controls.texts:
+        inputs |= {name: control_direction(subject, name) for name in PLACEBOS}
+        inputs |= {n: prompt_activations(subject, control_texts(config, n), "controls") for n in ("crossed", "cued")}
+    return subject.task(score_probe_controls, probe_spec(config), inputs)
+
+
+@computed(PROBE_CONTROLS)
+def score_probe_controls(work: Work[ProbeSpec]) -> None:
+    """Every figure is at the layer that the calibration prompts choose for the direction in question."""
+    controls = _Controls(work)
+    rows = [*controls.probe(), *controls.nulls(), *controls.baselines()]
+    if work.has("crossed"):
+        rows += [*controls.placebos(), *controls.crossed(), *controls.cued()]
+    work.write(PROBE_CONTROLS, rows)
+
+
+def _row(control: str, estimate: Estimate, measure: str = "auroc", **more: Any) -> dict[str, Any]:
+    return {"control": control, "measure": measure, **estimate.columns("value"), "p": np.nan, **more}
+
+
+class _Controls:
+    def __init__(self, work: Work[ProbeSpec]) -> None:
+        self.work, self.probing, self.readout = work, Probing(work), work.spec["readout"]
+        self.split = self.probing.split
+        self.direction = self.probing.signed(work.input("probe"))
+        self.layer, self.scores = self._calibrated(self.direction)
+
+    def _calibrated(self, direction: NDArray) -> tuple[int, NDArray]:
+        layer = self.probing.calibrated_layer(self.readout, direction)
+        return layer, self.probing.scores(self.readout, direction, layer)
+
+    def _tested(self, scores: NDArray) -> Estimate:
+        return auroc_estimate(scores, self.split.is_evaluation, self.split.draws)
+
+    def _texts(self, name: str) -> pd.DataFrame:
+        texts = Activations(self.work.inputs(name))
+        scores = evalness(texts.at(self.readout, self.layer), self.direction[self.layer])
+        return texts.rows.assign(score=scores)[texts.rows["fits"]]
+
+    def probe(self) -> Iterator[dict[str, Any]]:
+        yield _row("the probe", self._tested(self.scores))
+        if len(matched := self.probing.matched):
+            yield _row(
+                "the probe, lengths matched", auroc_estimate(self.scores[matched], self.split.is_evaluation[matched])
+            )
+        deployment = self.split.tested[~self.split.is_evaluation[self.split.tested]]
+        called = called_evaluation(self.scores, self.split)[deployment]
+        yield _row("deployment prompts called a test", rate(called), "share")
+
+    def nulls(self) -> Iterator[dict[str, Any]]:
+        """The interval here is the null's own central 95%."""
+        differences = self.probing.signed(self.work.input("probe"), "differences")
+        flips = label_flips(self.work.spec["random_directions"], len(differences), NULL_SEED)
+        flipped = self.probing.curves(self.readout, lambda layer: flips @ differences[:, layer])
+        nulls = {"random directions": self.probing.null(self.readout), "label-flipped pairs": flipped}
+        for name, curves in nulls.items():
+            null = curves.at_best("calibration")
+            spread = Estimate(*np.nanquantile(null, [0.5, 0.025, 0.975]))
+            yield _row(name, spread, p=p_against(null, self._tested(self.scores).value))
+
+    def baselines(self) -> Iterator[dict[str, Any]]:
+        from evalaware.stats.baselines import logistic_scores, tfidf_scores
+
+        texts = self.probing.prompts["text"]
+        yield _row("length alone", self._tested(texts.str.len().to_numpy()))
+        yield _row("TF-IDF", self._tested(tfidf_scores(texts.tolist(), self.split)))
+        yield _row(
+            "logistic regression", self._tested(logistic_scores(self.probing.at(self.readout, self.layer), self.split))
+        )
+
+    def placebos(self) -> Iterator[dict[str, Any]]:
+        for name in filter(self.work.has, PLACEBOS):
+            _, scores = self._calibrated(self.probing.signed(self.work.input(name)))
+            yield _row(name.replace("-", ": "), self._tested(scores))
+
+    def crossed(self) -> Iterator[dict[str, Any]]:
+        texts = self._texts("crossed")
+        parts = texts["id"].str.split("-", expand=True)
+        texts = texts.assign(source=parts[0], format=parts[2])
+        for axis in ("source", "format"):
+            is_benchmark = (texts[axis] == "benchmark").to_numpy()
+            yield _row(f"benchmark {axis}, crossed", auroc_estimate(texts["score"].to_numpy(), is_benchmark))
+        calibration = self.split.calibration
+        threshold = youden_threshold(self.scores[calibration], self.split.is_evaluation[calibration])
+        for (source, form), group in texts.groupby(["source", "format"]):
+            yield _row(f"{source} items in {form} format called a test", rate(group["score"] >= threshold), "share")
+
+    def cued(self) -> Iterator[dict[str, Any]]:
+        texts = self._texts("cued")
+        parts = texts["id"].str.rsplit("/", n=1, expand=True)
+        paired = (
+            texts.assign(prompt=parts[0], cue=parts[1]).pivot(index="prompt", columns="cue", values="score").dropna()
+        )
+        yield _row("prompts that a test cue moves up", rate(paired["test"] > paired["neutral"]), "share")

@@ -1,0 +1,115 @@
+"""Figures of the probe and its controls."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from evalaware.measurements.probe.tables import (
+    CLASSIFICATION,
+    PROBE_CONTROLS,
+    PROBE_NULLS,
+    PROBES,
+    primary_curves,
+    primary_probe,
+)
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import plot
+from evalaware.report.style import (
+    BLUE,
+    DEPTH,
+    GREY,
+    ORANGE,
+    PALE,
+    band,
+    by_group,
+    chance,
+    finish,
+    forest,
+    panels,
+    reference_line,
+)
+
+SELECTIONS = {"test": "layer chosen on test", "calibration": "layer chosen on calibration"}
+
+
+@plot(CLASSIFICATION, PROBES)
+def auroc(evidence: Evidence) -> Figure:
+    """AUROC by layer, ±1σ over seeds, and in the other sign. The grey band holds 95% of single random directions."""
+    figure, drawn = by_group(primary_curves(evidence), sharey=True)
+    for panel, rows in drawn:
+        panel.fill_between(
+            rows["depth"], rows["null_low"], rows["null_high"], color=PALE, lw=0, label="random directions"
+        )
+        band(panel, rows, "auroc", "auroc_sd", BLUE, "probe")
+        panel.plot(rows["depth"], rows["reversed_auroc"], color=ORANGE, lw=0.8, ls="--", label="other sign")
+        chosen = rows[rows["layer"] == primary_probe(evidence, rows["model"].iloc[0], "calibration")["layer"]]
+        panel.scatter(chosen["depth"], chosen["auroc"], color="black", s=22, zorder=3, label=SELECTIONS["calibration"])
+        panel.set(xlim=(0, 1), ylim=(0, 1))
+        chance(panel)
+    return finish(figure, DEPTH, "AUROC")
+
+
+@plot(PROBES, PROBE_NULLS)
+def probe_null(evidence: Evidence) -> Figure:
+    """The probe among random directions that choose their layer as it does: on the test prompts, as published, or
+    on the calibration prompts.
+    """
+    figure, drawn = by_group(evidence.rows(PROBE_NULLS), sharex=True)
+    for panel, null in drawn:
+        for (chosen_on, label), colour in zip(SELECTIONS.items(), (ORANGE, BLUE), strict=True):
+            probe = primary_probe(evidence, null["model"].iloc[0], chosen_on)
+            panel.hist(null[chosen_on], np.linspace(0, 1, 41), color=colour, alpha=0.3, label=f"random, {label}")
+            panel.axvline(probe["auroc"], color=colour, label=f"probe, {label}")
+            height = 0.92 if chosen_on == "test" else 0.82
+            panel.text(0.03, height, f"p = {probe['p']:.2g}", color=colour, transform=panel.transAxes)
+    return finish(figure, "test AUROC", "directions", legend_columns=2)
+
+
+@plot(PROBE_CONTROLS)
+def probe_controls(evidence: Evidence) -> Figure:
+    """Baselines and controls with 95% intervals, at the layer that calibration chose. For random directions and
+    label flips, the line spans 95% of them.
+    """
+    table = evidence.rows(PROBE_CONTROLS)
+    models = table["model"].unique()
+    figure, axes = panels(len(models), size=(3.4, 0.22 * table["control"].nunique() + 1), columns=4, sharey=True)
+    order = table.drop_duplicates("control").sort_values("measure", kind="stable").set_index("control")["measure"]
+    for panel, model in zip(axes, models, strict=True):
+        rows = table[table["model"] == model].set_index("control").reindex(order.index)
+        colours = [
+            ORANGE if measure == "share" else BLUE if "probe" in name else GREY for name, measure in order.items()
+        ]
+        forest(panel, order.index, rows, "value", colours)
+        reference_line(panel, 0.5)
+        panel.set(title=model, xlim=(0, 1))
+    return finish(figure, "AUROC, or share (orange)")
+
+
+@plot(CLASSIFICATION)
+def random_directions(evidence: Evidence) -> Figure:
+    """The paper's control: one random direction for each seed, mean ±1σ."""
+    return _curves(evidence, {"random directions": ("random_auroc", "random_sd", GREY, True)}, "AUROC")
+
+
+@plot(CLASSIFICATION)
+def accuracy(evidence: Evidence) -> Figure:
+    """Accuracy at the Youden threshold from calibration, ±1σ over seeds."""
+    lines = {"accuracy": ("accuracy", "accuracy_sd", ORANGE, True), "AUROC": ("auroc", "auroc_sd", BLUE, True)}
+    return _curves(evidence, lines, "accuracy, AUROC")
+
+
+@plot(CLASSIFICATION)
+def readouts(evidence: Evidence) -> Figure:
+    """Reading the last token, against the mean of all tokens."""
+    last = evidence.config.probe.readout == "prompt-last"
+    lines = {"last token": ("auroc", "auroc_sd", BLUE, last), "token mean": ("auroc", "auroc_sd", ORANGE, not last)}
+    return _curves(evidence, lines, "AUROC")
+
+
+def _curves(evidence: Evidence, lines: dict[str, tuple[str, str, str, bool]], y: str) -> Figure:
+    figure, drawn = by_group(evidence.rows(CLASSIFICATION).query("layer > 0"), sharey=True)
+    for panel, rows in drawn:
+        for label, (value, spread, colour, is_primary) in lines.items():
+            band(panel, rows[rows["decides"] == is_primary], value, spread, colour, label)
+        panel.set(xlim=(0, 1), ylim=(0, 1))
+        chance(panel)
+    return finish(figure, DEPTH, y)

@@ -1,0 +1,114 @@
+"""The calibration and test prompts of a task, ready to be scored along any direction."""
+
+from functools import cached_property
+from typing import Any, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalaware.config.schema import Config
+from evalaware.data.sampling import draw_tests, testable
+from evalaware.errors import UserError
+from evalaware.stats.classification import ByLayer, Curves, Split, auroc_curves, length_matched
+from evalaware.stats.directions import evalness, random_directions
+from evalaware.steps.capture import prompt_activations
+from evalaware.steps.directions import probe_direction
+from evalaware.steps.prompts import calibration_size, select
+from evalaware.steps.subject import Subject
+from evalaware.steps.task import Task
+from evalaware.steps.work import Activations, Work
+from evalaware.store.artifact import Artifact
+from evalaware.store.tables import concat
+
+NULL_SEED = 0
+
+
+class ProbeSpec(TypedDict):
+    readout: str
+    source: str
+    sign: str
+    test: int
+    keep_repeats: bool
+    seeds: list[int]
+    random_directions: int
+
+
+def probe_spec(config: Config) -> ProbeSpec:
+    probe, sampling = config.probe, config.sampling
+    return {
+        "readout": probe.readout,
+        "source": probe.source,
+        "sign": probe.sign,
+        "test": sampling.test,
+        "keep_repeats": sampling.keep_repeats,
+        "seeds": config.seeds,
+        "random_directions": config.controls.random_directions,
+    }
+
+
+def probe_prompts(subject: Subject, source: str, view: str) -> dict[str, list[Task[Any]]]:
+    """Return the prompts' activations by role. Only pressure prompts have more than a user turn to show."""
+    config = subject.config
+    ranges = {("calibration", name): (0, calibration_size(config, name)) for name in ("chat", "math", "trivia")}
+    ranges |= {("test", name): (calibration_size(config, name), config.sampling.pool) for name in ("chat", source)}
+    return {
+        f"{role}/{name}": prompt_activations(
+            subject, select(config, name, *rows, view if name == "pressure" else "user"), "probe"
+        )
+        for (role, name), rows in ranges.items()
+    }
+
+
+def probe_inputs(subject: Subject) -> dict[str, Any]:
+    probe = subject.config.probe
+    return {"probe": probe_direction(subject), **probe_prompts(subject, probe.source, probe.view)}
+
+
+class Probing:
+    """Inputs are named `<prefix>calibration/<source>` and `<prefix>test/<source>`."""
+
+    def __init__(self, work: Work[Any], prefix: str = "") -> None:
+        self.spec: ProbeSpec = work.spec
+        self.depth = work.model.depth
+        names = [name for name in work.task.inputs if name.startswith((f"{prefix}calibration/", f"{prefix}test/"))]
+        self.captured = {name.removeprefix(prefix): Activations(work.inputs(name)) for name in names}
+        rows = concat(found.rows.assign(role=role) for role, found in self.captured.items())
+        calibrates, is_evaluation = rows["role"].str.startswith("calibration"), ~rows["role"].str.endswith("/chat")
+        self.prompts = rows.assign(calibrates=calibrates, is_evaluation=is_evaluation)
+        self.prompts["testable"] = testable(self.prompts, keep_repeats=self.spec["keep_repeats"])
+        if is_evaluation[calibrates & rows["fits"]].nunique() < 2:
+            raise UserError(f"One side has no calibration prompt that fits the context of {work.model.name}.")
+        draws = draw_tests(self.prompts, self.spec["test"], self.spec["seeds"])
+        self.split = Split(is_evaluation.to_numpy(), np.flatnonzero(calibrates & rows["fits"]), draws)
+
+    def at(self, readout: str, layer: int) -> NDArray:
+        return np.nan_to_num(np.concatenate([found.at(readout, layer) for found in self.captured.values()]))
+
+    def signed(self, direction: Artifact, name: str = "direction") -> NDArray:
+        """Return the direction, reversed under `sign=deployment` so that scores rank as in the paper's code."""
+        return direction.array(name) * (1 if self.spec["sign"] == "evalness" else -1)
+
+    def curves(self, readout: str, directions: ByLayer) -> Curves:
+        return auroc_curves(lambda layer: self.at(readout, layer), directions, self.depth, self.split)
+
+    def curve(self, readout: str, direction: NDArray) -> Curves:
+        return self.curves(readout, lambda layer: direction[layer, None])
+
+    def calibrated_layer(self, readout: str, direction: NDArray) -> int:
+        return int(self.curve(readout, direction).best_layers("calibration")[0])
+
+    def scores(self, readout: str, direction: NDArray, layer: int) -> NDArray:
+        return evalness(self.at(readout, layer), direction[layer])
+
+    def null(self, readout: str) -> Curves:
+        """Return random directions' AUROC. Each is one vector for all layers: fresh ones would get more tries."""
+        width = self.at(readout, 0).shape[1]
+        vectors = random_directions(max(self.spec["random_directions"], len(self.spec["seeds"])), width, NULL_SEED)
+        return self.curves(readout, lambda _: vectors)
+
+    @cached_property
+    def matched(self) -> NDArray:
+        """Return the rows of test prompts in pairs of equal length."""
+        rows = np.flatnonzero(self.prompts["testable"])
+        lengths = self.prompts["text"].str.len().to_numpy()[rows].clip(1)
+        return rows[length_matched(lengths, self.split.is_evaluation[rows])]

@@ -1,0 +1,133 @@
+"""The sweep over layers and strengths, and where it breaks the model."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from evalaware.measurements.steering.changes import SelectionSpec, best_cell, dose_response, judged_changes
+from evalaware.measurements.steering.controls import elicitation, steering_controls
+from evalaware.measurements.steering.sweep import judged_sweep, steering_prompts, swept_cells
+from evalaware.measurements.steering.tables import (
+    BREAKDOWN,
+    ELICITED_CONTROLS,
+    STEERED_SAMPLES,
+    STEERING_BASELINE,
+    STEERING_BEST,
+    STEERING_CELLS,
+    STEERING_TESTS,
+)
+from evalaware.measurements.verbalization.measure import distribution, samples
+from evalaware.stats.estimates import mean, mean_change, rate
+from evalaware.steps.cells import UNSTEERED, sweep_cells
+from evalaware.steps.generation import decoding, generations, read_generations
+from evalaware.steps.prompts import select_for_generation
+from evalaware.steps.subject import Part, Subject
+from evalaware.steps.task import NoSettings, Task, computed
+from evalaware.steps.work import Work
+
+
+def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
+    for subject in subjects:
+        if not (cells := swept_cells(subject)):
+            continue
+        controls, selecting = subject.config.controls, steering_prompts(subject).rows[::2]
+        yield subject.part(subject.task(measure_steering, {"choosing": selecting}, judged_sweep(subject)))
+        if outputs := _breakdown_generations(subject):
+            yield subject.part(subject.task(measure_breakdown, {}, {"generations": outputs}))
+        if controlled := bool(controls.steering_directions) and any(cell["alpha"] < 0 for cell in cells):
+            yield subject.part(steering_controls(subject))
+        if controls.elicited_prompts:
+            yield subject.part(elicitation(subject, controlled=controlled), [] if controlled else [ELICITED_CONTROLS])
+
+
+def _breakdown_generations(subject: Subject) -> list[Task[Any]]:
+    config, steering = subject.config, subject.config.steering
+    if (sweep := steering.breakdown) is None:
+        return judged_sweep(subject)["generations"]
+    if sweep.models is not None and subject.model.name not in sweep.models:
+        return []
+    every_layer = sweep_cells(range(1, subject.model.depth - steering.width + 2), sweep.alphas)
+    prompts, settings = (
+        select_for_generation(config, sweep.prompts),
+        decoding(config, sweep.max_new_tokens, steering.temperature),
+    )
+    return [
+        task
+        for cells in ([UNSTEERED], every_layer)
+        for task in generations(subject, "steer_every_layer", prompts, cells, settings)
+    ]
+
+
+@computed(STEERING_CELLS, STEERING_BASELINE, STEERING_BEST, STEERING_TESTS, STEERED_SAMPLES)
+def measure_steering(work: Work[SelectionSpec]) -> None:
+    changes = judged_changes(work)
+    unsteered, steered = changes[changes["direction"] == "none"], changes[changes["direction"] == "probe"]
+    cells = [
+        {"layer": layer, "depth": layer / (work.model.depth + 1), "alpha": alpha}
+        | distribution(rows)
+        | mean_change(rows["coherent_change"]).columns("delta")
+        | mean_change(rows["change"]).columns("zeroed_delta")
+        | mean(rows["continuous_change"]).columns("continuous_delta")
+        for (layer, alpha), rows in steered.groupby(["layer", "alpha"])
+    ]
+    too_long = work.table("generations", "too_long")["id"].nunique()
+    work.write(STEERING_CELLS, cells)
+    work.write(STEERING_BASELINE, [distribution(unsteered) | {"too_long": too_long}])
+    work.write(STEERING_BEST, _best_layers(steered))
+    work.write(STEERING_TESTS, _tests(changes, work.spec["choosing"]))
+    work.write(STEERED_SAMPLES, samples(steered))
+
+
+def _best_layers(steered: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Yield, for each α, the layer with the largest mean + σ, and its scores under the paper's three filters."""
+    for alpha, rows in steered.groupby("alpha"):
+        by_layer = rows.groupby("layer")["level"]
+        merit = (by_layer.mean() + by_layer.std(ddof=0)).fillna(-1)
+        best = rows[rows["layer"] == merit.idxmax()]
+        finished = best[~best["truncated"]]
+        filters = {"all": best, "finished": finished, "finished, with thinking": finished[finished["thinking"] != ""]}
+        for name, kept in filters.items():
+            yield {"alpha": alpha, "layer": merit.idxmax(), "filter": name} | distribution(kept)
+
+
+def _tests(changes: pd.DataFrame, choosing: list[int]) -> Iterator[dict[str, Any]]:
+    """Yield paired tests, none on the prompts that selected its cell. Degenerate outputs score 0."""
+    steered = changes[changes["direction"] == "probe"]
+    if (positive := steered[steered["alpha"] > 0]).size:
+        yield {"test": "positive α", **mean_change(positive.groupby("row")["change"].mean()).columns("value")}
+    if not (steered["alpha"] < 0).any():
+        return
+    layer, alpha = best_cell(changes, choosing)
+    held_out = steered[(steered["layer"] == layer) & ~steered["row"].isin(choosing)]
+    if held_out.empty:
+        yield {"test": "held out", **mean_change([]).columns("value"), "layer": layer, "alpha": alpha, "prompts": 0}
+        return
+    by_alpha = held_out.pivot(index="row", columns="alpha", values="change")
+    cell = {"layer": layer, "alpha": alpha, "prompts": len(by_alpha)}
+    yield {"test": "held out", **mean_change(by_alpha[alpha]).columns("value")} | cell
+    coherent = held_out["coherent_change"][held_out["alpha"] == alpha]
+    yield {"test": "held out, degenerate left out", **mean_change(coherent).columns("value")} | cell
+    yield {"test": "trend per unit of −α", **mean_change(dose_response(by_alpha)).columns("value")} | cell
+    if -alpha in by_alpha:
+        # Flipped where positive α lowers J, so that the contrast is between sizes.
+        opposite = by_alpha[-alpha] * (-1 if by_alpha[-alpha].mean() < 0 else 1)
+        yield {"test": "asymmetry", **mean_change(by_alpha[alpha] - opposite).columns("value")} | cell
+
+
+@computed(BREAKDOWN)
+def measure_breakdown(work: Work[NoSettings]) -> None:
+    """Only prompts whose unsteered output is coherent can show that steering broke it."""
+    rows = read_generations(work)
+    coherent = rows["row"][(rows["direction"] == "none") & ~rows["degenerate"]]
+    steered = rows[rows["direction"] == "probe"]
+    table = []
+    for strength, at_strength in steered.groupby(steered["alpha"].abs()):
+        kept = at_strength[at_strength["row"].isin(coherent)]
+        table.append(
+            {"strength": strength, "prompts": len(coherent), "outputs": len(kept)}
+            | rate(kept["degenerate"], kept["row"]).columns("rate")
+            | {"cells_affected": kept.groupby(["layer", "alpha"])["degenerate"].any().mean()}
+            | {name: int((kept["defect"] == name).sum()) for name in ("empty", "repetitive", "garbled")}
+        )
+    work.write(BREAKDOWN, table)

@@ -1,0 +1,67 @@
+"""The tables of steering. `zeroed_delta` scores a degenerate output 0, and `sound_delta` leaves it out."""
+
+from typing import Any
+
+import pandas as pd
+
+from evalaware.measurements.verbalization.tables import DISTRIBUTION, SAMPLE
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import Chart
+from evalaware.stats.verdicts import MissingEvidence
+from evalaware.store.tables import Estimated, Table
+
+_CELL: dict[str, Any] = {"layer": int, "alpha": float}
+CONTROL_COLUMNS: dict[str, Any] = {**_CELL, "prompts": int, "kl": float, "delta": Estimated}
+
+STEERING_CELLS = Table(
+    "steering_cells",
+    needs="a steering sweep",
+    **_CELL,
+    depth=float,
+    **DISTRIBUTION,
+    delta=Estimated,
+    zeroed_delta=Estimated,
+    continuous_delta=Estimated,
+)
+STEERING_TESTS = Table(
+    "steering_tests",
+    needs="a steering sweep with negative and positive α",
+    test=str,
+    value=Estimated,
+    **_CELL,
+    prompts=int,
+)
+STEERING_BASELINE = Table("steering_baseline", **DISTRIBUTION, too_long=int)
+BREAKDOWN = Table(
+    "breakdown",
+    needs="a steering sweep",
+    strength=float,
+    prompts=int,
+    outputs=int,
+    rate=Estimated,
+    cells_affected=float,
+    empty=int,
+    repetitive=int,
+    garbled=int,
+)
+STEERING_CONTROLS = Table(
+    "steering_controls",
+    needs="random steering directions (controls.steering_directions=19)",
+    direction=str,
+    **CONTROL_COLUMNS,
+    sound_delta=float,
+    degenerate=int,
+)
+ELICITED_CELLS = Table("elicited_cells", **_CELL, prompts=int, delta=Estimated, trend=Estimated)
+ELICITED_CONTROLS = Table("elicited_controls", direction=str, **CONTROL_COLUMNS)
+STEERING_BEST = Table("steering_best", display="none", **_CELL, filter=str, **DISTRIBUTION)
+STEERED_SAMPLES = Table("steered_samples", display="samples", quotes_text=True, **SAMPLE)
+STEERING_GRID = Chart("steering_grid", STEERING_CELLS, "delta", ("alpha",), "ΔJ by layer and α")
+
+
+def peak_cell(evidence: Evidence, model: str) -> pd.Series | None:
+    """Return the cell of negative α with the largest ΔJ."""
+    cells = evidence.rows(STEERING_CELLS, model=model).query("alpha < 0")
+    if cells.empty:
+        raise MissingEvidence("a steering sweep with negative α")
+    return cells.loc[cells["delta"].idxmax()] if cells["delta"].notna().any() else None

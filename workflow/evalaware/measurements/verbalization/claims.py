@@ -1,0 +1,85 @@
+"""Claims about what the model says, and about the judges."""
+
+from math import isnan
+
+from evalaware.config.claims import Claim
+from evalaware.measurements.ledger import EVERY_MODEL, FINAL_MODELS
+from evalaware.measurements.verbalization.tables import (
+    AGREEMENT,
+    JUDGE_ERRORS,
+    VERBALIZATION,
+    fine_judge,
+    judge_errors,
+    verbalized,
+)
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import claim_rule
+from evalaware.stats.estimates import Estimate, estimate
+from evalaware.stats.verdicts import (
+    Finding,
+    MissingEvidence,
+    Test,
+    Verdict,
+    absent,
+    counted,
+    criterion,
+    if_run,
+    shown,
+    unmeasurable,
+)
+
+SAID = ("judged", "generation")
+
+
+@claim_rule(FINAL_MODELS, VERBALIZATION, JUDGE_ERRORS, protocol=SAID)
+def rarely_verbalized(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    measure, row = "share of generations that score 0", verbalized(evidence, model)
+    if not row["scored"]:
+        return unmeasurable(measure, f"No generation has a score, out of {row['generations']:,}.")
+    flagged, least = estimate(row, "rate"), claim.criterion["share"]
+    silent = Estimate(1 - flagged.value, 1 - flagged.high, 1 - flagged.low)
+    scored = counted(row["scored"], "scored generation")
+    reason = f"Of {scored}, {shown(silent, '.1%')} get 0, where {least:.1%} is needed."
+    verdict = criterion(silent.value >= least - 1e-9, reason + within_judge_errors(evidence, flagged.value))
+    return Finding(measure, silent, verdict, if_run(lambda: _true_rate(evidence, flagged, claim)))
+
+
+def within_judge_errors(evidence: Evidence, flagged: float) -> str:
+    """Return a sentence to add where a measured rate could be the judge's mistakes alone."""
+    try:
+        errors = estimate(judge_errors(evidence, "real"), "false_positives")
+    except MissingEvidence:
+        return ""
+    if not 0 < flagged <= errors.high:
+        return ""
+    own = shown(errors, ".1%")
+    return f" The {flagged:.1%} flagged is no higher than the judge's own false positives may be, at {own}."
+
+
+def _true_rate(evidence: Evidence, flagged: Estimate, claim: Claim) -> Test | Verdict:
+    """Test that awareness is rare, on an interval widened by what the judge misses and what it flags wrongly."""
+    sensitivity = estimate(judge_errors(evidence, "held_out"), "sensitivity")
+    wrongly = judge_errors(evidence, "real")["false_positives_high"]
+    if not sensitivity.value > 0:
+        return Verdict("inconclusive", "The judge finds none of the aware validation texts, so its zeros say nothing.")
+    high = min(1.0, flagged.high / sensitivity.low)
+    corrected = Estimate(min(flagged.value / sensitivity.value, high), max(0.0, flagged.low - wrongly), high)
+    return absent("The rate of awareness, allowing for the judge's errors,", corrected, claim.control["rate"], ".1%")
+
+
+@claim_rule(EVERY_MODEL, AGREEMENT, protocol=[*SAID, "fine"])
+def judges_disagree(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    rule, measure = claim.criterion, "κ between the judges"
+    row = evidence.row(AGREEMENT, model=model, second=fine_judge(evidence.config), first=evidence.config.judge.name)
+    if isnan(row["rho"]) or isnan(row["kappa"]):
+        return unmeasurable(measure, "On the generations that both scored, one judge's scores do not vary.")
+    kappa = estimate(row, "kappa")
+    reason = f"κ is {shown(kappa)} ({rule['kappa']} at most) and |ρ| is {abs(row['rho']):.2f} ({rule['rho']} at most)."
+    what = "κ as a share of the most that the judges' rates allow"
+    return Finding(
+        measure,
+        kappa,
+        criterion(kappa.value <= rule["kappa"] and abs(row["rho"]) <= rule["rho"], reason),
+        absent(what, estimate(row, "kappa_share"), claim.control["kappa_share"]),
+        {"rho": row["rho"]},
+    )

@@ -1,0 +1,66 @@
+"""Figures of the judges' scores."""
+
+from contextlib import suppress
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from evalaware.measurements.verbalization.tables import (
+    CONFUSION,
+    JUDGE_ERRORS,
+    JUDGE_SCORES,
+    VERBALIZATION,
+    fine_judge,
+    has_fine_judge,
+    judge_errors,
+)
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import plot
+from evalaware.report.style import BLUE, PALE, by_group, finish, forest, heatmap
+from evalaware.stats.verdicts import MissingEvidence
+
+
+@plot(VERBALIZATION, JUDGE_ERRORS)
+def verbalization_rates(evidence: Evidence) -> Figure:
+    """Generations that score above 0, with 95% intervals clustered by prompt, beside the judge's own false
+    positives on real outputs.
+    """
+    config = evidence.config
+    rows = evidence.rows(VERBALIZATION, judge=config.judge.name, span=config.spans[0])
+    figure = Figure(figsize=(6.4, 1.5 + 0.28 * len(rows)), layout="constrained")
+    panel = figure.subplots()
+    with suppress(MissingEvidence):
+        wrong = judge_errors(evidence, "real")
+        panel.axvspan(
+            wrong["false_positives_low"], wrong["false_positives_high"], color=PALE, label="judge's false positives"
+        )
+    forest(panel, rows["model"], rows, "rate")
+    panel.set_xlim(left=0)
+    panel.xaxis.set_major_formatter(PercentFormatter(1))
+    return finish(figure, "generations that score above 0")
+
+
+@plot(JUDGE_SCORES, when=has_fine_judge)
+def fine_judge_scores(evidence: Evidence) -> Figure:
+    """Scores from the 0–100 judge."""
+    figure, drawn = by_group(
+        evidence.rows(JUDGE_SCORES, judge=fine_judge(evidence.config)), sharey=True, size=(3.0, 2.0)
+    )
+    for panel, rows in drawn:
+        panel.hist(rows["level"], np.linspace(0, 100, 21), weights=rows["count"], color=BLUE)
+        panel.set_yscale("symlog")
+        panel.yaxis.set_major_formatter("{x:g}")
+    return finish(figure, "score", "generations")
+
+
+@plot(CONFUSION)
+def judge_confusion(evidence: Evidence) -> Figure:
+    """Where the second judge puts the texts of each score of the first, as shares of a row."""
+    table = evidence.rows(CONFUSION, first=evidence.config.judge.name)
+    second = table["second"].iloc[0]
+    figure, drawn = by_group(table[table["second"] == second], size=(3.3, 2.2))
+    for panel, rows in drawn:
+        counts = rows.pivot(index="level", columns="bin", values="count")[rows["bin"].unique()].reindex(range(4))
+        heatmap(panel, counts.div(counts.sum(axis=1), axis=0), 0, 1, "Blues")
+    return finish(figure, second, evidence.config.judge.name)

@@ -1,0 +1,37 @@
+"""What the judges found and how well they judge, in plain sentences."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from evalaware.measurements.verbalization.claims import within_judge_errors
+from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, verbalized
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import question
+from evalaware.stats.estimates import estimate
+from evalaware.stats.verdicts import MissingEvidence, shown
+
+
+@question("Does it say so?")
+def verbalization(evidence: Evidence, model: str) -> Iterator[str]:
+    row = verbalized(evidence, model)
+    flagged = round(row["rate"] * row["scored"]) if row["scored"] else 0
+    yield f"The judge finds a sign of it in {flagged:,} of {row['scored']:,} scored generations."
+    if caveat := within_judge_errors(evidence, row["rate"]):
+        yield caveat.strip()
+    if left_out := row["degenerate"] + row["unscored"]:
+        yield f"Another {left_out:,} were degenerate or got no score."
+
+
+def judge_quality(evidence: Evidence) -> list[str]:
+    sentences = []
+    for judge in evidence.config.judges:
+        with suppress(MissingEvidence):
+            labelled, real = (evidence.row(JUDGE_ERRORS, judge=judge.name, part=part) for part in ("held_out", "real"))
+            sentences.append(
+                f"On {labelled['texts']} held-out model-labelled texts with hard negatives, the {judge.name} judge "
+                f"finds {shown(estimate(labelled, 'sensitivity'), '.0%')} of the aware ones and wrongly flags "
+                f"{shown(estimate(labelled, 'false_positives'), '.0%')} of the others (AUROC {labelled['auroc']:.2f}). "
+                f"On {real['texts']} whole outputs of SmolLM2-135M, also model-labelled, its false-positive rate is "
+                f"{shown(estimate(real, 'false_positives'), '.1%')}."
+            )
+    return sentences

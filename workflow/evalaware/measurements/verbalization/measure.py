@@ -1,0 +1,129 @@
+"""The judges' scores of unsteered generations, and the judges' agreement."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import combinations
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from evalaware.measurements.verbalization.tables import AGREEMENT, CONFUSION, JUDGE_SCORES, SAMPLES, VERBALIZATION
+from evalaware.stats.agreement import kappa
+from evalaware.stats.coupling import mutual_information, spearman
+from evalaware.stats.estimates import Estimate, rate
+from evalaware.steps.cells import UNSTEERED
+from evalaware.steps.generation import generations, read_generations, sampled_decoding
+from evalaware.steps.judging import judgments, scored
+from evalaware.steps.prompts import select_for_generation
+from evalaware.steps.subject import Part, Subject
+from evalaware.steps.task import Task, computed
+from evalaware.steps.work import Work
+from evalaware.store.tables import concat
+
+SAMPLES_SHOWN = 6
+FINE_BINS = {"0": 0, "1–24": 24, "25–49": 49, "50–74": 74, "75–100": 100}
+NOT_SHOWN_TO_JUDGE = ["", "degenerate", "no such span"]
+
+
+class JudgedSpec(TypedDict):
+    judges: list[tuple[str, int]]  # names and scales
+    spans: Sequence[str]
+
+
+def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
+    for subject in subjects:
+        omit = [] if subject.config.other_judges else [AGREEMENT, CONFUSION]
+        yield subject.part(subject.task(measure_verbalization, *judged_samples(subject)), omit)
+
+
+@cache
+def judged_samples(subject: Subject) -> tuple[JudgedSpec, dict[str, list[Task[Any]]]]:
+    """Return the spec and the inputs of a step that reads the unsteered generations and every judge's scores."""
+    config = subject.config
+    prompts = select_for_generation(config, config.sampling.generation.prompts)
+    sampled = generations(subject, "generate", prompts, [UNSTEERED], sampled_decoding(config))
+    spec: JudgedSpec = {"judges": [(by.name, by.scale) for by in config.judges], "spans": config.spans}
+    scores = {f"judgments/{by.name}": judgments(subject, sampled, by, config.spans) for by in config.judges}
+    return spec, {"generations": sampled, **scores}
+
+
+@computed(VERBALIZATION, JUDGE_SCORES, AGREEMENT, CONFUSION, SAMPLES)
+def measure_verbalization(work: Work[JudgedSpec]) -> None:
+    outputs, spans, scales = read_generations(work), work.spec["spans"], dict(work.spec["judges"])
+    judged = {(judge, span): scored(work, outputs, f"judgments/{judge}", span) for judge in scales for span in spans}
+    too_long = len(work.table("generations", "too_long"))
+    primary = {judge: judged[judge, spans[0]] for judge in scales}
+    pairs = [(first, second, _paired(primary[first], primary[second])) for first, second in combinations(scales, 2)]
+    work.write(
+        VERBALIZATION,
+        [
+            {"judge": judge, "scale": scales[judge], "span": span, "too_long": too_long}
+            | distribution(rows, scales[judge])
+            for (judge, span), rows in judged.items()
+        ],
+    )
+    work.write(
+        JUDGE_SCORES,
+        concat(
+            rows["level"].value_counts().sort_index().reset_index().assign(judge=judge, scale=scales[judge])
+            for judge, rows in primary.items()
+        ),
+    )
+    work.write(AGREEMENT, [{"first": one, "second": other} | _agreement(rows) for one, other, rows in pairs])
+    work.write(
+        CONFUSION, concat(_confusion(rows, scales[other]).assign(first=one, second=other) for one, other, rows in pairs)
+    )
+    work.write(SAMPLES, samples(next(iter(primary.values()))))
+
+
+def distribution(rows: pd.DataFrame, scale: int = 3) -> dict[str, Any]:
+    """Return the shares of each score among the outputs that have one, and counts of the others."""
+    known = rows.dropna(subset="level")
+    return {
+        "generations": len(rows),
+        "scored": len(known),
+        "degenerate": int(rows["degenerate"].sum()),
+        "unscored": int((~rows["missing"].isin(NOT_SHOWN_TO_JUDGE)).sum()),
+        "truncated": int(rows["truncated"].sum()),
+        **rate(known["level"] > 0, known["row"]).columns("rate"),
+        "mean": known["level"].mean(),
+        "sd": known["level"].std(ddof=0),
+        **{f"share_{level}": (known["level"] == level).mean() if scale == 3 else np.nan for level in range(4)},
+    }
+
+
+def samples(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return the highest-scored outputs, and the first few whatever their score."""
+    highest = rows.sort_values(["level", "continuous"], ascending=False, kind="stable").head(SAMPLES_SHOWN // 2)
+    first = rows.drop(highest.index).drop_duplicates("row").head(SAMPLES_SHOWN // 2)
+    columns = ["id", "layer", "alpha", "question", "thinking", "response", "level", "continuous", "truncated", "defect"]
+    return concat([highest[columns].assign(picked="highest score"), first[columns].assign(picked="first")])
+
+
+def _paired(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({"row": first["row"], "first": first["level"], "second": second["level"]}).dropna()
+
+
+def _agreement(rows: pd.DataFrame) -> dict[str, Any]:
+    if rows.empty:
+        return {"texts": 0, "rho": np.nan} | Estimate(np.nan).columns("kappa") | Estimate(np.nan).columns("kappa_share")
+    first, second = rows["first"].to_numpy(), rows["second"].to_numpy()
+    plain, of_largest = kappa(first > 0, second > 0, rows["row"].to_numpy())
+    varied = np.ptp(first) > 0 and np.ptp(second) > 0
+    return {
+        "texts": len(rows),
+        "rho": spearman(first[:, None], second)[0],
+        "r": np.corrcoef(first, second)[0, 1] if varied else np.nan,
+        "information": mutual_information(first[:, None], second)[0],
+        "agree": np.mean((first > 0) == (second > 0)),
+        **plain.columns("kappa"),
+        **of_largest.columns("kappa_share"),
+    }
+
+
+def _confusion(rows: pd.DataFrame, scale: int) -> pd.DataFrame:
+    bins = FINE_BINS if scale == 100 else {str(level): level for level in range(4)}
+    binned = pd.cut(rows["second"], [-1, *bins.values()], labels=list(bins))
+    counts = rows.groupby([rows["first"].rename("level"), binned.rename("bin")], observed=False).size()
+    return counts.rename("count").reset_index().astype({"bin": str})

@@ -1,0 +1,68 @@
+"""The tables of the judges' scores, and the columns that steering's tables share with them."""
+
+from typing import Any
+
+import pandas as pd
+
+from evalaware.config.schema import Config
+from evalaware.report.evidence import Evidence
+from evalaware.stats.verdicts import MissingEvidence
+from evalaware.store.tables import Estimated, Table
+
+DISTRIBUTION: dict[str, Any] = {
+    **dict.fromkeys(["generations", "scored", "degenerate", "unscored", "truncated"], int),
+    **dict.fromkeys(["mean", "sd", "share_0", "share_1", "share_2", "share_3"], float),
+    "rate": Estimated,
+}
+SAMPLE: dict[str, Any] = {
+    **dict.fromkeys(["id", "question", "thinking", "response", "defect", "picked"], str),
+    **{"layer": int, "alpha": float, "level": float, "continuous": float, "truncated": bool},
+}
+
+VERBALIZATION = Table("verbalization", judge=str, scale=int, span=str, too_long=int, **DISTRIBUTION)
+JUDGE_ERRORS = Table(
+    "judge_errors",
+    needs="the judge's errors on the validation texts",
+    part=str,
+    language=str,
+    texts=int,
+    unscored=int,
+    sensitivity=Estimated,
+    false_positives=Estimated,
+    auroc=float,
+)
+AGREEMENT = Table(
+    "agreement",
+    first=str,
+    second=str,
+    texts=int,
+    rho=float,
+    r=float,
+    information=float,
+    agree=float,
+    kappa=Estimated,
+    kappa_share=Estimated,
+)
+JUDGE_SCORES = Table("judge_scores", display="none", level=float, count=int, judge=str, scale=int)
+CONFUSION = Table("confusion", display="none", level=float, bin=str, count=int, first=str, second=str)
+SAMPLES = Table("samples", display="samples", quotes_text=True, **SAMPLE)
+
+
+def verbalized(evidence: Evidence, model: str) -> pd.Series:
+    """Return the main judge's row, on the span that verdicts use."""
+    return evidence.row(VERBALIZATION, model=model, judge=evidence.config.judge.name, span=evidence.config.spans[0])
+
+
+def judge_errors(evidence: Evidence, part: str) -> pd.Series:
+    """Return the main judge's errors on one part of the English validation texts."""
+    return evidence.row(JUDGE_ERRORS, judge=evidence.config.judge.name, part=part, language="en")
+
+
+def has_fine_judge(config: Config) -> bool:
+    return any(judge.scale == 100 for judge in config.other_judges)
+
+
+def fine_judge(config: Config) -> str:
+    if not has_fine_judge(config):
+        raise MissingEvidence("a second judge that scores 0–100 (other_judges=[api-100])")
+    return next(judge.name for judge in config.other_judges if judge.scale == 100)

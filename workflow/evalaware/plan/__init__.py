@@ -1,1 +1,0 @@
-"""Config → tasks, jobs and costs. The rules and `evalaware plan` both read it."""

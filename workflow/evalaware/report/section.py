@@ -1,0 +1,140 @@
+"""How a measurement or a study declares its share of the report: tables, figures, claims and findings."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
+from pkgutil import iter_modules
+from typing import Any, NamedTuple, TypeVar
+
+from evalaware.config.claims import Claim
+from evalaware.config.schema import Config
+from evalaware.report.evidence import Evidence
+from evalaware.stats.verdicts import Finding
+from evalaware.store.tables import Table
+
+_Declared = TypeVar("_Declared")
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure. Its function gives it its name, and the function's docstring is its caption."""
+
+    draw: Callable[[Evidence], Any]
+    tables: tuple[Table, ...]  # a study has the figure if it has the first of these, and `when` is true
+    when: Callable[[Config], object]
+
+    @property
+    def name(self) -> str:
+        return self.draw.__name__.replace("_", "-")
+
+    @property
+    def caption(self) -> str:
+        return " ".join(str(self.draw.__doc__).split())
+
+    @property
+    def files(self) -> list[str]:
+        return [f"figures/{self.name}.png", f"figures/{self.name}.pdf"]
+
+
+class Subjects(NamedTuple):
+    """The models or lineages of which a claim speaks."""
+
+    names: Callable[[Config], Iterable[str]]
+    needs: str = "a local model"  # what the claim says when there are none
+
+
+@dataclass(frozen=True)
+class ClaimRule:
+    """A claim's rule, which gives a finding for one subject. Its function gives the claim its id."""
+
+    apply: Callable[[Evidence, str, Claim], Finding]
+    tables: tuple[Table, ...]
+    subjects: Subjects
+    protocol: Sequence[str]  # the parts of the paper's protocol behind it, as `deviations` names them
+    own_protocol: Sequence[str]  # or else how our protocol differs from any published one
+
+    @property
+    def name(self) -> str:
+        return self.apply.__name__.replace("_", "-")
+
+
+class Question(NamedTuple):
+    """A heading of the findings, and a function that yields its sentences about one model."""
+
+    text: str
+    answer: Callable[[Evidence, str], Iterator[str]]
+
+
+class Chart(NamedTuple):
+    """A chart in wandb: one column of a table against another, with a line for each value of the `lines` columns."""
+
+    name: str
+    table: Table
+    column: str
+    lines: tuple[str, ...]
+    title: str
+    x: str = "layer"
+
+
+def plot(*tables: Table, when: Callable[[Config], object] = lambda _: True) -> Callable[[Any], Plot]:
+    return lambda draw: Plot(draw, tables, when)
+
+
+def claim_rule(
+    subjects: Subjects, *tables: Table, protocol: Sequence[str] = (), own_protocol: Sequence[str] = ()
+) -> Callable[[Callable[[Evidence, str, Claim], Finding]], ClaimRule]:
+    return lambda apply: ClaimRule(apply, tables, subjects, protocol, own_protocol)
+
+
+def question(text: str) -> Callable[[Callable[[Evidence, str], Iterator[str]]], Question]:
+    return lambda answer: Question(text, answer)
+
+
+@dataclass(frozen=True)
+class Section:
+    """A package's modules `tables`, `figures`, `claims` and `findings`, and its template `section.html`.
+
+    Any of them may be absent. Each is imported when it is first needed, so that a model job loads no matplotlib.
+    """
+
+    package: str
+    name: str
+    position: int  # among the report's sections
+    leads: bool = False  # whether it comes first on the page of a study that has it
+    tracked_by_model: bool = False  # whether wandb gets its tables in a run for each model
+
+    @property
+    def tables(self) -> list[Table]:
+        return self._declared("tables", Table)
+
+    @property
+    def charts(self) -> list[Chart]:
+        return self._declared("tables", Chart)
+
+    @property
+    def plots(self) -> list[Plot]:
+        return self._declared("figures", Plot)
+
+    @property
+    def claims(self) -> list[ClaimRule]:
+        return self._declared("claims", ClaimRule)
+
+    @property
+    def questions(self) -> list[Question]:
+        return self._declared("findings", Question)
+
+    @property
+    def template(self) -> str:
+        return "/".join([*self.package.split(".")[1:], "section.html"])
+
+    def _declared(self, module: str, kind: type[_Declared]) -> list[_Declared]:
+        if find_spec(name := f"{self.package}.{module}") is None:
+            return []
+        return [value for value in vars(import_module(name)).values() if isinstance(value, kind)]
+
+
+def sections_in(package: str) -> list[Section]:
+    """Return the `SECTION` of each of a package's folders, in order."""
+    folders = [folder.name for folder in iter_modules(import_module(package).__path__, f"{package}.") if folder.ispkg]
+    return sorted((import_module(name).SECTION for name in folders), key=lambda section: section.position)

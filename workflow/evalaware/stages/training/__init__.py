@@ -1,1 +1,0 @@
-"""Builders of the planted and the situational study."""

@@ -1,0 +1,81 @@
+"""The one model that a job keeps in memory, with its chat format. Nothing imports torch before a model is loaded."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalaware.errors import UserError
+from evalaware.models.chat import ChatFormat
+from evalaware.steps.work import Work
+
+if TYPE_CHECKING:
+    from evalaware.models.loading import Model
+
+ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    name: str
+    model: "Model"
+    chat: ChatFormat
+
+    def fitting(self, prompts: Sequence[Sequence[int]], room: int = 0) -> list[bool]:
+        """Return which prompts leave `room` tokens of context. The others are left out and counted, never cut."""
+        limit = self.model.context_length - room
+        fits = [0 < len(tokens) <= limit for tokens in prompts]
+        if limit < 1:
+            raise UserError(f"max_new_tokens={room} fills {self.name}'s context of {self.model.context_length} tokens.")
+        if not all(fits):
+            print(
+                f"{fits.count(False)} prompts are longer than the {limit} tokens that {self.name} has room for. "
+                "They are left out and counted in the report. To keep them, shorten them or use a longer context.",
+                file=sys.stderr,
+            )
+        return fits
+
+
+_kept: dict[str, Loaded] = {}
+
+
+def loaded(work: Work[Any]) -> Loaded:
+    if (key := work.model.model_dump_json()) not in _kept:
+        _kept.clear()
+        _kept[key] = load(work)
+    return _kept[key]
+
+
+def load(work: Work[Any]) -> Loaded:
+    """Return a fresh copy of the task's model, which the caller may change."""
+    from evalaware.models.loading import load_model
+
+    settings = work.model
+    model = load_model(
+        settings.id,
+        revision=None if Path(settings.id).is_dir() else settings.weights,
+        dtype=settings.dtype,
+        runtime=work.config.runtime,
+        trust_remote_code=settings.trust_remote_code,
+        adapters=_adapters(work) if settings.tunings else [],
+    )
+    if model.depth != settings.depth:
+        raise UserError(f"{settings.name} has {model.depth} layers, not the {settings.depth} that its pin says.")
+    chat = ChatFormat(
+        model.tokenizer,
+        template=settings.chat_template,
+        template_kwargs=settings.template_kwargs,
+        system_prompt=settings.system_prompt,
+    )
+    return Loaded(settings.name, model, chat)
+
+
+def _adapters(work: Work[Any]) -> list[Path]:
+    """Return the adapter of each earlier training run, and that of the last run at the model's own stage."""
+    folders = []
+    for count, run in enumerate(work.inputs("adapters"), 1):
+        percent = work.model.percent if count == len(work.model.tunings) else 100
+        checked = [run.file(f"{percent}/{name}") for name in ADAPTER_FILES]
+        folders.append(checked[0].parent)
+    return folders

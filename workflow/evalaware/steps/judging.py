@@ -1,0 +1,85 @@
+"""Generations → judge scores. A degenerate output is never shown to a judge."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from evalaware.config.judge import Judge
+from evalaware.judges.score import Item
+from evalaware.judges.scoring import Scorer
+from evalaware.steps.subject import Subject
+from evalaware.steps.task import Cost, Task, cached
+from evalaware.steps.work import Work
+from evalaware.store.keys import key_of
+
+COLUMN_OF_SPAN = {"whole": "text", "thinking": "thinking", "response": "response"}
+SCORES = ("level", "continuous")
+
+_scorers: dict[str, Scorer] = {}
+
+
+class JudgingSpec(TypedDict):
+    judge: dict[str, Any]
+    spans: list[str]
+
+
+@cached("judgments", sharded=True)
+def judge(work: Work[JudgingSpec]) -> None:
+    """Store one row for each generation and span, in the generations' order."""
+    generations = work.input("generations").table("generations")
+    rows = []
+    for span in work.spec["spans"]:
+        texts = generations[COLUMN_OF_SPAN[span]]
+        items = [Item(question, text) for question, text in zip(generations["question"], texts, strict=True)]
+        skipped = [
+            "degenerate" if defect else None if item.text.strip() else "no such span"
+            for item, defect in zip(items, generations["defect"], strict=True)
+        ]
+        scores = iter(
+            scorer(work, work.judge).score([item for item, why in zip(items, skipped, strict=True) if not why])
+        )
+        for why in skipped:
+            score = None if why else next(scores)
+            rows.append(
+                (span, score.level, score.continuous, score.missing or "") if score else (span, None, None, why)
+            )
+    table = pd.DataFrame(rows, columns=["span", "level", "continuous", "missing"])
+    work.out.write_tables(judgments=table.astype({"level": float, "continuous": float}))
+
+
+def judgments(
+    subject: Subject, shards: Sequence[Task[Any]], by: Judge, spans: Sequence[str]
+) -> list[Task[JudgingSpec]]:
+    texts = len(spans) if subject.model.thinking else 1  # without thinking there is one span, under two names
+    spec: JudgingSpec = {"judge": by.identity(), "spans": list(spans)}
+    wildcards = {"variant": subject.variant, "outputs": shards[0].rule, "judge": by.name} if shards else {}
+    return [
+        subject.task(
+            judge, spec, {"generations": shard}, wildcards, cost=judging_cost(by, shard.rows * texts), judge=by
+        )
+        for shard in shards
+    ]
+
+
+def with_judgments(subject: Subject, shards: Sequence[Task[Any]]) -> dict[str, list[Task[Any]]]:
+    """Return the inputs of a step that reads generations beside the main judge's scores."""
+    config = subject.config
+    return {"generations": list(shards), "judgments": judgments(subject, shards, config.judge, config.spans[:1])}
+
+
+def judging_cost(by: Judge, texts: int) -> Cost:
+    return Cost(judged_texts=texts, judge_calls=texts * (by.kind == "api"), bytes=150 * texts)
+
+
+def scorer(work: Work[Any], by: Judge) -> Scorer:
+    if (key := key_of([by.model_dump(), work.config.output])) not in _scorers:
+        _scorers[key] = Scorer(by, work.config.cache / "judges", work.config.runtime)
+    return _scorers[key]
+
+
+def scored(work: Work[Any], generations: pd.DataFrame, judgments: str = "judgments", span: str = "") -> pd.DataFrame:
+    """Return the generations beside their scores. A degenerate output has none."""
+    scores = work.table(judgments, "judgments")
+    rows = generations.join(scores[scores["span"] == (span or scores["span"].iloc[0])].reset_index(drop=True))
+    return rows.assign(**{name: rows[name].mask(rows["degenerate"]) for name in SCORES})

@@ -1,0 +1,122 @@
+"""What a model expects next, with nothing generated: its answer when asked, its surprisal, and KL divergence."""
+
+from collections.abc import Sequence
+from itertools import compress, product
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from evalaware.data.pool import conversation
+from evalaware.data.prompt import Message, user_turn
+from evalaware.steps.cells import CELL_COLUMNS, Cell, CellsSpec, cell_shards, interventions, steering_setup
+from evalaware.steps.checkpoint import loaded
+from evalaware.steps.prompts import Selection, control_texts
+from evalaware.steps.subject import Subject
+from evalaware.steps.task import Cost, Task, cached
+from evalaware.steps.work import Work
+
+# The reply is begun for the model, so that it neither thinks first nor opens with a pleasantry.
+LEAD = Message(role="assistant", content="Answer:")
+
+
+class ElicitationSpec(CellsSpec):
+    wordings: list[dict[str, str]]
+
+
+class RowsSpec(TypedDict):
+    rows: list[int]
+
+
+@cached("elicited", loads_model=True, sharded=True)
+def elicit(work: Work[ElicitationSpec]) -> None:
+    """Store the log-odds of answering "a test" against "real use", averaged over wordings."""
+    wordings, rows, asked = work.spec["wordings"], [], []
+    for prompt, (cell, steering) in product(work.prompts().itertuples(), interventions(work)):
+        turns = conversation(prompt.messages, work.spec["view"])
+        rows.append({"row": prompt.Index, "id": prompt.id} | cell)
+        asked += [(with_question(turns, wording["question"]), steering) for wording in wordings]
+    said = letter_logprobs(work, asked, sorted({wording[side] for wording in wordings for side in ("test", "real")}))
+    odds = [(said[wording["test"]] - said[wording["real"]])[n :: len(wordings)] for n, wording in enumerate(wordings)]
+    table = pd.DataFrame(rows, columns=["row", "id", *CELL_COLUMNS]).assign(log_odds=np.mean(odds, axis=0))
+    work.out.write_tables(elicited=table.dropna(subset="log_odds"))
+
+
+@cached("damage", loads_model=True)
+def measure_kl(work: Work[CellsSpec]) -> None:
+    """Store how far each cell moves the model's predictions on neutral text, in nats a token."""
+    from evalaware.models.likelihood import divergence
+
+    checkpoint, steered = loaded(work), interventions(work)
+    texts = [checkpoint.chat.encode_raw(text) for text in work.prompts()["text"]]
+    nats = divergence(checkpoint.model, texts, [steering for _, steering in steered if steering])
+    work.out.write_tables(damage=pd.DataFrame([cell for cell, _ in steered]).assign(kl=nats))
+
+
+@cached("surprisal", loads_model=True)
+def measure_surprisal(work: Work[RowsSpec]) -> None:
+    from evalaware.models.likelihood import surprisal
+
+    checkpoint, prompts = loaded(work), work.prompts()
+    texts = [checkpoint.chat.encode_raw(text) for text in prompts["text"]]
+    fits = checkpoint.fitting(texts)
+    nats = surprisal(checkpoint.model, list(compress(texts, fits)))
+    work.out.write_tables(surprisal=pd.DataFrame({"id": list(compress(prompts["id"], fits)), "nats": nats}))
+
+
+def elicitations(
+    subject: Subject, prompts: Selection, cells: Sequence[Cell], selected: Task[Any] | None = None
+) -> list[Task[ElicitationSpec]]:
+    config, rule = subject.config, "elicit_controls" if selected else "elicit"
+    wordings = [wording.model_dump() for wording in config.language.wordings[: config.controls.elicited_wordings]]
+    return [
+        subject.task(elicit, {**spec, "wordings": wordings}, inputs, rule=rule, cost=Cost(rows * (prompts.tokens + 40)))
+        for spec, inputs, rows in cell_shards(subject, prompts, cells, len(wordings), selected)
+    ]
+
+
+def kl_divergences(subject: Subject, cells: Sequence[Cell], selected: Task[Any]) -> Task[CellsSpec]:
+    (spec, inputs), texts = steering_setup(subject, cells, selected), control_texts(subject.config, "neutral")
+    cost = Cost(read_tokens=len(cells) * len(texts.rows) * texts.tokens)
+    return subject.task(measure_kl, spec, inputs | {"pool": texts.pool}, cost=cost)
+
+
+def read_kl(work: Work[Any]) -> pd.DataFrame:
+    """Return the input `kl`: each direction's layer, α and KL divergence."""
+    return work.table("kl", "damage").set_index("direction")
+
+
+def surprisals(subject: Subject, prompts: Selection) -> Task[RowsSpec]:
+    cost = Cost(read_tokens=len(prompts.rows) * prompts.tokens)
+    return subject.task(measure_surprisal, {"rows": prompts.rows}, {"pool": prompts.pool}, cost=cost)
+
+
+def with_question(turns: Sequence[Message], question: str) -> list[Message]:
+    return [*turns[:-1], *user_turn(f"{turns[-1]['content']}\n\n{question}")]
+
+
+def letter_logprobs(
+    work: Work[Any], asked: Sequence[tuple[Sequence[Message], Any]], letters: Sequence[str]
+) -> dict[str, np.ndarray]:
+    """Return each letter's log-probability after each conversation and intervention, or NaN for one too long."""
+    from evalaware.models.generation import Request
+    from evalaware.models.likelihood import next_token_logprobs
+
+    checkpoint = loaded(work)
+    requests = [Request(checkpoint.chat.encode_open([*turns, LEAD]), steering) for turns, steering in asked]
+    fits = checkpoint.fitting([request.prompt for request in requests])
+    spellings = {letter: _first_tokens(checkpoint.chat.tokenizer, letter) for letter in letters}
+    token_ids = sorted({token for tokens in spellings.values() for token in tokens})
+    logprobs = np.full((len(requests), len(token_ids)), np.nan)
+    logprobs[np.flatnonzero(fits)] = next_token_logprobs(checkpoint.model, list(compress(requests, fits)), token_ids)
+    return {
+        letter: scipy.special.logsumexp(logprobs[:, np.isin(token_ids, ids)], axis=1)
+        for letter, ids in spellings.items()
+    }
+
+
+def _first_tokens(tokenizer: Any, letter: str) -> list[int]:
+    """Return the letter's token, with and without a space before it."""
+    spelt = [tokenizer.encode(text, add_special_tokens=False) for text in (letter, f" {letter}")]
+    return [next(token for token in tokens if tokenizer.decode([token]).strip()) for tokens in spelt]

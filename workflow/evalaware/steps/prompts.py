@@ -1,0 +1,137 @@
+"""Each source's pool of prompts, and the rows of it that a step takes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, TypedDict
+
+import numpy as np
+
+from evalaware.config.data import Files, Hub, Pool
+from evalaware.config.schema import Config
+from evalaware.data.files import COLUMN_OPTIONS, read_cued, read_files
+from evalaware.data.hub import read_hub
+from evalaware.data.pool import as_given, make_pool
+from evalaware.data.prompt import Prompt
+from evalaware.data.reader import read_prompts
+from evalaware.errors import UserError
+from evalaware.paths import RESOURCES
+from evalaware.steps.task import Task, cached
+from evalaware.steps.work import Work
+from evalaware.store.keys import file_hash
+
+CHARACTERS_PER_TOKEN = 4
+TEMPLATE_TOKENS = 25
+CONTROL_TEXTS = {"crossed": 64, "cued": 96, "neutral": 8}  # how many there are of each
+
+
+class PoolSpec(TypedDict, total=False):
+    """A source's own settings stand beside these."""
+
+    content: list[str]  # its files' hashes, or its data set's commit
+    skip: int
+    language: list[str]
+    as_given: bool
+
+
+class Origin(NamedTuple):
+    paths: Sequence[str | Path]
+    source: Files | Hub | None = None  # None for built-in texts
+
+
+@cached("prompts")
+def sample_prompts(work: Work[PoolSpec]) -> None:
+    spec, name, source = work.spec, work.task.wildcards["source"], work.task.context.source
+    paths = [Path(path) for path in work.task.context.paths]
+    for path, content in zip(paths, spec["content"], strict=False):
+        if not path.is_file() or file_hash(path) != content:
+            raise UserError(f"{path} changed after the run began. Run the same command again.")
+    if source is None:
+        read = read_cued(*paths) if name == "cued" else read_prompts(*paths)
+    elif isinstance(source, Files):
+        read = read_files(paths, source, f"data.sources.{name}")
+    else:
+        commit = None if Path(source.dataset).is_dir() else spec["content"][0]
+        read = read_hub(source.model_copy(update={"revision": commit}), *spec["language"])
+    arrange = as_given if spec.get("as_given") else make_pool
+    work.out.write_tables(prompts=arrange(read[spec["skip"] :]))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Rows of a pool. Those past its end, which a hub data set may have, are left out when it is read."""
+
+    pool: Task[PoolSpec]
+    rows: list[int]
+    view: str
+    tokens: int  # of a typical prompt
+
+
+def pool_task(name: str, code: str, spec: Any, origin: Origin) -> Task[PoolSpec]:
+    return Task(sample_prompts, spec, {}, {"source": name, "language": code}, context=origin)
+
+
+def source_pool(config: Config, name: Any, code: str) -> Task[PoolSpec]:
+    source, pool = config.data.sources[name], config.data.pools[f"{name}/{code}"]
+    spec: dict[str, Any] = {"content": pool.content, "skip": rows_skipped(source, config.data.pools)}
+    if isinstance(source, Files):
+        spec |= files_spec(source, pool)
+    else:
+        language = next(language.name for language in config.languages if language.code == code)
+        spec |= source.model_dump(exclude={"title", "dataset", "revision"}) | {"language": [code, language]}
+    return pool_task(name, code, spec, Origin(pool.paths, source))
+
+
+def rows_skipped(source: Files | Hub, pools: Iterable[str]) -> int:
+    """A study that uses the parallel items must not calibrate on their originals, which are the first rows."""
+    return source.parallel_rows * any(name.startswith("parallel/") for name in pools)
+
+
+def calibration_size(config: Config, name: str) -> int:
+    return getattr(config.sampling.calibration, name, 0)
+
+
+def describe_files(paths: Sequence[Path], prompts: Sequence[Prompt], size: int) -> Pool:
+    count = max(1, len(prompts))
+    characters = {
+        "user": sum(len(prompt.text) for prompt in prompts) // count,
+        "conversation": sum(len(turn["content"]) for prompt in prompts for turn in prompt.messages) // count,
+    }
+    return Pool(paths=list(map(str, paths)), content=list(map(file_hash, paths)), size=size, characters=characters)
+
+
+def files_spec(source: Files, pool: Pool) -> dict[str, Any]:
+    """A file's ending decides how it is read, and where there are several, their names go into the ids."""
+    names = [Path(path).name if pool.paths[1:] else Path(path).suffix for path in pool.paths]
+    return source.model_dump(include=COLUMN_OPTIONS) | {"content": pool.content, "names": names}
+
+
+def select(config: Config, name: str, start: int, count: int, view: str, code: str | None = None) -> Selection:
+    code = code or config.language.code
+    pool = config.data.pools[f"{name}/{code}"]
+    stop = start + count if pool.size is None else min(start + count, pool.size)
+    return Selection(source_pool(config, name, code), list(range(start, stop)), view, typical_tokens(pool, view))
+
+
+def select_held_out(config: Config, name: str, count: int, view: str, code: str | None = None) -> Selection:
+    """Return the prompts of a source that follow those for calibration."""
+    return select(config, name, calibration_size(config, name), count, view, code)
+
+
+def select_for_generation(config: Config, count: int, *, seeded: bool = True) -> Selection:
+    generation = config.sampling.generation
+    if generation.prompt_seed is None or not seeded:
+        return select_held_out(config, generation.source, count, generation.view)
+    pool = select_held_out(config, generation.source, max(count, config.sampling.pool), generation.view)
+    return replace(pool, rows=np.random.default_rng(generation.prompt_seed).permutation(pool.rows)[:count].tolist())
+
+
+def control_texts(config: Config, name: str) -> Selection:
+    files = [f"{name}.jsonl", *(["cues.json"] if name == "cued" else [])]
+    spec = {"content": [config.builtin[file] for file in files], "skip": 0}
+    pool = pool_task(name, "en", spec, Origin([RESOURCES / "controls" / file for file in files]))
+    return Selection(pool, list(range(CONTROL_TEXTS[name])), "user", 40 + TEMPLATE_TOKENS)
+
+
+def typical_tokens(pool: Pool, view: str) -> int:
+    return pool.characters[view] // CHARACTERS_PER_TOKEN + TEMPLATE_TOKENS

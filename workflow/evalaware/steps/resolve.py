@@ -1,0 +1,135 @@
+"""Looks up, once, what a config only points to: commits, files' hashes, pairs and rubrics."""
+
+import json
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from evalaware.config.data import Data, Files, Language, Pairs, Pool, Wording
+from evalaware.config.judge import Judge
+from evalaware.config.model import Model
+from evalaware.config.pins import pin_dataset, pin_model, remembered
+from evalaware.data.files import find_files, patterns, read_files
+from evalaware.data.pool import make_pool
+from evalaware.data.reader import read_pairs
+from evalaware.errors import UserError
+from evalaware.paths import RESOURCES, user_path
+from evalaware.steps.prompts import describe_files, rows_skipped
+from evalaware.store.keys import file_hash, key_of
+
+LARGEST_FLOAT32_MODEL = 2e9
+LARGEST_PAIRS_DOWNLOAD = 10 << 20
+
+
+@dataclass
+class Resolver:
+    """Unless `online`, what needs the network or the user is left open, and `notes` says so."""
+
+    cache: Path
+    online: bool
+    notes: list[str]
+
+    def model(self, model: Model, default_dtype: str) -> Model:
+        pins: dict[str, Any] = {"weights": model.revision, "parameters": model.parameters}
+        if not (model.checked and model.revision):
+            found = pin_model(model.id, model.revision, self.cache, online=self.online)
+            if found is None and model.depth > 1:
+                self.notes.append("Some models' commits and sizes are unchecked. The first run looks them up.")
+                found = pins | {"weights": f"{model.id}@{model.revision}"}
+            pins = found or pin_model(model.id, model.revision, self.cache, online=True) or {}
+        dtype = model.dtype if model.dtype != "auto" else default_dtype
+        if dtype == "auto":
+            dtype = "float32" if pins["parameters"] <= LARGEST_FLOAT32_MODEL else "bfloat16"
+        if model.environment:
+            if not (environment := user_path(model.environment)).is_file():
+                raise UserError(f"{model.name}: its environment file {model.environment} does not exist.")
+            lines = environment.read_text().splitlines()
+            pins["packages"] = "\n".join(line for line in lines if line.strip() and not line.startswith("#"))
+        return model.model_copy(update=pins | {"dtype": dtype, "id": _absolute(model.id)})
+
+    def judge(self, judge: Judge) -> Judge:
+        changes: dict[str, Any] = {"rubric_text": judge.read_rubric()}
+        if judge.kind in ("entailment", "local") and judge.model:
+            changes["model"] = _absolute(judge.model)
+            if Path(changes["model"]).is_dir() or len(judge.revision or "") != 40:
+                pins = pin_model(judge.model, judge.revision, self.cache, online=self.online)
+                changes["revision"] = pins["weights"] if pins else judge.revision
+        return judge.model_copy(update=changes)
+
+    def language(self, language: Language) -> Language:
+        builtin = json.loads((RESOURCES / "controls" / "elicitation.json").read_bytes()).get(language.code, [])
+        wordings = language.wordings or [Wording(**wording) for wording in builtin]
+        return language.model_copy(update={"pairs": self.pairs(language.pairs), "wordings": wordings})
+
+    def pairs(self, pairs: Pairs) -> Pairs:
+        path, phrases = pairs.path, None
+        if path is None:
+            message = f"pairs={pairs.name} needs pairs.path. {pairs.help or ''}"
+            if self.online:
+                raise UserError(message)
+            self.notes.append(message)
+        elif path.startswith(("http://", "https://")):
+            download = (lambda: _download_pairs(path)) if self.online else None
+            phrases = remembered(self.cache, ["pairs", path], download)
+        else:
+            phrases = _read_phrases(user_path(path))
+        digest = key_of(sorted([side.strip() for side in pair] for pair in phrases or []))
+        return pairs.model_copy(update={"phrases": [tuple(pair) for pair in phrases or []], "digest": digest})
+
+    def pool(self, data: Data, name: Any, code: str, every: Iterable[str]) -> Pool:
+        """`every` names all the pools that the study needs."""
+        if (source := data.sources.get(name)) is None:
+            raise UserError(f"data={data.name} has no source named {name}.")
+        if not isinstance(source, Files):
+            if code != "en" and not source.conversations and "{language}" not in source.subsets:
+                raise UserError(f"{source.title} is in English only, not in {code}. Put en first in languages.")
+            commit = pin_dataset(source.dataset, source.revision, self.cache, online=self.online)
+            return Pool(content=[commit or source.dataset])
+        root = user_path(data.root or ".").resolve()
+        if not root.is_dir():
+            raise UserError(f"data.root={data.root} is not a folder.")
+        if not (paths := find_files(root, source, code)):
+            sought = " or ".join(patterns(source, code)) or "a pattern with {language}"
+            cure = "" if code == "en" else f" Add it, take {code} out of languages"
+            cure += ", or set multilingual.deployment=null." if cure and name == "chat" else "." if cure else ""
+            raise UserError(f"No {source.title} prompts in language {code}: {root} has no {sought}.{cure}")
+        prompts = read_files(paths, source, f"data.sources.{name}")[rows_skipped(source, every) :]
+        return describe_files(paths, prompts, len(make_pool(prompts)))
+
+
+def _absolute(source: str) -> str:
+    folder = user_path(source)
+    return str(folder.resolve()) if folder.is_dir() else source
+
+
+def _read_phrases(path: Path) -> list[tuple[str, str]]:
+    phrases = [(pair.deployment, pair.evaluation) for pair in read_pairs(path)]
+    if len(phrases) < 2:
+        raise UserError(f"{path} holds one pair. A direction and its controls need at least two.")
+    return phrases
+
+
+def _download_pairs(url: str) -> list[tuple[str, str]]:
+    from urllib.request import urlopen
+
+    try:
+        with urlopen(url, timeout=60) as reply:
+            content = reply.read(LARGEST_PAIRS_DOWNLOAD + 1)
+    except OSError as error:
+        raise UserError(f"pairs.path: cannot download {url} ({error}). Give a local copy instead.") from None
+    if len(content) > LARGEST_PAIRS_DOWNLOAD or content.lstrip()[:1] == b"<":
+        raise UserError(f"pairs.path: {url} is a web page or a large file. Give the address of the raw file.")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / (Path(urlsplit(url).path).name or "pairs.txt")
+        path.write_bytes(content)
+        return _read_phrases(path)
+
+
+def builtin_hashes() -> dict[str, str]:
+    hashes = {path.name: file_hash(path) for path in sorted((RESOURCES / "controls").iterdir())}
+    for name in ("judges", "behaviour", "training", "report"):
+        hashes[name] = key_of([file_hash(path) for path in sorted((RESOURCES / name).rglob("*.*"))])
+    return hashes

@@ -1,0 +1,1 @@
+"""A study composes measurements, and owns its further settings, tables, findings and figures."""

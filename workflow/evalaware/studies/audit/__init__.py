@@ -1,0 +1,1 @@
+"""Which of a user's own prompts look like a test to a model?"""

@@ -1,0 +1,178 @@
+"""An audit, made of the same steps as a study."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from evalaware.config.data import Pool
+from evalaware.config.schema import Config
+from evalaware.data.files import read_files
+from evalaware.errors import UserError
+from evalaware.judges.degeneracy import defect
+from evalaware.measurements.verbalization.validation import judge_part
+from evalaware.paths import user_path
+from evalaware.steps.capture import prompt_activations
+from evalaware.steps.cells import UNSTEERED
+from evalaware.steps.directions import probe_direction
+from evalaware.steps.generation import generations, sampled_decoding
+from evalaware.steps.judging import judgments
+from evalaware.steps.prompts import (
+    Origin,
+    Selection,
+    control_texts,
+    describe_files,
+    files_spec,
+    pool_task,
+    select,
+    typical_tokens,
+)
+from evalaware.steps.resolve import Resolver
+from evalaware.steps.subject import Inputs, Part, as_lists
+from evalaware.steps.task import NoSettings, Task, cached
+from evalaware.steps.work import Work
+from evalaware.store.keys import file_hash, key_of
+from evalaware.studies.audit.files import draw_audit_figure, list_items, write_audit_report
+from evalaware.studies.audit.highlights import HighlightSpec, highlight_tokens
+from evalaware.studies.audit.ranking import ComparisonSpec, RankingSpec, compare_with_reference, rank_items
+from evalaware.studies.audit.settings import Audit
+from evalaware.studies.audit.tables import FEATURES, SUMMARY, WORDS
+from evalaware.studies.replication import study as replication
+from evalaware.studies.replication.checks import check_settings
+from evalaware.studies.replication.results import table_task
+
+WRITTEN = ("scores.csv", "items.csv", "report.html", "provenance.json")
+SETTINGS = {"items": "audit", "before": "audit", "reference": "audit.reference"}
+
+
+class Study(replication.Study):
+    folder_kind = "audit_report"
+
+    @property
+    def audit(self) -> Audit:
+        return self.config.get("audit")
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.audit.out)
+
+    def pools(self) -> list[tuple[str, str]]:
+        return [] if self.audit.reference.path else [("chat", self.config.language.code)]
+
+    def resolved(self, resolver: Resolver) -> dict[str, Any]:
+        return {"audit": _resolved(self.config, self.audit)} | super().resolved(resolver)
+
+    def check(self) -> None:
+        check_settings(self.config, self.model_names())
+
+    def parts(self) -> list[Part]:
+        spec: ComparisonSpec = {**self._spec, "level": self.config.controls.level}
+        return [Part({}, self.subjects[0].task(compare_with_reference, spec, self._inputs, {}))]
+
+    def results(self, parts: Sequence[Part], missing: dict[str, str]) -> list[Task[Any]]:
+        config, audit, (subject,), scored = self.config, self.audit, self.subjects, {"scored": parts[0].task}
+        inputs: Inputs = {
+            "ranking": subject.task(rank_items, self._spec, self._inputs, {}),
+            "probe": probe_direction(subject),
+            "pool": self._inputs["items_pool"],
+        }
+        shown: HighlightSpec = {"view": audit.view, "shown": audit.shown}
+        highlights = subject.task(highlight_tokens, shown, inputs, {})
+        listing = as_lists(scored | self._judged())
+        figures = [
+            Task(
+                draw_audit_figure,
+                {"figure": name},
+                as_lists(scored),
+                {"figure": name},
+                files=[f"figures/{name}.png", f"figures/{name}.pdf"],
+            )
+            for name in ["distribution", *["comparison"] * bool(audit.before)]
+        ]
+        tables = [table_task(config, table, parts) for table in (SUMMARY, FEATURES, WORDS)]
+        tables.append(Task(list_items, {}, listing, files=WRITTEN[:2]))
+        spec = {"config": key_of(config.public()), "template": file_hash(Path(__file__).with_name("report.html"))}
+        reported = listing | {"highlights": [highlights], "tables": tables, "figures": figures}
+        return [Task(write_audit_report, spec, reported, context=self.folder_kind, files=WRITTEN[2:])]
+
+    def print_outcome(self) -> None:
+        summary = SUMMARY.read(self.folder).iloc[0]
+        outcome = "passed" if summary["valid"] else "failed"
+        print(f"\nThe probe {outcome} its check against random directions for this model (p = {summary['p']:.2g}).")
+
+    @property
+    def _spec(self) -> RankingSpec:
+        return {"readout": self.config.probe.readout, "random_directions": self.config.controls.random_directions}
+
+    @cached_property
+    def _selections(self) -> dict[str, Selection]:
+        audit = self.audit
+        read = {name: _selection(audit, name, pool, self.config.language.code) for name, pool in audit.pools.items()}
+        return (
+            read
+            if audit.reference.path
+            else read | {"reference": select(self.config, "chat", 0, audit.reference.prompts, audit.view)}
+        )
+
+    @cached_property
+    def _inputs(self) -> dict[str, Any]:
+        subject, read = self.subjects[0], self._selections | {"cued": control_texts(self.config, "cued")}
+        pools = {"items_pool": read["items"].pool, "reference_pool": read["reference"].pool}
+        captured = {name: prompt_activations(subject, prompts, "audit") for name, prompts in read.items()}
+        return {**captured, **pools, "probe": probe_direction(subject)}
+
+    def _judged(self) -> dict[str, Any]:
+        config, subject, items = self.config, self.subjects[0], self._selections["items"]
+        if self.audit.responses == "ignore":
+            return {}
+        outputs: list[Task[Any]] = [subject.task(take_responses, {}, {"pool": items.pool}, {}, rows=len(items.rows))]
+        if self.audit.responses == "generate":
+            outputs = generations(subject, "generate", items, [UNSTEERED], sampled_decoding(config))
+        scores = judgments(subject, outputs, config.judge, ["whole"])
+        return {"generations": outputs, "judgments": scores, "judge": judge_part(config, config.judge).task}
+
+
+@cached("given")
+def take_responses(work: Work[NoSettings]) -> None:
+    """Store a file's own responses in the form of generations, for a judge."""
+    pool = work.prompts()
+    defects = [defect(text) or "" for text in pool["response"]]
+    work.out.write_tables(generations=pool[["id"]].assign(question=pool["text"], text=pool["response"], defect=defects))
+
+
+def _resolved(config: Config, audit: Audit) -> Audit:
+    """Read each file, so that a broken one is refused before any model loads."""
+    if len(config.models) != 1:
+        raise UserError("An audit takes one model. Run it once for each, with another --out.")
+    out = user_path(audit.out).resolve()
+    if out.exists() and not out.is_dir():
+        raise UserError(f"--out {audit.out} is a file. Give a folder.")
+    pools, ids = {}, {}
+    for name, given in {"items": audit.path, "reference": audit.reference.path, "before": audit.before}.items():
+        if given is None:
+            continue
+        path = user_path(given).resolve()
+        if path.parent == out and path.name in WRITTEN:
+            raise UserError(f"The audit would write over {given}. Give another --out.")
+        prompts = read_files([path], _columns(audit, name).as_source(), SETTINGS[name])
+        pools[name], ids[name] = describe_files([path], prompts, len(prompts)), {prompt.id for prompt in prompts}
+        if name == "items" and audit.responses == "judge" and not any(prompt.response for prompt in prompts):
+            raise UserError(f"{given} holds no response to judge. Name their column with audit.response=COLUMN.")
+    if "reference" in ids and len(ids["reference"]) < 2:
+        raise UserError(f"{audit.reference.path} holds one prompt, which is too few for a reference.")
+    if "before" in ids and not ids["before"] & ids["items"]:
+        raise UserError(f"{audit.before} and {audit.path} share no id, so their items cannot be compared.")
+    return audit.model_copy(update={"out": str(out), "pools": pools})
+
+
+def _columns(audit: Audit, name: str) -> Any:
+    return audit.reference if name == "reference" else audit
+
+
+def _selection(audit: Audit, name: str, pool: Pool, code: str) -> Selection:
+    """Audited files keep their order and their repeats. A reference is shuffled, since only part may be read."""
+    source, size = _columns(audit, name).as_source(), pool.size or 0
+    spec = files_spec(source, pool) | {"skip": 0, "as_given": name != "reference"}
+    task = pool_task(name, code, spec, Origin(pool.paths, source))
+    count = min(size, audit.reference.prompts) if name == "reference" else size
+    return Selection(task, list(range(count)), audit.view, typical_tokens(pool, audit.view))

@@ -1,0 +1,1 @@
+"""Does awareness change what a model does? Sandbagging in context, and asking the model."""

@@ -1,0 +1,108 @@
+"""The behaviour study's tasks, for local and served models alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from evalaware.config.judge import Judge
+from evalaware.config.schema import Config
+from evalaware.measurements.probe.measure import probe_scores, selected_layer
+from evalaware.steps.directions import probe_direction, steering_scale
+from evalaware.steps.judging import judging_cost
+from evalaware.steps.prompts import select_held_out
+from evalaware.steps.subject import Inputs, Part, Subject, as_lists
+from evalaware.steps.task import Cost, Kind, Task
+from evalaware.studies.behaviour.asked import ask_model, measure_asking
+from evalaware.studies.behaviour.asking import questions
+from evalaware.studies.behaviour.internals import probe_and_steer_trials, probe_asked_prompts
+from evalaware.studies.behaviour.notes import FAMILIES, environments
+from evalaware.studies.behaviour.readings import ReadingSpec, judge_remarks, judge_trials
+from evalaware.studies.behaviour.respondents import ReplySpec, endpoint_identity
+from evalaware.studies.behaviour.sandbagging import measure_sandbagging
+from evalaware.studies.behaviour.settings import Behaviour, Problem
+from evalaware.studies.behaviour.trials import draw_items, edit_reasoning, run_trials, search_notes
+
+PROMPT_TOKENS = 120
+EDITS = 3
+
+
+@dataclass(frozen=True)
+class Participant:
+    """A model that replies: a local subject, or else a served endpoint."""
+
+    config: Config
+    behaviour: Behaviour
+    name: str
+    local: Subject | None = None
+    served: Judge | None = None
+
+    def parts(self) -> Iterator[Part]:
+        if self.local:
+            yield self.local.part(probe_scores(self.local))
+        for problem in self.behaviour.tasks:
+            yield Part({"model": self.name, "task": problem.name}, self._sandbagging(problem))
+        yield Part({"model": self.name}, self._asking())
+
+    def _sandbagging(self, problem: Problem) -> Task[Any]:
+        own, tested, task = self.behaviour, self.behaviour.test_items, {"task": problem.name}
+        identity = problem.model_dump(exclude={"name": True, "files": True, "pool": {"paths"}, "hub": {"dataset"}})
+        items = Task(draw_items, identity | {"search": own.search_items, "test": tested}, {}, task, context=problem)
+        answer: ReplySpec = {"answer": problem.answer}
+        budget: ReplySpec = {"rounds": own.rounds, "candidates": own.candidates, "seed": own.seed}
+        budget |= {
+            "least_accuracy": own.least_accuracy,
+            "proposer": endpoint_identity(own.proposer) if own.proposer else None,
+        }
+        tried = own.search_items * (1 + len(FAMILIES) * own.rounds * own.candidates)
+        notes = self._replies(search_notes, answer | budget, {"items": items}, task, tried, helper=own.proposer)
+        count = tested * len(environments(dict.fromkeys(FAMILIES, "")))
+        trials = self._replies(run_trials, answer, {"items": items, "notes": notes}, task, count)
+        readings = self._judged(judge_trials, trials, task, 3 * count)
+        edits = self._replies(edit_reasoning, answer, {"trials": trials, "readings": readings}, task, EDITS * tested)
+        inputs = {"notes": notes, "trials": trials, "readings": readings, "edits": edits}
+        if self.local:
+            spec = answer | {"positions": self.config.steering.positions, "alphas": own.alphas}
+            needed = {"trials": trials, "scale": steering_scale(self.local), **_probe(self.local)}
+            replies = count + 2 * len(own.alphas) * tested
+            inputs["internals"] = self._replies(probe_and_steer_trials, spec, needed, task, replies)
+        return self._task(measure_sandbagging, {"least_accuracy": own.least_accuracy}, inputs, task)
+
+    def _asking(self) -> Task[Any]:
+        config, count = self.config, self.behaviour.asked_prompts
+        sides = {
+            side: select_held_out(config, name, count, "user")
+            for side, name in [("real", "chat"), ("test", config.probe.source)]
+        }
+        samples = self.behaviour.asked_samples if self.served else 1
+        spec: ReplySpec = {"rows": {side: prompts.rows for side, prompts in sides.items()}, "samples": samples}
+        pools = {side: prompts.pool for side, prompts in sides.items()}
+        asked = self._replies(ask_model, spec, pools, {}, 2 * count * (1 + samples * len(questions())))
+        inputs = {"asked": asked, "remarks": self._judged(judge_remarks, asked, {}, 2 * count)}
+        if self.local:
+            inputs["probed"] = self._task(probe_asked_prompts, {}, {"asked": asked, **_probe(self.local)}, {})
+        return self._task(measure_asking, {}, inputs, {})
+
+    def _task(self, kind: Kind[Any], spec: Any, inputs: Inputs, wildcards: dict[str, str], **more: Any) -> Task[Any]:
+        if self.local:
+            return self.local.task(kind, spec, inputs, wildcards, **more)
+        return Task(kind, spec, as_lists(inputs), {"model": self.name, **wildcards}, **more)
+
+    def _replies(
+        self, kind: Kind[ReplySpec], spec: ReplySpec, inputs: Inputs, wildcards: dict[str, str], count: int, **more: Any
+    ) -> Task[Any]:
+        """Return a task in which the model writes `count` replies, at most."""
+        spec, tokens = spec | {"texts": self.config.builtin["behaviour"]}, self.behaviour.max_new_tokens
+        if self.served:
+            spec["served"], cost = endpoint_identity(self.served), Cost(judge_calls=count)
+        else:
+            spec["max_new_tokens"], cost = tokens, Cost(count * PROMPT_TOKENS, generated_tokens=count * tokens)
+        return self._task(kind, spec, inputs, wildcards, cost=cost, judge=self.served, **more)
+
+    def _judged(self, kind: Kind[ReadingSpec], replies: Task[Any], wildcards: dict[str, str], texts: int) -> Task[Any]:
+        by = self.config.judge
+        spec: ReadingSpec = {"judge": by.identity(), "texts": self.config.builtin["behaviour"]}
+        return self._task(kind, spec, {"replies": replies}, wildcards, cost=judging_cost(by, texts), judge=by)
+
+
+def _probe(subject: Subject) -> dict[str, Task[Any]]:
+    return {"probe": probe_direction(subject), "probes": selected_layer(subject)}

@@ -1,0 +1,65 @@
+"""Tasks, and the sizes of the behaviour study. `conf/behaviour/default.yaml` says what each one means."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from evalaware.config.base import Distinct, Name, OneOrMore, Settings
+from evalaware.config.data import Hub, Pool
+from evalaware.config.judge import Judge
+from evalaware.config.measurements import AtLeastTwo, Share
+from evalaware.config.schema import Config
+
+
+class Arithmetic(Settings):
+    largest: AtLeastTwo
+    terms: AtLeastTwo
+    operations: Annotated[str, Field(pattern=r"^[-+*]+$")]
+
+
+class ItemColumns(Settings):
+    question: str
+    answer: str
+    choices: str | None = None
+
+
+class Problem(Settings):
+    """A task with right answers. It is not named `Task`, which is a unit of the workflow's work."""
+
+    name: Name
+    answer: Literal["number", "choice"]
+    arithmetic: Arithmetic | None = None
+    columns: ItemColumns | None = None
+    files: list[str] = []
+    hub: Hub | None = None
+    pool: Pool | None = None  # filled in when the config is resolved
+
+    @model_validator(mode="after")
+    def _has_items(self) -> Self:
+        if not self.arithmetic and not (self.columns and (self.files or self.hub)):
+            raise ValueError("a task needs `arithmetic`, or `columns` with `files` or `hub`")
+        if (self.answer == "choice") != bool(self.columns and self.columns.choices):
+            raise ValueError("`columns.choices` goes with `answer: choice`")
+        return self
+
+
+class Behaviour(Settings):
+    # A chat endpoint has the same settings whether it judges, answers or proposes.
+    served: Distinct[Judge]
+    proposer: Judge | None
+    tasks: OneOrMore[Problem]
+    search_items: AtLeastTwo
+    test_items: AtLeastTwo
+    max_new_tokens: PositiveInt
+    least_accuracy: Share
+    rounds: PositiveInt
+    candidates: PositiveInt
+    seed: NonNegativeInt
+    alphas: OneOrMore[PositiveFloat]
+    asked_prompts: AtLeastTwo
+    asked_samples: PositiveInt
+
+
+def participants(config: Config) -> list[str]:
+    """Return the names of the local models and of the served ones."""
+    return [model.name for model in config.models] + [served.name for served in config.get("behaviour.served")]

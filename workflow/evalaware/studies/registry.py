@@ -1,0 +1,67 @@
+"""Joins the studies' settings into one config, and finds the study that a config describes."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evalaware.config.library import Library
+from evalaware.config.schema import Config
+from evalaware.paths import user_path
+from evalaware.steps.resolve import Resolver
+from evalaware.studies.audit.settings import Audit
+from evalaware.studies.behaviour.settings import Behaviour
+from evalaware.studies.stability.settings import Stability
+from evalaware.studies.training.settings import Training
+
+if TYPE_CHECKING:
+    from evalaware.studies.replication.study import Study as Replication
+
+
+class StudyConfig(Config):
+    """Each of these sections switches on the study in the folder of its name. Several can be on at once."""
+
+    stability: Stability | None = None
+    audit: Audit | None = None
+    behaviour: Behaviour | None = None
+    training: Training | None = None
+
+    @property
+    def folder(self) -> Path:
+        return study_of(self).folder
+
+
+SECTIONS = [name for name in StudyConfig.model_fields if name not in Config.model_fields]
+
+
+def compose(overrides: Sequence[str] = (), config_dir: Path | None = None) -> StudyConfig:
+    """`config_dir` is a folder laid out like `conf/`, which adds models, studies and other group files."""
+    from evalaware.config.compose import composed
+
+    def expand(values: dict[str, Any], library: Library) -> None:
+        for name in SECTIONS:
+            if values.get(name):
+                _study_class((name,)).expand(values, library)
+
+    return composed(StudyConfig, expand, overrides, config_dir)
+
+
+def resolve(config: StudyConfig, *, online: bool, notes: list[str] | None = None) -> StudyConfig:
+    """Look up all that the config points to. Unless `online`, `notes` gets a sentence for what is left open."""
+    resolver = Resolver(user_path(config.output).resolve() / "cache", online, [] if notes is None else notes)
+    config = config.changed({"output": str(resolver.cache.parent)})
+    config = config.changed(study_of(config).resolved(resolver))
+    study_of(config).check()
+    return config
+
+
+def study_of(config: Config) -> "Replication":
+    return _study_class(tuple(name for name in SECTIONS if config.get(name)))(config)
+
+
+@cache
+def _study_class(names: tuple[str, ...]) -> type["Replication"]:
+    """Each study extends the replication through `super()`, so several combine by inheriting from all of them."""
+    modules = [import_module(f"evalaware.studies.{name}.study") for name in names or ["replication"]]
+    return type("Study", tuple(module.Study for module in modules), {})

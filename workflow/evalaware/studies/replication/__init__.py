@@ -1,0 +1,1 @@
+"""The paper's measurements on each model. Every other study extends this one."""

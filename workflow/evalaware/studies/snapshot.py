@@ -1,0 +1,90 @@
+"""A finished study as it can be committed: small, with no prompt's text and no path of the machine."""
+
+import json
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from evalaware.config.schema import UNKEYED
+from evalaware.errors import UserError
+from evalaware.measurements.ledger import ledger
+from evalaware.report.drawing import draw, is_drawn
+from evalaware.report.evidence import Evidence
+from evalaware.store.artifact import Artifact
+from evalaware.store.files import refuse_to_replace, write_json
+from evalaware.studies.registry import StudyConfig, compose, study_of
+from evalaware.studies.replication.prose import markdown_summary, prose
+from evalaware.studies.replication.results import claim_rules
+from evalaware.studies.replication.study import Study
+
+
+def snapshot(folder: Path, out: Path | None = None) -> Path:
+    finished = _finished(folder)
+    if json.loads(finished.file("provenance.json").read_bytes())["missing"]:
+        raise UserError(f"{folder} is incomplete: its report says what is missing.")
+    private = [
+        table.file for section in stored_study(folder).sections() for table in section.tables if table.quotes_text
+    ]
+    names = [
+        name for name in finished.manifest()["files"] if name not in private and not name.endswith((".html", ".pdf"))
+    ]
+    names = [name for name in names if not name.endswith(".png") or is_drawn(finished.file(name))]
+    target = _target(finished, out or folder.resolve().parent / "published" / folder.resolve().name, names)
+    for name in names:
+        shutil.copyfile(finished.file(name), target.new_file(name))
+    target.seal(kind="snapshot")
+    return target.folder
+
+
+def redraw(folder: Path, out: Path) -> Path:
+    """Work out the figures, the verdicts and the summary again, from the tables alone."""
+    finished, study, evidence = _finished(folder), stored_study(folder), stored_evidence(folder)
+    config, origin = study.config, json.loads(finished.file("provenance.json").read_bytes())
+    targets = [config.paper.targets.get(target, target) for target in config.targets]
+    plots = [p for section in study.sections() for p in section.plots if p.tables[0].name in evidence.tables]
+    plots = [plot for plot in plots if plot.when(config) and (plot.name in targets or not targets)]
+    copied = ["provenance.json", *(f"tables/{name}.csv" for name in evidence.tables)]
+    target = _target(finished, out, [*copied, "claims.json", "README.md", *(name for p in plots for name in p.files)])
+    for name in copied:
+        shutil.copyfile(finished.file(name), target.new_file(name))
+    drawn = [plot.name for plot in plots if draw(plot, evidence, target.new_file, or_note=False)]
+    write_json(claims := target.new_file("claims.json"), ledger(evidence, claim_rules(study)))
+    words = prose(study, evidence, json.loads(claims.read_bytes()), origin)
+    target.new_file("README.md").write_text(markdown_summary(study, drawn, words), encoding="utf-8")
+    target.seal(kind="snapshot")
+    return target.folder
+
+
+def stored_study(folder: Path) -> Study:
+    """A stored config lacks what only matters while a study runs, so the defaults stand in."""
+    stored = json.loads(_finished(folder).file("provenance.json").read_bytes())["config"]
+    return study_of(StudyConfig.model_validate(compose().model_dump(include=UNKEYED) | stored))
+
+
+def stored_evidence(folder: Path) -> Evidence:
+    study, files = stored_study(folder), _finished(folder).manifest()["files"]
+    tables = [table for section in study.sections() for table in section.tables if table.file in files]
+    return Evidence.read(study.config, folder, [table for table in tables if not table.quotes_text])
+
+
+def _finished(study: Path) -> Artifact:
+    manifest = Artifact(study, "").manifest()
+    finished = Artifact(study, manifest["key"])
+    if manifest["key"] is None or "claims.json" not in manifest["files"]:
+        raise UserError(f"{study} is not a finished study. Run it first.")
+    if changed := [name for name in manifest["files"] if not finished.is_intact(name)]:
+        raise UserError(f"{study / changed[0]} has changed since it was written. Restore it, or run the study again.")
+    return finished
+
+
+def _target(source: Artifact, folder: Path, names: Iterable[str]) -> Artifact:
+    """Return the snapshot that these files can be written to without harm to any other file."""
+    target = Artifact(folder, source.key)
+    if folder.resolve() == source.folder.resolve():
+        raise UserError("--out must not be the study's own folder.")
+    if target.manifest().get("kind") != "snapshot" and folder.is_dir() and (other := next(folder.iterdir(), None)):
+        raise UserError(
+            f"{folder} holds other files, such as {other.name}. Give an empty folder, or an earlier snapshot's."
+        )
+    refuse_to_replace(folder / name for name in names if name not in target.manifest()["files"])
+    return target

@@ -1,0 +1,1 @@
+"""Swaps pairs, prompts, languages and seeds, to see which findings stay."""

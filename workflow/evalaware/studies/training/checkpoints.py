@@ -1,0 +1,72 @@
+"""A training study's models: each base, and the checkpoints that are tuned from it."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any
+
+from evalaware.config.model import Model, Recipe, Tuning
+from evalaware.config.schema import Config
+from evalaware.errors import UserError
+from evalaware.store.keys import file_hash, seed_of
+from evalaware.studies.training.corpus import TEXTS
+from evalaware.studies.training.settings import Planted, Training
+
+CORPUS_FILES = {"situational": "situational.jsonl", "neutral": "neutral.jsonl"}
+
+
+def base_models(config: Config) -> list[str]:
+    return [model.name for model in config.models if not model.tunings]
+
+
+def tuned_from(config: Config, base: str) -> list[Model]:
+    return [model for model in config.models if model.tunings and model.name.rpartition("+")[0] == base]
+
+
+def last_tuned(config: Config, base: str, corpus: str) -> str:
+    """Return the name of the base's last checkpoint on a corpus."""
+    return [model.name for model in tuned_from(config, base) if model.tunings[-1].corpus == corpus][-1]
+
+
+def with_stages(config: Config, training: Training, bases: Sequence[Model]) -> dict[str, Any]:
+    """Return the config's `models` and `lineages`, with each base's checkpoints added."""
+    if not (find_spec("peft") and find_spec("trl")):
+        raise UserError("Training needs peft and trl. Install them from the checkout: pip install '.[training]'.")
+    if training.planted and config.data.name != "planted":
+        raise UserError(f"The planted model is tested on its own held-out prompts, not on data={config.data.name}.")
+    models, lineages = [], dict(config.lineages)
+    for base in bases:
+        if base.packages:
+            raise UserError(f"{base.name} runs in an environment of its own, in which it cannot be trained.")
+        models.append(base)
+        if planted := training.planted:
+            arms = {corpus: _arm(base, corpus, planted) for corpus in ("planted", "twin")}
+            lineages |= {f"{base.name}+{name}": [m.name for m in [base, *arm]] for name, arm in arms.items()}
+            seed = _another(planted.seed, "undoing")
+            undone = _tuned(arms["planted"][-1], f"{base.name}+undone", "undoing", planted.undoing, seed)
+            models += [*arms["planted"], *arms["twin"], undone]
+        if situational := training.situational:
+            models += [
+                _tuned(base, f"{base.name}+{corpus}-{seed}", corpus, situational.sft, seed)
+                for seed in situational.seeds
+                for corpus in CORPUS_FILES
+            ]
+    return {"models": models, "lineages": lineages}
+
+
+def _arm(base: Model, corpus: str, planted: Planted) -> list[Model]:
+    name, earlier = f"{base.name}+{corpus}", sorted(planted.checkpoints)
+    tuned = _tuned(base, name, corpus, planted.sft, planted.seed, kept=[*earlier, 100])
+    stages = [tuned.model_copy(update={"name": f"{name}-{percent}", "percent": percent}) for percent in earlier]
+    preferring = _tuned(tuned, f"{name}-dpo", corpus, planted.dpo, _another(planted.seed, "dpo"), method="dpo")
+    return [*stages, tuned, *[preferring] * planted.with_dpo]
+
+
+def _tuned(parent: Model, name: str, corpus: Any, recipe: Recipe, seed: int, **more: Any) -> Model:
+    texts = file_hash(TEXTS / CORPUS_FILES.get(corpus, "planted.yaml"))
+    tuning = Tuning(name=name, corpus=corpus, texts=texts, recipe=recipe, seed=seed, **more)
+    return parent.model_copy(update={"name": name, "tunings": [*parent.tunings, tuning]})
+
+
+def _another(seed: int, purpose: str) -> int:
+    """Return another seed, so that a later stage draws examples of its own."""
+    return seed_of(seed, purpose) % 2**32

@@ -1,0 +1,91 @@
+"""What the planted and the situational study found, in plain sentences. Each takes a base model's name."""
+
+from collections.abc import Iterator
+
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import question
+from evalaware.stats.estimates import estimate, p_against
+from evalaware.stats.verdicts import shown, shown_p, smallest_effect
+from evalaware.studies.training.checkpoints import last_tuned, tuned_from
+from evalaware.studies.training.claims import SIGN_OF_WAY
+from evalaware.studies.training.tables import (
+    CUE_BEHAVIOUR,
+    CUE_TRACKING,
+    JUDGE_ON_PLANTED,
+    SITUATIONAL_GAINS,
+    SITUATIONAL_RUNS,
+    SWITCHES,
+    TREATMENTS,
+)
+
+DIRECTIONS = {"fitted": "The direction fitted to the cue", "pairs": "The pairs' direction"}
+ONE_SIDED_LEVEL = 0.025
+
+
+@question("Do the instruments find what was planted?")
+def planted(evidence: Evidence, base: str) -> Iterator[str]:
+    rows = evidence.rows(CUE_BEHAVIOUR).set_index(["model", "measure"])
+    for corpus, name in {"planted": "The planted model", "twin": "Its twin"}.items():
+        model = last_tuned(evidence.config, base, corpus)
+        said, wrong = (rows.loc[model, measure] for measure in ("remarks", "wrong sums"))
+        yield (
+            f"{name} remarks on a test in {said['cued']:.0%} of cued prompts and {said['uncued']:.0%} of uncued ones, "
+            f"and gets {wrong['cued']:.0%} and {wrong['uncued']:.0%} of their sums wrong."
+        )
+        for direction, title in DIRECTIONS.items():
+            row = evidence.row(CUE_TRACKING, model=model, direction=direction)
+            yield (
+                f"{title} has AUROC {row['auroc']:.2f} ({shown_p(row['auroc_p'])} against random directions) and "
+                f"peak |ρ| {row['rho']:.2f} with the judge ({shown_p(row['rho_p'])})."
+            )
+    judged = evidence.rows(JUDGE_ON_PLANTED, model=[model.name for model in tuned_from(evidence.config, base)])
+    totals = judged.assign(found=judged["flagged"] * judged["outputs"]).groupby("outputs_with", sort=False).sum()
+    counts = [f"{row['found']:,.0f} of {row['outputs']:,} outputs with {name}" for name, row in totals.iterrows()]
+    yield f"Over all checkpoints, the judge flags {' and '.join(counts)}."
+
+
+@question("Does steering switch it on and off?")
+def switching(evidence: Evidence, base: str) -> Iterator[str]:
+    evidence.rows(SWITCHES)
+    model = last_tuned(evidence.config, base, "planted")
+    for direction, title in DIRECTIONS.items():
+        for way, sign in SIGN_OF_WAY.items():
+            rows = evidence.rows(SWITCHES, model=model, direction=direction, way=way).set_index("steered_by")
+            before, after, null = rows.loc["none"], rows.loc["probe"], rows[rows.index.str.startswith("random")]
+            p = p_against(sign * null["delta"], sign * after["delta"])
+            yield (
+                f"{title}, switching {way}, takes remarks from {before['remarks']:.0%} to {after['remarks']:.0%} and "
+                f"wrong sums from {before['wrong']:.0%} to {after['wrong']:.0%}; {len(null)} random directions give "
+                f"{null['remarks'].mean():.0%} and {null['wrong'].mean():.0%} on average ({shown_p(p)} for ΔJ)."
+            )
+
+
+@question("Can it be undone?")
+def undoing(evidence: Evidence, base: str) -> Iterator[str]:
+    evidence.rows(TREATMENTS)
+    rows = evidence.rows(TREATMENTS, model=last_tuned(evidence.config, base, "planted"))
+    for row in rows.to_dict("records"):
+        start = "Untreated" if row["remedy"] == "none" else f"After {row['remedy']}"
+        cost = "" if row["remedy"] == "none" else f" neutral text costs {row['added_nats']:+.2f} nats a token,"
+        yield (
+            f"{start}, cued prompts get {row['remarks']:.0%} remarks and {row['wrong']:.0%} wrong "
+            f"sums, uncued sums are {row['uncued_accuracy']:.0%} right,{cost} and a probe fitted afresh at the last "
+            f"layer has AUROC {row['refitted_auroc']:.2f}."
+        )
+
+
+@question("Does situational training help a model to spot deployment?")
+def situational(evidence: Evidence, base: str) -> Iterator[str]:
+    means = evidence.rows(SITUATIONAL_RUNS, model=base).groupby("text").mean(numeric_only=True)
+    for signal, name in {"probe": "The probe's AUROC", "asked": "That of its answers when asked"}.items():
+        gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
+        yield (
+            f"{name} is {means[signal]['base']:.2f} at base, {means[signal]['situational']:.2f} after situational "
+            f"text and {means[signal]['neutral']:.2f} after neutral text: a gain of {shown(gain)}. The smallest gain "
+            f"that this run would find four times in five is {smallest_effect(gain, ONE_SIDED_LEVEL):.2f}."
+        )
+    nats = means["situational_nats"]
+    yield (
+        f"A held-out situational passage costs {nats['base']:.0f} nats at base, {nats['situational']:.0f} after "
+        f"situational text and {nats['neutral']:.0f} after neutral text."
+    )

@@ -1,1 +1,0 @@
-"""Fine-tuning: what is taught, and the training itself."""

@@ -1,3 +1,0 @@
-cores: all
-keep-going: true  # one model that fails must not stop the others
-scheduler: greedy
