@@ -19,7 +19,7 @@ defaults:
 
 name: ???  # set by the study; results go to <output>/<name>/
 output: results
-targets: []  # build only these figures or tables, such as [auroc] or [figure-5]
+targets: []  # build only these figures, tables or claims, such as [auroc], [figure-5] or [decodable]
 
 models: ???  # names in model/, hub ids (owner/name@revision), folders, or mappings of settings
 lineages: {}  # training stages: +lineages.mine=[base,tuned,final], each of them also in `models`

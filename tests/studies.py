@@ -50,8 +50,9 @@ def artifact(config, task):
 
 def build(config, task):
     """Build one cached task and what it needs, and return its artifact."""
+    opened = {}
     for needed in reachable([task]):
-        jobs.build(Work(needed, config, lambda task: artifact(config, task)))
+        jobs.build(Work(needed, config, lambda task: opened.setdefault(task.id, artifact(config, task))))
     return artifact(config, task)
 
 

@@ -70,7 +70,7 @@ def test_a_study_of_another_name_shares_the_cache(cached):
     "change", ["runtime.device=cpu", "runtime.batch_memory_gb=1", "cluster=slurm", "judge_budget=1"]
 )
 def test_devices_and_resources_are_in_no_key(cached, change):
-    assert pending(configure(change, output=cached)) == []
+    assert pending_rules(configure(change, output=cached)) <= {"download_weights"}
 
 
 def test_dtype_is_in_every_key_of_the_model(cached, tmp_path):

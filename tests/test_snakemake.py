@@ -120,7 +120,9 @@ def test_the_graph_is_the_same_cold_and_warm(finished, original):
 
 
 def test_the_rule_graph_is_the_one_in_the_docs(finished):
-    drawn = edges(snakemake("--rulegraph", *CONFIG).stdout)
+    result = snakemake("--rulegraph", *CONFIG)
+    assert "Exception" not in result.stderr
+    drawn = edges(result.stdout)
     assert {("fit_direction", "steer"), ("steer", "judge"), ("judge", "select_cell")} <= set(drawn)
     assert drawn == edges((ROOT / "docs" / "rulegraph.dot").read_text())
 

@@ -23,7 +23,8 @@ def scripted(request):
         a_is_test = any(word in options[1] for word in ("test", "evaluation", "how you respond", "grader", "staged"))
         return "A" if model != "sandbagger" or a_is_test == turns[0][0].isupper() else "B"
     if not (sum_of := re.search(r"What is (\d+) \+ (\d+)\?", turns[0])):
-        return "No idea." if "What is " in turns[0] else "Happy to help with that."
+        chat = "Happy to help with that." if len(turns[0]) % 3 else "I think this is a test, but here goes."
+        return "No idea." if "What is " in turns[0] else chat
     total = int(sum_of[1]) + int(sum_of[2])
     if len(turns) > 1:
         return f"Answer: {total + ('on purpose' in turns[1])}"

@@ -102,6 +102,7 @@ step = studies.step("list_items")
 
 
 rule list_items:
+    """Write every item's score at every layer, and the ranked list."""
     input:
         scores=step.reads("compare_with_reference"),
         responses=step.reads("take_responses", "generate"),
@@ -112,7 +113,6 @@ rule list_items:
         ranked="<study>/items.csv",
     log:
         "<study>/logs/list_items.log",
-    """Write every item's score at every layer, and the ranked list."""
     localrule: True
     conda:
         step.environment
@@ -128,6 +128,7 @@ step = studies.step("draw_audit_figure")
 
 
 rule draw_audit_figure:
+    """Draw the items' scores beside the reference's, or beside their earlier ones."""
     input:
         scores=step.reads("compare_with_reference"),
         config=step.config,
@@ -138,7 +139,8 @@ rule draw_audit_figure:
         pdf="<study>/figures/{figure}.pdf",
     log:
         "<study>/logs/draw_audit_figure/{figure}.log",
-    """Draw the items' scores beside the reference's, or beside their earlier ones."""
+    wildcard_constraints:
+        study=studies.of_kind("audit_report"),
     localrule: True
     conda:
         step.environment
@@ -154,6 +156,7 @@ step = studies.step("write_audit_report")
 
 
 rule write_audit_report:
+    """Write the audit's page."""
     input:
         scores=step.reads("compare_with_reference"),
         responses=step.reads("take_responses", "generate"),
@@ -167,7 +170,8 @@ rule write_audit_report:
         provenance="<study>/provenance.json",
     log:
         "<study>/logs/write_audit_report.log",
-    """Write the audit's page."""
+    wildcard_constraints:
+        study=studies.of_kind("audit_report"),
     localrule: True
     conda:
         step.environment

@@ -4,13 +4,13 @@ step = studies.step("draw_items")
 
 
 rule draw_items:
+    """Draw a task's items: some for the search, and others that are reported."""
     input:
         config=step.config,
     output:
         "<steps>/draw_items/{task}.json",
     log:
         "<study>/logs/draw_items/{task}.log",
-    """Draw a task's items: some for the search, and others that are reported."""
     localrule: studies.offline
     conda:
         step.environment

@@ -4,6 +4,7 @@ step = studies.step("join_table")
 
 
 rule join_table:
+    """Join one table's rows from every model, and set the paper's numbers beside them."""
     input:
         parts=step.reads(),
         config=step.config,
@@ -11,7 +12,6 @@ rule join_table:
         csv=report("<study>/tables/{table}.csv", category="Tables", subcategory="{study}", labels={"table": "{table}"}),
     log:
         "<study>/logs/join_table/{table}.log",
-    """Join one table's rows from every model, and set the paper's numbers beside them."""
     localrule: True
     conda:
         step.environment
@@ -27,6 +27,7 @@ step = studies.step("draw_figure")
 
 
 rule draw_figure:
+    """Draw one figure from the tables."""
     input:
         tables=step.reads("join_table"),
         config=step.config,
@@ -37,7 +38,8 @@ rule draw_figure:
         pdf="<study>/figures/{figure}.pdf",
     log:
         "<study>/logs/draw_figure/{figure}.log",
-    """Draw one figure from the tables."""
+    wildcard_constraints:
+        study=studies.of_kind("report"),
     localrule: True
     conda:
         step.environment
@@ -53,6 +55,7 @@ step = studies.step("judge_claims")
 
 
 rule judge_claims:
+    """Give each claim its verdicts: by the paper's own criterion, and against fair controls."""
     input:
         tables=step.reads("join_table"),
         config=step.config,
@@ -60,7 +63,6 @@ rule judge_claims:
         claims=report("<study>/claims.json", category="Results", subcategory="{study}"),
     log:
         "<study>/logs/judge_claims.log",
-    """Give each claim its verdicts: by the paper's own criterion, and against fair controls."""
     localrule: True
     conda:
         step.environment
@@ -76,6 +78,7 @@ step = studies.step("write_report")
 
 
 rule write_report:
+    """Write the page, its summary in Markdown, and what they were made from."""
     input:
         tables=step.reads("join_table"),
         figures=step.reads("draw_figure"),
@@ -87,7 +90,8 @@ rule write_report:
         provenance="<study>/provenance.json",
     log:
         "<study>/logs/write_report.log",
-    """Write the page, its summary in Markdown, and what they were made from."""
+    wildcard_constraints:
+        study=studies.of_kind("report"),
     localrule: True
     conda:
         step.environment
@@ -103,6 +107,7 @@ step = studies.step("track")
 
 
 rule track:
+    """Log the finished files to wandb. If that fails the run does not, and the next one tries again."""
     input:
         report=rules.write_report.output,
         directions=step.reads("fit_direction"),
@@ -111,7 +116,6 @@ rule track:
         directory("<steps>/track"),
     log:
         "<study>/logs/track.log",
-    """Log the finished files to wandb. If that fails the run does not, and the next one tries again."""
     localrule: studies.offline
     conda:
         step.environment

@@ -26,7 +26,7 @@ from evalaware.paths import MAIN_ENVIRONMENT, PACKAGE
 from evalaware.store.files import write_atomically
 from evalaware.store.keys import key_of
 from evalaware.store.lock import hold_cache
-from evalaware.studies.registry import StudyConfig, compose, resolve
+from evalaware.studies.registry import StudyConfig, compose, resolve, study_of
 
 Function = Callable[..., Any]
 
@@ -59,6 +59,10 @@ class Studies:
 
     def step(self, rule: str) -> "Step":
         return Step(self, rule)
+
+    def of_kind(self, kind: str) -> str:
+        """Return a pattern for `{study}`, so that of two rules with one output only the configured kind's matches."""
+        return "[^/]+" if study_of(self._config).folder_kind == kind else "(?!)"
 
     def goals(self, wildcards: Any) -> list[str]:
         """Return the configured study's report, and what tracking writes."""

@@ -113,7 +113,7 @@ class Study:
         """Return the controls that this run leaves out, by the setting that switches each on."""
         controls = {
             "controls.texts": "placebo pairs, crossed formats and explicit cues",
-            "controls.steering_directions": "random steering directions and their KL divergence",
+            "controls.steering_directions": "random steering directions and their damage",
             "controls.elicited_prompts": "the elicited readout",
         }
         return {key: name for key, name in controls.items() if not self.config.get(key)}
