@@ -60,7 +60,7 @@ with tempfile.TemporaryDirectory() as folder:
         # These hold the paths of the machine, and no later run reads them.
         private = {".run", "logs", "pins"}
         for path in sorted(path for path in Path().rglob("*") if path.is_file() and not private & set(path.parts)):
-            archive.add(path, filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname=""))
+            archive.add(path, filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname="", deep=False))
 
     commands = {name: flags(parser) for name, parser in _parser()._subparsers._group_actions[0].choices.items()}
     audit = ["study=audit", "audit.path=a", "audit.out=b"]
