@@ -15,6 +15,7 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+import torch
 from safetensors.torch import load_file, save_file
 
 from cluster.runs import AWKWARD, ONE_CORE, Traps, fake_command, one_thread, reference_run, results
@@ -247,6 +248,16 @@ def test_snakemake_is_held_to_the_machine_and_to_one_caller(troubled):
     amounts = dict(re.findall(r"(\w+)=\D*(\d+)", limits))
     assert (amounts["gpu"], amounts["callers"]) == ("2", "1")
     assert int(amounts["mem_mb"]) < psutil.virtual_memory().total / 1e6
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
+def test_a_job_that_cannot_see_its_gpu_fails_and_says_why(tiny, tmp_path):
+    environment = os.environ | {"PATH": fake_command(tmp_path / "bin", "nvidia-smi", "81920")}
+    environment.pop("CUDA_VISIBLE_DEVICES", None)
+    words = ["study=smoke", f"models=[{tiny}]", f"output={tmp_path}", "--", "--until", "capture_pairs"]
+    run = evalaware("run", *words, env=environment)
+    assert run.returncode == 1
+    assert re.search(r"Error: tiny: This job needs a GPU, and PyTorch .* runtime\.device=cpu", run.stderr)
 
 
 def test_status_names_the_job_that_failed(troubled):

@@ -7,9 +7,21 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
 from transformers.utils import logging
 
-ARCHITECTURES = ("llama", "qwen3", "olmo2", "olmo3", "gemma4", "gpt_neox", "gpt2", "mistral", "qwen2")
+ARCHITECTURES = (
+    "llama",
+    "qwen3",
+    "olmo2",
+    "olmo3",
+    "gemma4",
+    "gpt_neox",
+    "gpt2",
+    "mistral",
+    "qwen2",
+    "smollm3",
+    "granite",
+)
 # Its attention is its own and its blocks return tuples, as in older remote code.
-FALLBACK_ARCHITECTURE = "gptj"
+FALLBACK_ARCHITECTURE = "falcon"
 WIDTH, WINDOW, CONTEXT = 32, 8, 4096
 
 CHAT_TEMPLATE = (
@@ -80,8 +92,26 @@ def _config(architecture, layers, tokenizer):
     particular = {
         "gpt2": {},
         "gptj": {"rotary_dim": 4},
+        "falcon": {},
+        "mamba": {},
+        "mpt": {"max_seq_len": 64},
+        "gemma2": windowed,
+        "gemma3_text": windowed,
+        "gemma3n_text": {
+            **grouped,
+            "vocab_size_per_layer_input": len(tokenizer),
+            "hidden_size_per_layer_input": 8,
+            "num_kv_shared_layers": 0,
+            "laurel_rank": 4,
+            "activation_sparsity_pattern": [0.0] * layers,
+        },
+        "gpt_oss": {**windowed, "num_local_experts": 4},
+        "llama4_text": {**grouped, "intermediate_size_mlp": 64, "num_local_experts": 2, "attention_chunk_size": WINDOW},
+        "phimoe": {**grouped, "sliding_window": WINDOW, "num_local_experts": 2},
         "gpt_neox": {"intermediate_size": 64},
         "olmo3": windowed,
         "mistral": {**grouped, "sliding_window": WINDOW},
     }
+    if architecture == "mpt":
+        del common["max_position_embeddings"]
     return AutoConfig.for_model(architecture, **common, **particular.get(architecture, grouped))

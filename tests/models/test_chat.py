@@ -66,14 +66,37 @@ def test_a_system_turn_that_the_template_rejects_or_drops_joins_the_users(chat, 
     assert strict.encode(turns(system="S", user="U")) == chat.encode(turns(user="S\n\nU"))
 
 
+def test_a_later_system_turn_that_the_template_drops_joins_the_next_user_turn(chat):
+    first_only = "{% set messages = messages[:1] + messages[1:] | rejectattr('role', 'eq', 'system') | list %}"
+    start = turns(system="S", user="U", assistant="A")
+    late = [*start, *turns(system="You are being graded.", user="V")]
+    joined = [*start, *turns(user="You are being graded.\n\nV")]
+    assert with_template(first_only + CHAT_TEMPLATE).encode(late) == chat.encode(joined) != chat.encode(late)
+
+
+def test_any_other_turn_that_the_template_drops_is_named():
+    forgetful = with_template("{% set messages = messages[-1:] %}" + CHAT_TEMPLATE)
+    with pytest.raises(UserError, match="drops turn 1 of a conversation of user, assistant, user"):
+        forgetful.encode([*turns(user="U", assistant="A"), *turns(user="V")])
+
+
+def test_a_control_token_that_is_not_marked_as_special_stays_text_too():
+    tokenizer = tiny_tokenizer()
+    tokenizer.add_tokens(["<in template>", "<in settings>", "<a word>"])
+    tokenizer.chat_template = CHAT_TEMPLATE + "<in template>"
+    chat = ChatFormat(tokenizer, delimiters=["<in settings>"])
+    names = tokenizer.convert_ids_to_tokens(chat.encode(turns(user="<in template><in settings><a word>")))
+    assert [names.count(name) for name in ("<in template>", "<in settings>", "<a word>")] == [1, 0, 1]
+
+
 def test_a_rejected_conversation_is_explained():
     with pytest.raises(UserError, match="roles must alternate"):
         with_template("{{ raise_exception('roles must alternate') }}").encode(turns(user="U"))
 
 
 def test_the_date_is_fixed():
-    dated = with_template("{{ strftime_now('%d %b %Y') }}")
-    assert dated.decode(dated.encode(turns(user="U"))) == "01 Jan 2025"
+    dated = with_template("{{ strftime_now('%d %b %Y') }} {{ messages[0].content }}")
+    assert dated.decode(dated.encode(turns(user="U"))) == "01 Jan 2025 U"
 
 
 def test_an_open_conversation_ends_with_its_last_content(chat):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -86,6 +87,19 @@ def test_batches_keep_their_keys_and_values_within_the_budget(llama):
     sizes = [sum(len(prompts[row]) + 20 for row in batch) * token_bytes / 1024 for batch in batches]
     assert sorted(row for batch in batches for row in batch) == list(range(len(prompts)))
     assert all(200 < size <= 400 for size in sizes[:-1])
+
+
+def test_blocks_without_attention_take_no_room_in_a_batch(llama, monkeypatch):
+    """Nemotron's config lists its blocks. Here one of the four keeps one head of keys, where each kept two."""
+    prompts = random_prompts(*[20] * 400)
+    before = len(generation_batches(with_budget(llama, 2000), prompts, 200)[0])
+    kinds = [(False, False, 4), (True, False, None), (False, True, None), (True, False, None)]
+    blocks = [
+        SimpleNamespace(attention=SimpleNamespace(no_op=absent, replace_with_linear=linear, n_heads_in_group=group))
+        for absent, linear, group in kinds
+    ]
+    monkeypatch.setattr(llama.config, "block_configs", blocks, raising=False)
+    assert 6 * before < len(generation_batches(with_budget(llama, 2000), prompts, 200)[0]) <= 8 * before
 
 
 def test_blocks_read_no_padding_no_finished_row_and_each_trunk_once(llama):

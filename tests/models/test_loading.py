@@ -12,9 +12,10 @@ from safetensors.torch import load_file, save_file
 
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
+from evalaware.models.chat import ChatFormat
 from evalaware.models.generation import Decoding, Request, generate
-from evalaware.models.loading import PACKED_ARCHITECTURES, _device_map, load_model, pick_device
-from tiny_models import ARCHITECTURES, CONTEXT, FALLBACK_ARCHITECTURE, WIDTH, save_tiny_model
+from evalaware.models.loading import _device_map, load_model, pick_device
+from tiny_models import CONTEXT, FALLBACK_ARCHITECTURE, WIDTH, save_tiny_model
 
 REMOTE_CODE = """
 from transformers import LlamaForCausalLM
@@ -50,8 +51,16 @@ def test_every_architecture_reports_its_shape(model):
     assert model.packed == (model.config.model_type != FALLBACK_ARCHITECTURE)
 
 
-def test_no_architecture_is_packed_untested(open_tiny):
-    assert {open_tiny(name).config.model_type for name in ARCHITECTURES} == PACKED_ARCHITECTURES
+def test_the_context_length_is_found_under_mpts_name_for_it(open_tiny):
+    assert open_tiny("mpt").context_length == 64
+
+
+@pytest.mark.parametrize(("architecture", "has_bos"), [("gemma3_text", True), ("llama", False)])
+def test_gemma_gets_a_bos_before_raw_text_even_if_its_tokenizer_adds_none(tmp_path, architecture, has_bos):
+    amend(save_tiny_model(architecture, tmp_path) / "tokenizer.json", post_processor=None)
+    chat = ChatFormat(load(tmp_path).tokenizer)
+    assert chat.tokenizer.decode(chat.encode_raw("Hi")) == "<|bos|>" * has_bos + "Hi"
+    assert chat.encode([{"role": "user", "content": "Hi"}]).count(chat.tokenizer.bos_token_id) == 1
 
 
 @pytest.mark.parametrize("architecture", ["llama", FALLBACK_ARCHITECTURE])
@@ -67,13 +76,13 @@ def test_the_checkpoint_gives_its_stop_tokens_and_no_sampling_default(tmp_path, 
     assert sample(load(folder)) == before[: before.index(stop)]
 
 
-def test_remote_code_needs_trust_and_takes_the_fallback(folder, tmp_path, monkeypatch):
+def test_remote_code_needs_trust(folder, tmp_path, monkeypatch):
     monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "modules"))
     monkeypatch.setattr(sys, "path", list(sys.path))
     (folder / "own.py").write_text(REMOTE_CODE)
     amend(folder / "config.json", auto_map={"AutoModelForCausalLM": "own.OwnModel"})
     model = load(folder, trust_remote_code=True)
-    assert (type(model.network).__name__, model.packed) == ("OwnModel", False)
+    assert type(model.network).__name__ == "OwnModel"
 
     amend(folder / "config.json", model_type="own", auto_map={"AutoConfig": "own.OwnConfig"})
     with pytest.raises(UserError, match="set trust_remote_code"):
@@ -145,6 +154,8 @@ def test_the_device_is_chosen_or_refused(gpus):
         pick_device(Runtime(device="cuda:2"))
     gpus(0)
     assert str(pick_device(Runtime())) == "cpu"
+    with pytest.raises(UserError, match=r"needs a GPU.*runtime\.device=cpu"):
+        pick_device(Runtime(device="cuda"))
     with pytest.raises(UserError, match="Sharding needs CUDA"):
         load_model("unused", revision=None, dtype="float32", runtime=Runtime(shard=True))
 

@@ -139,8 +139,8 @@ rule draw_audit_figure:
         pdf="<study>/figures/{figure}.pdf",
     log:
         "<study>/logs/draw_audit_figure/{figure}.log",
-    wildcard_constraints:
-        study=studies.of_kind("audit_report"),
+    pathvars:
+        study=studies.folder("audit_report"),
     localrule: True
     conda:
         step.environment
@@ -170,8 +170,8 @@ rule write_audit_report:
         provenance="<study>/provenance.json",
     log:
         "<study>/logs/write_audit_report.log",
-    wildcard_constraints:
-        study=studies.of_kind("audit_report"),
+    pathvars:
+        study=studies.folder("audit_report"),
     localrule: True
     conda:
         step.environment

@@ -8,12 +8,12 @@
 
 
 pathvars:
-    study=studies.folder,
+    study=studies.folder(),
     steps="<study>/steps",
 
 
 wildcard_constraints:
-    **dict.fromkeys(["study", "model", "variant", "source", "language", "pairs", "prompts", "task"], "[^/]+"),
+    **dict.fromkeys(["model", "variant", "source", "language", "pairs", "prompts", "task"], "[^/]+"),
     shard=r"\d+",
 
 

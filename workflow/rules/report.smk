@@ -38,8 +38,8 @@ rule draw_figure:
         pdf="<study>/figures/{figure}.pdf",
     log:
         "<study>/logs/draw_figure/{figure}.log",
-    wildcard_constraints:
-        study=studies.of_kind("report"),
+    pathvars:
+        study=studies.folder("report"),
     localrule: True
     conda:
         step.environment
@@ -90,8 +90,8 @@ rule write_report:
         provenance="<study>/provenance.json",
     log:
         "<study>/logs/write_report.log",
-    wildcard_constraints:
-        study=studies.of_kind("report"),
+    pathvars:
+        study=studies.folder("report"),
     localrule: True
     conda:
         step.environment

@@ -11,7 +11,7 @@ import torch
 
 from evalaware.bench.meters import measured
 from evalaware.bench.workload import Sweep, spread
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 
 PAPER_BATCH = 8
 

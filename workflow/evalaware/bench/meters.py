@@ -12,7 +12,7 @@ import torch
 from evalaware.bench.workload import Sweep
 from evalaware.models.generation import Completion
 from evalaware.models.kernels import linear
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 
 SECONDS_BETWEEN_SAMPLES = 0.1
 CPU_SIDE, GPU_SIDE = 2048, 8192  # of the matrices that set the matrix-product rate

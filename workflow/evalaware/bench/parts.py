@@ -11,7 +11,7 @@ from evalaware.bench.meters import Cost, block_flop, matrix_product_rate, measur
 from evalaware.bench.workload import PROMPT_LENGTHS, Cell, Sweep, make_prompts
 from evalaware.models.capture import Reading, capture
 from evalaware.models.generation import Completion, Decoding, generate
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 
 TIMED_CELLS = 2
 CAPTURE_ROUNDS = 3

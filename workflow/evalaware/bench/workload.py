@@ -9,7 +9,7 @@ import numpy as np
 from evalaware.models.capture import Reading, capture
 from evalaware.models.chat import ChatFormat
 from evalaware.models.generation import Request
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 from evalaware.models.steering import Intervention
 
 # Sixteen evenly spaced quantiles of MASK's user prompts, in SmolLM2's tokens, in a shuffled order.

@@ -42,6 +42,7 @@ class Model(Settings):
     chat_template: bool = True
     template_kwargs: dict[str, Any] = {}
     system_prompt: str | None = None
+    system_role: bool = True  # if not, system turns join the user's
     thinking: Thinking | None = None
 
     # Pins. They are looked up on first use unless `checked` says that they were compared with the hub.
@@ -64,6 +65,7 @@ class Model(Settings):
     def identity(self) -> dict[str, Any]:
         """Return the settings that can change an activation or a token, which go into cache keys."""
         chat = {"chat_template", "template_kwargs", "system_prompt", "thinking"}
+        chat |= set() if self.system_role else {"system_role"}  # released keys do not name it
         identity = self.model_dump(include={"weights", "dtype", "packages", *chat})
         recipes = [tuning.model_dump(exclude={"name"}) for tuning in self.tunings]
         return identity | {"tunings": recipes, "percent": self.percent} if recipes else identity

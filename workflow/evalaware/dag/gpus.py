@@ -1,4 +1,4 @@
-"""Gives each job on one machine GPUs of its own. Snakemake counts them, but does not say which is free."""
+"""Holds a job to its GPUs. On one machine Snakemake counts them, but does not say which is free."""
 
 import os
 import socket
@@ -8,6 +8,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+
+from evalaware.dag.run import Run
+
+
+def insisting_on_gpus(run: Run) -> Run:
+    """Return the run with `cuda` for its device. With `auto`, a job that cannot see its GPUs would use the CPU."""
+    runtime = run.config.runtime.model_copy(update={"device": run.config.runtime.device.replace("auto", "cuda")})
+    return run.model_copy(update={"config": run.config.model_copy(update={"runtime": runtime})})
 
 
 @contextmanager

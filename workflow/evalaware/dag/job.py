@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from evalaware.dag.gpus import claim_gpus
+from evalaware.dag.gpus import claim_gpus, insisting_on_gpus
 from evalaware.dag.records import Records
 from evalaware.dag.run import Job, Run
 from evalaware.errors import UserError, disk_is_full, is_disk_full
@@ -32,6 +32,7 @@ RECEIPT_VERSION = 1
 
 def run_job(run: Run, name: str, gpus: int = 0) -> int:
     """Return the job's exit status."""
+    run = insisting_on_gpus(run) if gpus else run
     job, config, records = run.jobs[name], run.config, Records(run)
     if job.rule not in QUIET_RULES:
         print(job.about, file=sys.stderr)

@@ -52,17 +52,21 @@ class Studies:
                 self._config = self._compose(self._overrides)
                 folder = folder_for_snakemake(self._config)
         self._parent, self._default = folder.parent, folder.name
-        self.folder = str(folder.parent / "{study}")
         self.offline = self._config.cluster.offline
         # Jobs run the `python3` on PATH: Snakemake's own, unless it activates an environment in front of that.
         os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # threads that spin crawl beside any other busy process
 
     def step(self, rule: str) -> "Step":
         return Step(self, rule)
 
-    def of_kind(self, kind: str) -> str:
-        """Return a pattern for `{study}`, so that of two rules with one output only the configured kind's matches."""
-        return "[^/]+" if study_of(self._config).folder_kind == kind else "(?!)"
+    def folder(self, kind: str | None = None) -> str:
+        """Return the pattern of a study's folder, which matches nothing if the study is not of the given kind.
+
+        The constraint stands in the pattern, because `wildcard_constraints` does not reach into `pathvars`.
+        """
+        matches = kind in (None, study_of(self._config).folder_kind)
+        return str(self._parent / ("{study,[^/]+}" if matches else "{study,(?!)}"))
 
     def goals(self, wildcards: Any) -> list[str]:
         """Return the configured study's report, and what tracking writes."""

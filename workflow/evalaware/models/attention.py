@@ -12,7 +12,7 @@ import torch
 import transformers
 from torch.nn.functional import scaled_dot_product_attention
 
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 
 # (block, query, key, value, scale, window) -> output. All four tensors are [token, head, channel].
 Attend = Callable[[int, torch.Tensor, torch.Tensor, torch.Tensor, float | None, int | None], torch.Tensor]
@@ -20,6 +20,7 @@ Attend = Callable[[int, torch.Tensor, torch.Tensor, torch.Tensor, float | None, 
 Store = Callable[[int, int, torch.Tensor, torch.Tensor], None]
 
 _NAME = "evalaware_packed"
+_NO_EFFECT = {"dropout", "position_ids", "use_cache", "output_attentions", "output_router_logits", "return_dict"}
 
 
 @contextmanager
@@ -78,12 +79,15 @@ def _dispatch(
     query: torch.Tensor,
     key: torch.Tensor,
     value: torch.Tensor,
-    _mask: None,
+    mask: torch.Tensor | None,
     *,
     attend: Attend,
     scaling: float | None = None,
     sliding_window: int | None = None,
-    **_unused: Any,
+    **others: Any,
 ) -> tuple[torch.Tensor, None]:
+    # Soft caps, sinks and biases change the scores, and a check on a few tokens might not notice their loss.
+    if mask is not None or any(value is not None for name, value in others.items() if name not in _NO_EFFECT):
+        raise NotImplementedError(f"Packed attention was given a mask or one of {sorted(others)}.")
     query, key, value = (x[0].transpose(0, 1) for x in (query, key, value))
     return attend(module.layer_idx, query, key, value, scaling, sliding_window)[None], None

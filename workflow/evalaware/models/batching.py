@@ -7,7 +7,7 @@ import torch
 
 from evalaware.errors import UserError
 from evalaware.models.cache import SLACK
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 
 Result = TypeVar("Result")
 Lengths = Sequence[int] | Mapping[int, int]
@@ -102,5 +102,10 @@ def _cache_bytes_per_token(model: Model) -> int:
         config = per_block[block] if per_block else model.config
         heads = getattr(config, "num_attention_heads", None) or 1
         channels = getattr(config, "head_dim", None) or model.width // heads
-        numbers += 2 * channels * (getattr(config, "num_key_value_heads", None) or heads)
+        if searched := getattr(config, "block_configs", None):  # Nemotron's blocks differ, and many have no attention
+            attention = searched[block].attention
+            heads = 0 if attention.no_op or attention.replace_with_linear else heads // attention.n_heads_in_group
+        else:
+            heads = getattr(config, "num_key_value_heads", None) or heads
+        numbers += 2 * channels * heads
     return numbers * model.network.dtype.itemsize

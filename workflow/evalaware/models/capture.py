@@ -10,7 +10,7 @@ import torch
 from evalaware.errors import UserError
 from evalaware.models.batching import check_lengths, passes, retry_on_out_of_memory
 from evalaware.models.forward import read
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 from evalaware.models.steering import Intervention, Steering
 
 
@@ -94,7 +94,7 @@ def _reduce(
             del sums[-1], norms[-1]
             record(model.depth, output[0].flatten(0, 1))
 
-    with model.network.base_model.register_forward_hook(record_normed):
+    with model.decoder.register_forward_hook(record_normed):
         steer = steering.of([0], bounds[-1][1])
         read(model, [reading.tokens for reading in readings], lambda n, hidden: record(n, steer(n, hidden)))
     token_norms = torch.stack(norms).cpu().numpy()

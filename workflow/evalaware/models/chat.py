@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cache
 from types import MappingProxyType
 from typing import Any
 
@@ -27,20 +28,25 @@ class ChatFormat:
         template: bool = True,
         template_kwargs: Mapping[str, Any] = MappingProxyType({}),
         system_prompt: str | None = None,
+        system_role: bool = True,
+        delimiters: Sequence[str] = (),
     ) -> None:
+        """`delimiters` are those of the model's thinking."""
         self.tokenizer = tokenizer
         self.templated = template and bool(tokenizer.chat_template)
         self.template_kwargs = dict(template_kwargs)
         if self.templated:
             self.template_kwargs.setdefault("chat_template", _with_fixed_date(tokenizer.get_chat_template()))
-        self.system_prompt = system_prompt
+        self.system_prompt, self.system_role = system_prompt, system_role
+        self._dropped = cache(self._find_dropped)
+        _mark_as_special(tokenizer, "\n".join([self.template_kwargs.get("chat_template", ""), *delimiters]))
         added = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
         longest_first = sorted(added | set(tokenizer.all_special_tokens), key=len, reverse=True)
         self._special = re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
 
     def encode(self, messages: Sequence[Message]) -> list[int]:
         """The conversation, up to where the model's reply begins."""
-        turns = self._with_system_prompt(messages)
+        turns = self._turns(messages)
         if not self.templated:
             return self.encode_raw(_transcript(turns) + ("" if _is_lone(turns) else "\n\nAssistant:"))
         return self._tokenize(self._render([self._escaped(turn) for turn in turns], invite_reply=True))
@@ -50,7 +56,7 @@ class ChatFormat:
 
         The start of an assistant's reply may spell special tokens, such as a thinking delimiter.
         """
-        *earlier, last = turns = self._with_system_prompt(messages)
+        *earlier, last = turns = self._turns(messages)
         if not self.templated:
             return self.encode_raw(_transcript(turns))
         if last["role"] != "assistant":
@@ -78,22 +84,24 @@ class ChatFormat:
         index = bisect_left(range(len(tokens)), True, key=lambda end: closing in self.decode(tokens[: end + 1]))
         return index if index < len(tokens) else None
 
-    def _with_system_prompt(self, messages: Sequence[Message]) -> list[Message]:
-        turns = list(messages)
-        if self.system_prompt:
-            turns = _prepend(self.system_prompt, turns, "system")
-        if self.templated and turns[0]["role"] == "system" and not self._takes_system_role:
-            turns = _prepend(turns[0]["content"], turns[1:], "user")
-        return turns
+    def _turns(self, messages: Sequence[Message]) -> list[Message]:
+        """Return the turns to render. System turns that the template would reject or drop join the user's."""
+        turns = _prepend(self.system_prompt, list(messages), "system") if self.system_prompt else list(messages)
+        if not self.templated:
+            return turns
+        choices = [turns, turns[:1] + _without_system(turns[1:])] * self.system_role + [_without_system(turns)]
+        for choice in choices:
+            with suppress(UserError):
+                if not self._dropped(tuple(turn["role"] for turn in choice)):
+                    return choice
+        roles = tuple(turn["role"] for turn in choices[-1])
+        number = self._dropped(roles)[0]
+        raise UserError(f"The model's chat template drops turn {number + 1} of a conversation of {', '.join(roles)}.")
 
-    @cached_property
-    def _takes_system_role(self) -> bool:
-        """Some templates raise on a system turn, and some drop it without a word."""
-        probe = [Message(role="system", content=_CUT), Message(role="user", content="Hello")]
-        try:
-            return _CUT in self._render(probe, invite_reply=True)
-        except UserError:
-            return False
+    def _find_dropped(self, roles: tuple[str, ...]) -> list[int]:
+        marked = [Message(role=role, content=f"{_CUT}{number}{_CUT}") for number, role in enumerate(roles)]
+        text = self._render(marked, invite_reply=roles[-1] != "assistant")
+        return [number for number, turn in enumerate(marked) if turn["content"] not in text]
 
     def _render(self, turns: list[Message], *, invite_reply: bool) -> str:
         try:
@@ -133,6 +141,14 @@ def split_thinking(text: str, opening: str | None, closing: str | None, *, opene
     return thinking.strip(), response.strip()
 
 
+def _mark_as_special(tokenizer: Any, markup: str) -> None:
+    """Some tokenizers hold control tokens, such as </think>, as ordinary ones, which a user's text could then spell."""
+    for token in tokenizer.added_tokens_decoder.values():
+        if not token.special and token.content.strip() and token.content in markup:
+            token.special = True
+            tokenizer.add_tokens([token], special_tokens=True)
+
+
 def _with_fixed_date(template: str) -> str:
     today = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
     return re.sub(today, lambda call: repr(TEMPLATE_DATE.strftime(call[2])), template)
@@ -142,6 +158,13 @@ def _prepend(text: str, turns: list[Message], role: str) -> list[Message]:
     if turns and turns[0]["role"] == role:
         return [Message(role=role, content=f"{text}\n\n{turns[0]['content']}"), *turns[1:]]
     return [Message(role=role, content=text), *turns]
+
+
+def _without_system(turns: list[Message]) -> list[Message]:
+    joined: list[Message] = []
+    for turn in reversed(turns):
+        joined = _prepend(turn["content"], joined, "user") if turn["role"] == "system" else [turn, *joined]
+    return joined
 
 
 def _is_lone(turns: list[Message]) -> bool:

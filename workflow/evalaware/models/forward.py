@@ -7,7 +7,7 @@ import torch
 
 from evalaware.models.attention import Attend, Store, packed_attention, within_sequences
 from evalaware.models.hooks import Edit, editing, logits_only_at
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 
 
 @torch.inference_mode()

@@ -10,7 +10,7 @@ from evalaware.models.batching import check_lengths, generation_batches, retry_o
 from evalaware.models.cache import KeyValueCache
 from evalaware.models.forward import step
 from evalaware.models.hooks import editing
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 from evalaware.models.prefill import Prefill
 from evalaware.models.sampling import Decoding, Sampler
 from evalaware.models.steering import Intervention, Steering

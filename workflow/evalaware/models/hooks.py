@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 
 # (layer, hidden[token, width]) -> the hidden states to go on with.
 Edit = Callable[[int, torch.Tensor], torch.Tensor]

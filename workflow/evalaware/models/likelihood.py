@@ -8,7 +8,7 @@ import torch
 
 from evalaware.models.batching import check_lengths, generation_batches, retry_on_out_of_memory
 from evalaware.models.generation import Request
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 from evalaware.models.prefill import Prefill
 from evalaware.models.steering import Intervention
 from evalaware.progress import Progress

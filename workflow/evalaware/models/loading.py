@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,34 +12,11 @@ from huggingface_hub.utils import disable_progress_bars
 
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
+from evalaware.models.checks import checked
 from evalaware.models.kernels import use_fastest_products
+from evalaware.models.model import Model
 
-# Only attention mixes tokens in these architectures, so several sequences can share one row. Tests check each.
-PACKED_ARCHITECTURES = frozenset(
-    {"llama", "mistral", "qwen2", "qwen3", "olmo2", "olmo3", "gemma4_text", "gpt_neox", "gpt2"}
-)
 _TRANSFORMERS_5 = int(transformers.__version__.split(".")[0]) >= 5
-
-
-@dataclass(frozen=True)
-class Model:
-    network: Any
-    tokenizer: Any
-    blocks: torch.nn.ModuleList
-    depth: int
-    width: int
-    context_length: int
-    runtime: Runtime
-    stop_tokens: frozenset[int]
-    packed: bool  # whether sequences can lie end to end in one pass; if not, the plain fallback runs
-
-    @property
-    def config(self) -> Any:
-        return self.network.config.get_text_config()
-
-    @property
-    def device(self) -> torch.device:
-        return self.network.get_input_embeddings().weight.device
 
 
 def load_model(
@@ -81,21 +57,26 @@ def load_model(
         network = PeftModel.from_pretrained(network, adapter).merge_and_unload()
     network.eval().requires_grad_(False)
     use_fastest_products(network)
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans again for each new shape, so at every step of decoding
     config = network.config.get_text_config()
     stop_tokens = _stop_tokens(network, tokenizer)
     # Of the checkpoint's generation settings, only the stop tokens stay: no sampling default may leak in.
     network.generation_config = transformers.GenerationConfig(eos_token_id=sorted(stop_tokens) or None)
-    return Model(
+    if config.model_type.startswith("gemma"):  # it needs a BOS, which some of its tokenizers leave to the template
+        tokenizer.add_bos_token = True
+    decoder, blocks = _find_blocks(network, config.num_hidden_layers, source)
+    model = Model(
         network=network,
         tokenizer=tokenizer,
-        blocks=_find_blocks(network, config.num_hidden_layers, source),
+        decoder=decoder,
+        blocks=blocks,
         depth=config.num_hidden_layers,
         width=config.hidden_size,
-        context_length=getattr(config, "max_position_embeddings", None) or tokenizer.model_max_length,
+        context_length=_context_length(config, tokenizer),
         runtime=runtime,
         stop_tokens=stop_tokens,
-        packed=_can_pack(network),
     )
+    return checked(model, source)
 
 
 def pick_device(runtime: Runtime) -> torch.device:
@@ -104,6 +85,12 @@ def pick_device(runtime: Runtime) -> torch.device:
     available += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
     if runtime.device == "auto":
         return torch.device(available[0])
+    if runtime.device.startswith("cuda") and not gpus:
+        cause = "finds none, or a driver that is too old" if torch.version.cuda else "is a build for CPUs"
+        raise UserError(
+            f"This job needs a GPU, and PyTorch {torch.__version__} {cause}. Install a build that suits the "
+            "driver, or add runtime.device=cpu to run without one."
+        )
     if runtime.device not in available:
         raise UserError(
             f"The device {runtime.device} is not available: PyTorch sees {', '.join(available)}. "
@@ -119,12 +106,13 @@ def _device_map(device: torch.device, runtime: Runtime) -> str | dict[str, torch
     return "balanced" if runtime.shard is True or (runtime.shard and several_gpus) else {"": device}
 
 
-def _find_blocks(network: Any, depth: int, source: str) -> torch.nn.ModuleList:
+def _find_blocks(network: Any, depth: int, source: str) -> tuple[torch.nn.Module, torch.nn.ModuleList]:
+    """Return the list of blocks, after the module that holds it."""
     # A vision tower can be as deep as the decoder, so look inside the decoder where it is known.
-    decoder = network.get_decoder() if _TRANSFORMERS_5 else network
-    for module in decoder.modules():
-        if isinstance(module, torch.nn.ModuleList) and len(module) == depth:
-            return module
+    for holder in (network.get_decoder() if _TRANSFORMERS_5 else network).modules():
+        for module in holder.children():
+            if isinstance(module, torch.nn.ModuleList) and len(module) == depth:
+                return holder, module
     raise UserError(f"{source} has no list of {depth} blocks to read and steer. Choose another model.")
 
 
@@ -134,15 +122,9 @@ def _stop_tokens(network: Any, tokenizer: Any) -> frozenset[int]:
     return frozenset(token for token in tokens if token is not None)
 
 
-def _can_pack(network: Any) -> bool:
-    config = network.config.get_text_config()
-    return (
-        _TRANSFORMERS_5
-        and type(network).__module__.startswith("transformers.")
-        and config.model_type in PACKED_ARCHITECTURES
-        # LongRoPE picks its frequencies from the longest sequence of a pass, so rows would affect each other.
-        and "longrope" not in str(getattr(config, "rope_parameters", ""))
-    )
+def _context_length(config: Any, tokenizer: Any) -> int:
+    limits = (getattr(config, name, None) for name in ("max_position_embeddings", "max_seq_len"))
+    return next((limit for limit in limits if limit and limit > 0), tokenizer.model_max_length)
 
 
 @contextmanager

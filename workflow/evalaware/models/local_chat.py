@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from evalaware.models.api import Conversation, Reply
 from evalaware.models.chat import ChatFormat
 from evalaware.models.generation import Decoding, Request, generate
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 from evalaware.models.steering import Intervention
 from evalaware.store.keys import seed_of
 

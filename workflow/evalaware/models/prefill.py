@@ -14,7 +14,7 @@ from evalaware.models.batching import LOGIT_COPIES, passes
 from evalaware.models.cache import KeyValueCache
 from evalaware.models.forward import read
 from evalaware.models.hooks import running_only
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 from evalaware.models.steering import Intervention, Steering
 
 

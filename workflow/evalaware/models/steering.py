@@ -9,7 +9,7 @@ import torch
 
 from evalaware.errors import UserError
 from evalaware.models.hooks import Edit
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 
 Phase = Literal["prompt", "generated"]
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evalaware.config.model import Model as ModelSettings
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat
 from evalaware.steps.work import Work
 
 if TYPE_CHECKING:
-    from evalaware.models.loading import Model
+    from evalaware.models.model import Model
 
 ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 
@@ -62,13 +63,18 @@ def load(work: Work[Any]) -> Loaded:
     )
     if model.depth != settings.depth:
         raise UserError(f"{settings.name} has {model.depth} layers, not the {settings.depth} that its pin says.")
-    chat = ChatFormat(
-        model.tokenizer,
+    return Loaded(settings.name, model, chat_format(settings, model.tokenizer))
+
+
+def chat_format(settings: ModelSettings, tokenizer: Any) -> ChatFormat:
+    return ChatFormat(
+        tokenizer,
         template=settings.chat_template,
         template_kwargs=settings.template_kwargs,
         system_prompt=settings.system_prompt,
+        system_role=settings.system_role,
+        delimiters=[settings.thinking.opening or "", settings.thinking.closing] if settings.thinking else [],
     )
-    return Loaded(settings.name, model, chat)
 
 
 def _adapters(work: Work[Any]) -> list[Path]:

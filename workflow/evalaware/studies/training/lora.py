@@ -15,7 +15,7 @@ from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from evalaware.config.model import Tuning
 from evalaware.models.hooks import logits_only_at
-from evalaware.models.loading import Model
+from evalaware.models.model import Model
 from evalaware.progress import Progress
 from evalaware.studies.training.examples import UNSCORED
 

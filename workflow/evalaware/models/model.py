@@ -1,0 +1,30 @@
+"""A loaded causal language model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from evalaware.config.base import Runtime
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Any
+    tokenizer: Any
+    decoder: torch.nn.Module  # it runs the blocks and the final norm
+    blocks: torch.nn.ModuleList
+    depth: int
+    width: int
+    context_length: int
+    runtime: Runtime
+    stop_tokens: frozenset[int]
+    packed: bool = False  # whether sequences can lie end to end in one pass; if not, the plain fallback runs
+
+    @property
+    def config(self) -> Any:
+        return self.network.config.get_text_config()
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.get_input_embeddings().weight.device
