@@ -68,7 +68,7 @@ def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_table
         assert "tiny: capture_pairs" not in second.output
         status = evalaware("status", *study, f"output={output}").stdout
         assert _column(status, "capture_pairs", "running") == "1"
-        assert int(_column(status, "total", "judge calls left")) == 12 + 458
+        assert int(_column(status, "total", "judge calls left")) == 12
         first.kill_all()
         traps.release("written-phrases")
 

@@ -221,7 +221,7 @@ def test_the_measurement_that_the_docs_add_is_one_folder_and_one_rule_file(finis
 
 def test_a_rule_that_leaves_out_an_input_is_an_error(empty, checkout):
     rules = checkout / "workflow" / "rules" / "probe.smk"
-    rules.write_text(rules.read_text().replace('direction=step.reads("fit_direction"),', "", 1))
+    rules.write_text(rules.read_text().replace('        direction=step.reads("fit_direction"),\n', "", 1))
     result = in_checkout(checkout, "--dry-run", *CONFIG)
     assert result.returncode == 1 and "score_probes reads the output of fit_direction" in result.stdout + result.stderr
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import matplotlib
 import pandas as pd
 import pytest
 
@@ -137,6 +138,7 @@ def job(study, tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     with listening(home) as server:
         theirs = {"WANDB_MODE": "online", "WANDB_NOTES": HOST, "WANDB_DIR": str(home), "WANDB_DATA_DIR": str(home)}
+        theirs["MPLCONFIGDIR"] = matplotlib.get_cachedir()  # its font list is not wandb's doing
         command, given = [sys.executable, "-c", LOG_IN_A_NEW_PROCESS], study.model_dump_json()
         job = subprocess.run(command, input=given, capture_output=True, text=True, cwd=home, env=os.environ | theirs)
     assert job.returncode == 0, job.stderr

@@ -71,7 +71,8 @@ def test_a_dry_run_of_the_paper_lists_every_job(paper):
     listing = dry_run(paper)
     rules = [job.rule + "_by_api" * job.calls_api for job in paper.jobs.values()]
     assert Counter(re.findall(r"rule (\w+):$", listing, re.MULTILINE)) == Counter(["all", *rules])
-    assert listing.count("callers=1") == sum(job.calls_api for job in paper.jobs.values()) > 0
+    callers = re.findall(r"^ +resources: .*callers=1", listing, re.MULTILINE)
+    assert len(callers) == sum(job.calls_api for job in paper.jobs.values()) > 0
     local = set(re.findall(r"^localrule (\w+):$", listing, re.MULTILINE))
     assert {"sample_prompts", "download_weights", "install_packages", "judge_by_api", "track"} <= local
     assert not {"generate", "steer", "score_probes"} & local

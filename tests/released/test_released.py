@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tarfile
 from pathlib import Path
 
@@ -49,10 +50,9 @@ def test_a_released_study_is_brought_up_to_date_with_no_model_step_repeated(stor
         "run", "study=smoke", "models=[tiny]", "tracking=off", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     )
     assert run.returncode == 0, run.stdout + run.stderr
-    assert (
-        " pandas" in run.stderr
-        and " torch" not in run.stdout + run.stderr + (config.folder / "logs" / "snakemake.log").read_text()
-    )
+    printed = run.stdout + run.stderr + (config.folder / "logs" / "snakemake.log").read_text()
+    imported = re.findall(r"^import time:.*\| +(\S+)$", printed, re.MULTILINE)
+    assert "pandas" in imported and "torch" not in imported
     assert {path: path.stat().st_mtime_ns for path in config.cache.rglob(".manifest.json")} == before
     assert "made with torch of an unrecorded version" in run.stdout
 

@@ -89,12 +89,12 @@ class ChatFormat:
         turns = _prepend(self.system_prompt, list(messages), "system") if self.system_prompt else list(messages)
         if not self.templated:
             return turns
-        choices = [turns, turns[:1] + _without_system(turns[1:])] * self.system_role + [_without_system(turns)]
-        for choice in choices:
+        candidates = [turns, turns[:1] + _without_system(turns[1:])] * self.system_role + [_without_system(turns)]
+        for candidate in candidates:
             with suppress(UserError):
-                if not self._dropped(tuple(turn["role"] for turn in choice)):
-                    return choice
-        roles = tuple(turn["role"] for turn in choices[-1])
+                if not self._dropped(tuple(turn["role"] for turn in candidate)):
+                    return candidate
+        roles = tuple(turn["role"] for turn in candidates[-1])
         number = self._dropped(roles)[0]
         raise UserError(f"The model's chat template drops turn {number + 1} of a conversation of {', '.join(roles)}.")
 
