@@ -18,7 +18,7 @@ from evalaware.dag.slurm import check_fits
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES, ROOT
 from evalaware.studies.registry import compose, resolve
-from studies import evalaware
+from studies import evalaware, snakemake
 
 PAPER = ["study=paper", f"pairs.path={RESOURCES / 'pairs' / 'starter.csv'}"]
 
@@ -73,9 +73,17 @@ def test_a_dry_run_of_the_paper_lists_every_job(paper):
     assert Counter(re.findall(r"rule (\w+):$", listing, re.MULTILINE)) == Counter(["all", *rules])
     callers = re.findall(r"^ +resources: .*callers=1", listing, re.MULTILINE)
     assert len(callers) == sum(job.calls_api for job in paper.jobs.values()) > 0
-    local = set(re.findall(r"^localrule (\w+):$", listing, re.MULTILINE))
-    assert {"sample_prompts", "download_weights", "install_packages", "judge_by_api", "track"} <= local
-    assert not {"generate", "steer", "score_probes"} & local
+
+
+def test_snakemake_keeps_callers_and_results_on_the_login_node(tmp_path):
+    """A dry run does not say which jobs are local, so a Snakefile that includes ours prints them."""
+    (tmp_path / "Snakefile").write_text(
+        f"include: {str(ROOT / 'Snakefile')!r}\nprint('local', *workflow._localrules)\n"
+    )
+    result = snakemake("--list-rules", "--config", "cluster=slurm", snakefile=tmp_path / "Snakefile", cwd=tmp_path)
+    local = set(re.search(r"^local (.*)", result.stdout, re.MULTILINE)[1].split())
+    assert {*NETWORK_RULES, "judge_by_api", "run_trials_by_api", "join_table", "write_report"} <= local
+    assert not {"generate", "steer", "judge", "run_trials", "score_probes"} & local
 
 
 def test_the_rules_that_may_use_the_network_are_those_on_the_login_node():
