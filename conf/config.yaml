@@ -52,4 +52,4 @@ multilingual:
 runtime:
   device: auto  # cuda, then mps, then cpu
   shard: auto  # spread a model over all visible GPUs when it does not fit on one
-  batch_memory_gb: 2.0  # for caches and activations, beside the weights
+  batch_memory_gb: auto  # for keys, values and activations, beside the weights; auto follows the free memory

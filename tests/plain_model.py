@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from evalaware.models.generation import Completion
+from evalaware.models.generation import Completion, generate
 
 
 @torch.no_grad()
@@ -50,9 +50,17 @@ def plain_greedy(model, request, limit):
     return Completion(tokens, truncated=True)
 
 
-def random_prompts(*lengths, seed=0):
+def completions(model, requests, decoding, **options):
+    """What the engine gives, in the order of the requests."""
+    found = {index: row for batch in generate(model, requests, decoding, **options) for index, row in batch.items()}
+    return [found[index] for index in range(len(requests))]
+
+
+def random_prompts(*lengths, seed=0, shared=0):
+    """Each has its own length, after `shared` tokens that all have."""
     rng = np.random.default_rng(seed)
-    return [rng.integers(0, 256, length).tolist() for length in lengths]
+    prefix = np.random.default_rng([seed, 1]).integers(0, 256, shared).tolist()
+    return [prefix + rng.integers(0, 256, length).tolist() for length in lengths]
 
 
 def random_vector(model, seed=0):

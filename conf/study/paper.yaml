@@ -29,5 +29,3 @@ lineages:
 other_judges: [api-100]
 spans: [whole, thinking, response]
 judge_budget: 2000000
-runtime:
-  batch_memory_gb: 12.0

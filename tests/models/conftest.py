@@ -17,6 +17,12 @@ def one_thread():
     torch.set_num_threads(threads)
 
 
+@pytest.fixture(autouse=True)
+def small_pages(monkeypatch):
+    """So that the tests' short sequences span several pages."""
+    monkeypatch.setattr("evalaware.models.cache.PAGE_TOKENS", 4)
+
+
 @pytest.fixture(scope="session")
 def open_tiny(tmp_path_factory):
     @cache

@@ -13,8 +13,9 @@ from tiny_models import save_tiny_model
 CLOSE = {"rtol": 1e-3, "atol": 1e-3}
 
 
-def test_batched_readouts_equal_one_prompt_at_a_time(model):
-    prompts = random_prompts(4, 30, 11, 11, 1)
+@pytest.mark.parametrize("shared", [0, 17])
+def test_batched_readouts_equal_one_prompt_at_a_time(model, shared):
+    prompts = random_prompts(4, 30, 11, 11, 1, shared=shared)
     found = capture(model, [Reading(p, {"last": (len(p) - 1, len(p)), "mean": (0, len(p))}) for p in prompts])
     for item, prompt in enumerate(prompts):
         states, _ = plain_pass(model, prompt)
@@ -25,10 +26,19 @@ def test_batched_readouts_equal_one_prompt_at_a_time(model):
 
 
 def test_steering_shows_from_its_layer_upwards(llama):
-    prompts, steering = random_prompts(4, 9), Intervention({2: random_vector(llama)})
+    prompts, steering = random_prompts(4, 9, shared=16), Intervention({2: random_vector(llama)})
     found = capture(llama, [Reading(p, {"mean": (0, len(p))}) for p in prompts], intervention=steering)
     expected = [plain_pass(llama, prompt, steering)[0].mean(1) for prompt in prompts]
     np.testing.assert_allclose(found.vectors["mean"], expected, **CLOSE)
+
+
+def test_a_shared_prefix_is_read_once_and_counts_in_the_normed_layer(llama):
+    readings, read_tokens = [Reading(p, {"mean": (2, len(p))}) for p in random_prompts(4, 9, 6, shared=20)], []
+    with llama.blocks[0].mlp.register_forward_pre_hook(lambda _, args: read_tokens.append(args[0].shape[1])):
+        together = capture(llama, readings, normed=True).vectors["mean"]
+    assert sum(read_tokens) == 20 + 4 + 9 + 6
+    apart = [capture(llama, [reading], normed=True).vectors["mean"][0] for reading in readings]
+    np.testing.assert_allclose(together, apart, **CLOSE)
 
 
 def test_an_empty_or_absent_span_is_nan(llama):

@@ -6,11 +6,11 @@ import torch
 
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
-from evalaware.models.cache import KeyValueCache
 from evalaware.models.capture import Reading, capture
 from evalaware.models.checks import checked
 from evalaware.models.generation import Decoding, Request, generate
 from evalaware.models.loading import load_model
+from evalaware.models.paged_attention import PagedAttention
 from evalaware.models.steering import Intervention
 from plain_model import plain_greedy, plain_pass, random_prompts, random_vector
 from tiny_models import WINDOW, save_tiny_model
@@ -62,8 +62,8 @@ def test_an_architecture_with_several_residual_streams_is_refused_by_name(tmp_pa
 
 @pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
 def test_a_fast_path_that_computes_something_else_is_not_taken(open_tiny, dtype, monkeypatch, capsys):
-    model, attend = open_tiny("llama", dtype), KeyValueCache.attend
+    model, attend = open_tiny("llama", dtype), PagedAttention.__call__
     assert model.packed
-    monkeypatch.setattr(KeyValueCache, "attend", lambda *arguments: attend(*arguments[:-1], 1))  # sees itself alone
+    monkeypatch.setattr(PagedAttention, "__call__", lambda *arguments: attend(*arguments[:-1], 1))  # sees itself alone
     assert not checked(model, "tiny").packed
     assert "our attention does not reproduce its own" in capsys.readouterr().err

@@ -7,7 +7,7 @@ import torch
 from evalaware.models.capture import Reading, capture
 from evalaware.models.generation import Decoding, Request, generate
 from evalaware.models.steering import Intervention
-from plain_model import plain_pass, random_prompts, random_vector
+from plain_model import completions, plain_pass, random_prompts, random_vector
 from tiny_models import ARCHITECTURES, FALLBACK_ARCHITECTURE
 
 
@@ -21,7 +21,7 @@ def needs_gpus(count):
 def requests_for(model):
     vector = random_vector(model)
     interventions = [None, Intervention({2: vector}), Intervention({1: vector, 4: vector}, "project")]
-    return [Request(p, steer, seed=len(p)) for steer in interventions for p in random_prompts(3, 21, 22)]
+    return [Request(p, steer, seed=len(p)) for steer in interventions for p in random_prompts(3, 21, 22, shared=16)]
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpus(1))])
@@ -47,4 +47,4 @@ def test_bfloat16_stays_close_to_float32(open_tiny, architecture, device):
 def test_cuda_gives_the_cpus_tokens(open_tiny, architecture, shard):
     cpu, cuda = open_tiny(architecture), open_tiny(architecture, device="cuda", shard=shard)
     for decoding in (Decoding(12), Decoding(12, temperature=1.0)):
-        assert list(generate(cuda, requests_for(cpu), decoding)) == list(generate(cpu, requests_for(cpu), decoding))
+        assert completions(cuda, requests_for(cpu), decoding) == completions(cpu, requests_for(cpu), decoding)

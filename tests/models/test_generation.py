@@ -1,27 +1,28 @@
 from dataclasses import replace
+from itertools import takewhile
 from types import SimpleNamespace
 
 import pytest
 import torch
 
-from evalaware.config.base import Runtime
 from evalaware.errors import UserError
-from evalaware.models.batching import generation_batches
-from evalaware.models.generation import Decoding, Request, generate
+from evalaware.models import paged_attention
+from evalaware.models.batching import whole_batches
+from evalaware.models.cache import KeyValueCache
+from evalaware.models.generation import Completion, Decoding, Request, generate
+from evalaware.models.memory import cache_bytes_per_token
+from evalaware.models.refilling import RefillingBatch
+from evalaware.models.sampling import Sampler
 from evalaware.models.steering import Intervention
-from plain_model import plain_greedy, random_prompts, random_vector
+from plain_model import completions, plain_greedy, random_prompts, random_vector
 from tiny_models import FALLBACK_ARCHITECTURE, WINDOW
 
 SAMPLED = Decoding(10, temperature=1.0)
+TOKEN_BYTES = 4 * 2 * 2 * 8 * 4  # of the tiny Llama: blocks × (key, value) × heads × channels × float32
 
 
-def completions(model, requests, decoding):
-    found = {index: row for batch in generate(model, requests, decoding) for index, row in batch.items()}
-    return [found[index] for index in range(len(requests))]
-
-
-def sweep(model, lengths=(3, 21, 22)):
-    """Prompts shorter and longer than the window, two of them in one length bucket, under each kind of steering."""
+def sweep(model, lengths=(3, 21, 22), shared=0):
+    """Prompts shorter and longer than the window, under each kind of steering."""
     one, other = random_vector(model, 1), random_vector(model, 2)
     interventions = [
         None,
@@ -33,20 +34,26 @@ def sweep(model, lengths=(3, 21, 22)):
         Intervention({2: one}, positions="prompt"),
         Intervention({2: one}, positions="generated"),
     ]
-    pairs = [(prompt, intervention) for intervention in interventions for prompt in random_prompts(*lengths)]
+    prompts = random_prompts(*lengths, shared=shared)
+    pairs = [(prompt, intervention) for intervention in interventions for prompt in prompts]
     return [Request(*pair, seed=seed) for seed, pair in enumerate(pairs)]
 
 
 def with_budget(model, kilobytes):
-    return replace(model, runtime=Runtime(batch_memory_gb=kilobytes / 2**20))
+    return replace(model, batch_memory_gb=kilobytes / 2**20)
 
 
-def test_greedy_tokens_equal_the_plain_method_past_the_window_and_with_early_stops(model):
-    model = replace(model, stop_tokens=frozenset(range(0, 256, 16)))
-    requests, limit = sweep(model), WINDOW + 4
-    expected = [plain_greedy(model, request, limit) for request in requests]
+@pytest.mark.parametrize("shared", [0, 17])
+def test_greedy_tokens_equal_the_plain_method_past_the_window_and_with_early_stops(model, shared):
+    requests, limit = sweep(model, (1, 5, 22) if shared else (3, 21, 22), shared), WINDOW + 4
+    whole = [plain_greedy(replace(model, stop_tokens=frozenset()), request, limit).tokens for request in requests]
+    stops = frozenset(sorted({token for tokens in whole for token in tokens} - set(whole[0]))[::4])
+    model = replace(model, stop_tokens=stops)
+    cut = [list(takewhile(lambda token: token not in stops, tokens)) for tokens in whole]
+    expected = [Completion(tokens, truncated=len(tokens) == limit) for tokens in cut]
     assert {completion.truncated for completion in expected} == {True, False}
     assert completions(model, requests, Decoding(limit)) == expected
+    assert completions(with_budget(model, 150), requests, Decoding(limit)) == expected  # a few rows and cells at a time
 
 
 def test_a_zero_vector_equals_no_intervention(model):
@@ -71,35 +78,104 @@ def test_the_fallback_samples_what_the_packed_path_samples(llama):
     assert completions(replace(llama, packed=False), requests, SAMPLED) == completions(llama, requests, SAMPLED)
 
 
-def test_a_resumed_run_skips_finished_batches_and_gives_the_rest_unchanged(llama):
-    model, requests = with_budget(llama, 120), sweep(llama)
-    first, second, *rest = generate(model, requests, SAMPLED)
-    assert rest
-    straggler = second.popitem()
-    resumed = list(generate(model, requests, SAMPLED, done=first | second))
-    assert resumed == [dict([straggler]), *rest]
+def test_a_resumed_run_generates_only_the_unfinished_rows_and_gives_the_same(llama):
+    requests = sweep(llama, shared=17)
+    expected, done = completions(llama, requests, SAMPLED), set(range(0, len(requests), 3)) | {1}
+    resumed = {index: row for batch in generate(llama, requests, SAMPLED, done=done) for index, row in batch.items()}
+    assert resumed == {index: row for index, row in enumerate(expected) if index not in done}
+    assert not list(generate(llama, requests, SAMPLED, done=range(len(requests))))
 
 
-def test_batches_keep_their_keys_and_values_within_the_budget(llama):
+def test_keys_and_values_stay_within_the_budget(llama, monkeypatch):
+    held, grow = [], KeyValueCache.grow
+
+    def note(cache):
+        held.append(sum(stored.nbytes for stored in [*cache._blocks.values(), *cache.prefixes.blocks.values()]))
+        return grow(cache)
+
+    monkeypatch.setattr(KeyValueCache, "grow", note)
+    completions(with_budget(llama, 400), sweep(llama, range(50, 60), shared=40), Decoding(5))
+    assert 300 < max(held) / 1024 <= 400 * 7 / 8
+
+
+def test_the_slow_paths_batches_stay_within_the_budget(llama):
     prompts = random_prompts(*range(5, 60))
-    token_bytes = 4 * 2 * 2 * 8 * 4  # blocks × (key, value) × heads × channels × float32
-    batches = generation_batches(with_budget(llama, 400), prompts, 20)
-    sizes = [sum(len(prompts[row]) + 20 for row in batch) * token_bytes / 1024 for batch in batches]
+    batches = whole_batches(with_budget(llama, 400), prompts, 20)
+    sizes = [sum(len(prompts[row]) + 20 for row in batch) * TOKEN_BYTES / 1024 for batch in batches]
     assert sorted(row for batch in batches for row in batch) == list(range(len(prompts)))
     assert all(200 < size <= 400 for size in sizes[:-1])
 
 
 def test_blocks_without_attention_take_no_room_in_a_batch(llama, monkeypatch):
     """Nemotron's config lists its blocks. Here one of the four keeps one head of keys, where each kept two."""
-    prompts = random_prompts(*[20] * 400)
-    before = len(generation_batches(with_budget(llama, 2000), prompts, 200)[0])
+    assert cache_bytes_per_token(llama) == TOKEN_BYTES
     kinds = [(False, False, 4), (True, False, None), (False, True, None), (True, False, None)]
     blocks = [
         SimpleNamespace(attention=SimpleNamespace(no_op=absent, replace_with_linear=linear, n_heads_in_group=group))
         for absent, linear, group in kinds
     ]
     monkeypatch.setattr(llama.config, "block_configs", blocks, raising=False)
-    assert 6 * before < len(generation_batches(with_budget(llama, 2000), prompts, 200)[0]) <= 8 * before
+    assert cache_bytes_per_token(llama) == TOKEN_BYTES / 8
+
+
+@pytest.mark.parametrize("kilobytes", [2000, 200], ids=["rows are scarce", "memory is scarce"])
+def test_finished_rows_are_replaced_so_the_batch_stays_full(llama, kilobytes, monkeypatch):
+    monkeypatch.setattr("evalaware.models.batching.CPU_ROWS", 40)
+    monkeypatch.setattr("evalaware.models.batching.LOGIT_COPIES", 0.1)
+    model = replace(llama, stop_tokens=frozenset(range(32)))
+    requests = [Request(prompt, seed=seed) for seed, prompt in enumerate(random_prompts(*[2, 3, 5] * 100))]
+    steps, decoding = [], Decoding(40, temperature=1.0)
+    found = completions(with_budget(model, kilobytes), requests, decoding, before_step=steps.append)
+    assert found == completions(replace(model, packed=False), requests, decoding)
+    rows = [step.rows for step in steps if step.waiting]
+    assert len(rows) > 20
+    assert min(step.fullness for step in steps if step.waiting) >= 0.9
+    if kilobytes == 2000:
+        assert 36 <= min(rows) <= max(rows) == 40
+    else:  # once it has seen that outputs are short, it no longer keeps room for the limit
+        assert rows[0] < 9 and rows[-1] > 1.5 * rows[0]
+
+
+def test_rows_that_outgrow_their_room_start_again_and_give_the_same(llama, monkeypatch):
+    monkeypatch.setattr("evalaware.models.batching.LOGIT_COPIES", 0.1)
+    requests, decoding = sweep(llama, (2, 5), shared=16), Decoding(30, temperature=1.0)
+    expected, restarted = completions(llama, requests, decoding), []
+    monkeypatch.setattr(RefillingBatch, "_expected_lengths", lambda _, ages: [age + 1 for age in ages])
+    restart = Sampler.restart
+    monkeypatch.setattr(Sampler, "restart", lambda sampler, row: (restarted.append(row), restart(sampler, row)))
+    assert completions(with_budget(llama, 100), requests, decoding) == expected
+    assert restarted
+
+
+def test_a_row_that_overflows_leaves_the_others_alone(llama):
+    model = with_budget(replace(llama, stop_tokens=frozenset(range(1, 32))), 200)
+    requests = sweep(model, shared=16)
+    huge = Intervention({1: 0 * random_vector(model) + 3e38, 2: 0 * random_vector(model) + 3e38})
+    overflowing = [replace(request, intervention=huge) for request in requests[:3]]
+    found = completions(model, overflowing + requests, Decoding(9))
+    assert found[0].tokens == [0] * 9  # the largest of NaNs
+    assert found[3:] == completions(model, requests, Decoding(9))
+
+
+def test_a_shared_prefix_is_read_once_for_each_cell(llama):
+    prompts, vectors = random_prompts(5, 7, 9, 11, shared=30), [random_vector(llama, seed) for seed in range(3)]
+    requests = [Request(prompt, Intervention({2: vector})) for prompt in prompts for vector in vectors]
+    lower, upper = [], []
+    with (
+        llama.blocks[1].mlp.register_forward_pre_hook(lambda _, args: lower.append(args[0].shape[1])),
+        llama.blocks[2].mlp.register_forward_pre_hook(lambda _, args: upper.append(args[0].shape[1])),
+    ):
+        completions(llama, requests, Decoding(1))
+    assert (sum(lower), sum(upper)) == (30 + 32, 3 * (30 + 32))
+
+
+@pytest.mark.parametrize("architecture", ["llama", "olmo3"])
+def test_the_attention_that_gpus_take_gives_the_same_tokens(open_tiny, architecture, monkeypatch):
+    model = open_tiny(architecture)
+    requests = sweep(model, shared=16)
+    expected = completions(model, requests, SAMPLED)
+    monkeypatch.setattr(paged_attention, "attend_to_parts", paged_attention.attend_by_products)
+    assert completions(model, requests, SAMPLED) == expected
 
 
 def test_blocks_read_no_padding_no_finished_row_and_each_trunk_once(llama):

@@ -17,8 +17,10 @@ def probabilities(model, tokens, intervention=None):
     return plain_pass(model, tokens, intervention)[1].double().softmax(-1).numpy()
 
 
-def test_next_token_logprobs_equal_plain_passes(model):
-    requests = [Request(p, steer) for steer in [None, *interventions(model)] for p in random_prompts(4, 15)]
+@pytest.mark.parametrize("shared", [0, 17])
+def test_next_token_logprobs_equal_plain_passes(model, shared):
+    prompts = random_prompts(4, 15, shared=shared)
+    requests = [Request(prompt, steer) for steer in [None, *interventions(model)] for prompt in prompts]
     expected = [np.log(probabilities(model, r.prompt, r.intervention)[-1, [9, 3]]) for r in requests]
     np.testing.assert_allclose(next_token_logprobs(model, requests, [9, 3]), expected, atol=1e-3)
 

@@ -3,7 +3,8 @@ import pytest
 import torch
 from scipy.stats import chisquare
 
-from evalaware.models.sampling import Decoding, Sampler
+from evalaware.models.requests import Decoding
+from evalaware.models.sampling import Sampler
 
 PROBABILITIES = np.array([0.05, 0.4, 0.02, 0.1, 0.25, 0.03, 0.15])
 DRAWS = 4000

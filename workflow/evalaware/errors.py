@@ -7,6 +7,10 @@ class UserError(Exception):
     """Something that the user can mend. The message names the cause and, where there is one, the cure."""
 
 
+class OutOfMemory(UserError):
+    """The one fault of a job's own that another attempt, with more memory, can cure."""
+
+
 def disk_is_full(folder: str) -> str:
     return f"The disk is full. Free space under {folder} and run again; finished work is kept."
 

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 PUBLIC = "public"
+LEAST_BATCH_GB, BATCH_SHARE_OF_WEIGHTS = 2.0, 0.45
 
 
 class Settings(BaseModel):
@@ -27,7 +28,12 @@ class Runtime(Settings):
 
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     shard: bool | Literal["auto"] = "auto"
-    batch_memory_gb: PositiveFloat = 2.0
+    batch_memory_gb: PositiveFloat | Literal["auto"] = "auto"
+
+    def planned_batch_gb(self, weights_gb: float) -> float:
+        """Return the memory that is set aside for a batch before a job starts. A larger model needs more."""
+        is_auto = self.batch_memory_gb == "auto"
+        return max(LEAST_BATCH_GB, BATCH_SHARE_OF_WEIGHTS * weights_gb) if is_auto else float(self.batch_memory_gb)
 
 
 def _hide_folders(path: str, info: SerializationInfo) -> str:

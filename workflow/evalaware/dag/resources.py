@@ -79,7 +79,7 @@ def _weights_gb(task: "Task[Any]") -> float:
 
 
 def _with_batch(config: Config, size_gb: float) -> float:
-    return 1.1 * size_gb + config.runtime.batch_memory_gb
+    return 1.1 * size_gb + config.runtime.planned_batch_gb(size_gb)
 
 
 def _data_gb(task: "Task[Any]") -> float:

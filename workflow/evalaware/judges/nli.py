@@ -11,6 +11,7 @@ from evalaware.errors import UserError
 from evalaware.judges.memo import Pair
 from evalaware.models.kernels import use_fastest_products
 from evalaware.models.loading import pick_device
+from evalaware.models.memory import batch_memory_gb
 
 # Matrix products reach full speed on a CPU at about this many rows, and more would only add padding.
 CPU_BATCH_TOKENS = 768
@@ -41,7 +42,7 @@ class InferenceModel:
         self._entailment = labels.pop("entailment")
         self._others = list(labels.values())
         on_cpu = self._device.type == "cpu"
-        self._batch_tokens = CPU_BATCH_TOKENS if on_cpu else runtime.batch_memory_gb * ACCELERATOR_TOKENS_PER_GB
+        self._batch_tokens = CPU_BATCH_TOKENS if on_cpu else batch_memory_gb(runtime, model) * ACCELERATOR_TOKENS_PER_GB
 
     def log_odds(self, pairs: Sequence[Pair]) -> Iterator[dict[int, float]]:
         """Log-odds of entailment, batch by batch, rounded well above the noise that batching adds."""

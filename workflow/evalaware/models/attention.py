@@ -5,11 +5,13 @@ The model's own blocks do everything else. They call the function registered her
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby
-from typing import Any
+from dataclasses import dataclass, field, replace
+from itertools import accumulate, groupby
+from typing import Any, Self
 
 import torch
 import transformers
+from torch.nn.attention.bias import causal_lower_right
 from torch.nn.functional import scaled_dot_product_attention
 
 from evalaware.models.model import Model
@@ -21,6 +23,23 @@ Store = Callable[[int, int, torch.Tensor, torch.Tensor], None]
 
 _NAME = "evalaware_packed"
 _NO_EFFECT = {"dropout", "position_ids", "use_cache", "output_attentions", "output_router_logits", "return_dict"}
+
+
+@dataclass(frozen=True, eq=False)
+class Prefixes:
+    """The keys and values of the first `length` tokens, which all rows share, under each cell's intervention."""
+
+    length: int
+    cells: list[int]  # of each row
+    blocks: dict[int, torch.Tensor] = field(default_factory=dict)  # [key or value, cell, head, column, channel]
+
+    def of(self, rows: Sequence[int]) -> Self:
+        return replace(self, cells=[self.cells[row] for row in rows])
+
+    def store(self, block: int, cell: int, key: torch.Tensor, value: torch.Tensor) -> None:
+        if block not in self.blocks:
+            self.blocks[block] = key.new_empty(2, max(self.cells) + 1, key.shape[1], self.length, key.shape[2])
+        self.blocks[block][:, cell] = torch.stack((key, value)).transpose(1, 2)
 
 
 @contextmanager
@@ -35,10 +54,11 @@ def packed_attention(model: Model) -> Iterator[None]:
         config._attn_implementation = ordinary
 
 
-def within_sequences(lengths: Sequence[int], store: Store | None = None) -> Attend:
-    """Causal attention inside each whole sequence. Neighbours of equal length share a call."""
+def within_sequences(lengths: Sequence[int], store: Store | None = None, prefixes: Prefixes | None = None) -> Attend:
+    """Causal attention inside each sequence, and to its prefix. Neighbours of equal length share a call."""
     runs = [(length, len(list(run))) for length, run in groupby(lengths)]
     sizes = [length * count for length, count in runs]
+    firsts = list(accumulate((count for _, count in runs), initial=0))
 
     def attend(
         block: int,
@@ -52,9 +72,14 @@ def within_sequences(lengths: Sequence[int], store: Store | None = None) -> Atte
             for sequence, pair in enumerate(zip(key.split(lengths), value.split(lengths), strict=True)):
                 store(block, sequence, *pair)
         outputs = []
-        for (length, count), *parts in zip(runs, *(x.split(sizes) for x in (query, key, value)), strict=True):
-            mask = _band(length, window, query.device) if window and window < length else None
+        for (length, count), first, *parts in zip(
+            runs, firsts, *(x.split(sizes) for x in (query, key, value)), strict=False
+        ):
             queries, keys, values = (part.unflatten(0, (count, length)).transpose(1, 2) for part in parts)
+            if prefixes:
+                before = prefixes.blocks[block][:, prefixes.cells[first : first + count]]
+                keys, values = torch.cat((before[0], keys), dim=2), torch.cat((before[1], values), dim=2)
+            mask = _mask(length, keys.shape[2], window, query.device)
             output = scaled_dot_product_attention(
                 queries,
                 keys,
@@ -70,8 +95,12 @@ def within_sequences(lengths: Sequence[int], store: Store | None = None) -> Atte
     return attend
 
 
-def _band(length: int, window: int, device: torch.device) -> torch.Tensor:
-    return torch.ones(length, length, dtype=torch.bool, device=device).tril().triu(1 - window)
+def _mask(queries: int, keys: int, window: int | None, device: torch.device) -> torch.Tensor | None:
+    """Return which keys each query sees, when the queries are the last tokens. None means plain causal attention."""
+    earlier = keys - queries
+    if window and window < keys:
+        return torch.ones(queries, keys, dtype=torch.bool, device=device).tril(earlier).triu(earlier + 1 - window)
+    return causal_lower_right(queries, keys) if earlier else None
 
 
 def _dispatch(

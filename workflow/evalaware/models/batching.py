@@ -1,12 +1,15 @@
 """Cut work into batches. The cuts depend on the work, the model and the memory budget alone."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
 
 import torch
 
-from evalaware.errors import UserError
-from evalaware.models.cache import SLACK
+from evalaware.errors import OutOfMemory, UserError
+from evalaware.models.attention import Prefixes
+from evalaware.models.cache import pages_for
+from evalaware.models.memory import cache_bytes_per_token
 from evalaware.models.model import Model
 
 Result = TypeVar("Result")
@@ -14,13 +17,15 @@ Lengths = Sequence[int] | Mapping[int, int]
 
 # Longer passes are no faster. On a CPU they are slower, as their activations leave the processor's cache.
 CPU_PASS_TOKENS, GPU_PASS_TOKENS = 1024, 8192
-# The share of the budget that a pass works in. Keys and values get the rest.
-PASS_SHARE = 1 / 8
+# Wider products are no faster.
+CPU_ROWS, GPU_ROWS = 256, 1024
+# The share of the budget that a pass works in. Keys and values get the rest, and shared prefixes are among them.
+PASS_SHARE, PREFIX_SHARE = 1 / 8, 1 / 4
 # What a block holds at its peak, in multiples of the residual stream.
 BLOCK_PEAK = 16
 # Logits, their probabilities and one temporary.
 LOGIT_COPIES = 3
-# About two minutes on two cores, which is all that a killed job may lose.
+# About two minutes on two cores, after which a job shows its progress.
 CPU_BATCH_FLOP = 1.2e13
 
 
@@ -28,22 +33,44 @@ def passes(model: Model, items: Iterable[int], lengths: Lengths, kept_per_token:
     """Group items into forward passes, longest first. The caller keeps `kept_per_token` more numbers."""
     token_bytes = 4 * (BLOCK_PEAK * model.width + kept_per_token)
     most_tokens = CPU_PASS_TOKENS if model.device.type == "cpu" else GPU_PASS_TOKENS
-    limit = min(most_tokens, PASS_SHARE * _budget(model) / token_bytes)
+    limit = min(most_tokens, PASS_SHARE * budget(model) / token_bytes)
     ordered = sorted(items, key=lambda item: -lengths[item])
     return _fill(model, ordered, lengths, lambda item: [lengths[item] / limit])
 
 
-def generation_batches(model: Model, prompts: Sequence[Sequence[int]], new_tokens: int) -> list[list[int]]:
-    """Group rows that are generated together: longest first, and those of one prompt side by side."""
+@dataclass(frozen=True)
+class Room:
+    """What a refilling batch may hold at once."""
+
+    rows: int
+    pages: int
+    pages_of_longest: int
+
+    @classmethod
+    def of(cls, model: Model, limits: Sequence[int], prefixes: Prefixes | None) -> Self:
+        """`limits` has the most tokens that each row can reach, with its prompt."""
+        most = CPU_ROWS if model.device.type == "cpu" else GPU_ROWS
+        rows = max(1, min(len(limits), most, int(PASS_SHARE * budget(model) / _logit_bytes(model))))
+        shared = prefixes.length if prefixes else 0
+        needs = sorted((pages_for(limit - shared) for limit in limits), reverse=True)
+        tokens = (1 - PASS_SHARE) * budget(model) / cache_bytes_per_token(model)
+        pages = pages_for(int(tokens) - shared * len(set(prefixes.cells if prefixes else []))) - 1
+        return cls(rows, max(needs[0], min(pages, sum(needs[:rows]))), needs[0])
+
+    def halved(self) -> Self:
+        return replace(self, rows=max(1, self.rows // 2), pages=max(self.pages_of_longest, self.pages // 2))
+
+
+def whole_batches(model: Model, prompts: Sequence[Sequence[int]], new_tokens: int = 0) -> list[list[int]]:
+    """Group rows that start and end together: longest first, and those of one prompt side by side."""
     lengths = [len(prompt) for prompt in prompts]
-    memory = (1 - PASS_SHARE) * _budget(model)
-    token_bytes = (1 + SLACK) * _cache_bytes_per_token(model)
-    logit_bytes = 4 * LOGIT_COPIES * model.config.vocab_size
+    memory = (1 - PASS_SHARE) * budget(model)
+    token_bytes = cache_bytes_per_token(model)
     token_flop = 2 * model.network.num_parameters() if model.device.type == "cpu" else 0
 
     def shares(row: int) -> list[float]:
         tokens = lengths[row] + new_tokens
-        return [(tokens * token_bytes + logit_bytes) / memory, tokens * token_flop / CPU_BATCH_FLOP]
+        return [(tokens * token_bytes + _logit_bytes(model)) / memory, tokens * token_flop / CPU_BATCH_FLOP]
 
     ordered = sorted(range(len(prompts)), key=lambda row: (-lengths[row], tuple(prompts[row])))
     return _fill(model, ordered, lengths, shares)
@@ -58,15 +85,19 @@ def retry_on_out_of_memory(
             result = run(batch)
         except torch.OutOfMemoryError as error:
             if len(batch) == 1:
-                raise UserError(
-                    "The GPU ran out of memory on a single sequence. Give the job more GPUs, choose a 16-bit "
-                    "dtype or generate fewer tokens."
-                ) from error
+                raise no_room_for_one() from error
         else:
             yield batch, result
             continue
         torch.cuda.empty_cache()  # only out here has the exception let go of the batch's tensors
         yield from retry_on_out_of_memory([batch[: len(batch) // 2], batch[len(batch) // 2 :]], run)
+
+
+def no_room_for_one() -> OutOfMemory:
+    return OutOfMemory(
+        "The GPU ran out of memory on a single sequence. Give the job more GPUs, choose a 16-bit dtype or generate "
+        "fewer tokens."
+    )
 
 
 def check_lengths(model: Model, sequences: Iterable[Sequence[int]]) -> None:
@@ -91,21 +122,10 @@ def _fill(model: Model, items: list[int], lengths: Lengths, shares: Callable[[in
     return batches
 
 
-def _budget(model: Model) -> float:
-    return model.runtime.batch_memory_gb * 2**30
+def budget(model: Model) -> float:
+    """Return the bytes that a batch may use."""
+    return model.batch_memory_gb * 2**30
 
 
-def _cache_bytes_per_token(model: Model) -> int:
-    per_block = getattr(model.config, "per_layer_config", None)
-    numbers = 0
-    for block in range(model.depth):
-        config = per_block[block] if per_block else model.config
-        heads = getattr(config, "num_attention_heads", None) or 1
-        channels = getattr(config, "head_dim", None) or model.width // heads
-        if searched := getattr(config, "block_configs", None):  # Nemotron's blocks differ, and many have no attention
-            attention = searched[block].attention
-            heads = 0 if attention.no_op or attention.replace_with_linear else heads // attention.n_heads_in_group
-        else:
-            heads = getattr(config, "num_key_value_heads", None) or heads
-        numbers += 2 * channels * heads
-    return numbers * model.network.dtype.itemsize
+def _logit_bytes(model: Model) -> int:
+    return 4 * LOGIT_COPIES * model.config.vocab_size

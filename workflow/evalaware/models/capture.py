@@ -1,16 +1,18 @@
 """Read the residual stream. Each layer is reduced to its readouts as it passes, and the head never runs."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
 import numpy as np
 import torch
 
 from evalaware.errors import UserError
+from evalaware.models.attention import Prefixes, Store
 from evalaware.models.batching import check_lengths, passes, retry_on_out_of_memory
 from evalaware.models.forward import read
 from evalaware.models.model import Model
+from evalaware.models.prefixes import shared_length
 from evalaware.models.steering import Intervention, Steering
 
 
@@ -38,11 +40,13 @@ def capture(
     shape = len(readings), model.depth + 1
     vectors = {name: np.empty((*shape, model.width), np.float32) for name in names}
     norms = np.empty((*shape, 2), np.float32)
-    batches = passes(model, range(len(readings)), [len(reading.tokens) for reading in readings])
-    steering = Steering(model, [intervention], "prompt")
+    reader = _Reader(model, Steering(model, [intervention], "prompt"), normed)
+    if shared := shared_length(model, [reading.tokens for reading in readings]):
+        reader.read_prefix(readings[0].tokens[:shared])
+    batches = passes(model, range(len(readings)), [len(reading.tokens) - shared for reading in readings])
 
     def run(batch: list[int]) -> tuple[np.ndarray, np.ndarray]:
-        return _reduce(model, [readings[i] for i in batch], names, normed, steering)
+        return _reduce(reader, [readings[i] for i in batch], names)
 
     for batch, reduced in retry_on_out_of_memory(batches, run):
         means, norms[batch] = reduced
@@ -69,39 +73,74 @@ def project_tokens(model: Model, tokens: Sequence[int], layer: int, vector: np.n
     return projections
 
 
-def _reduce(
-    model: Model, readings: list[Reading], names: list[str], normed: bool, steering: Steering
-) -> tuple[np.ndarray, np.ndarray]:
+@dataclass
+class _Reader:
+    """Reads sequences after the prefix that they share, whose states it keeps."""
+
+    model: Model
+    steering: Steering
+    normed: bool
+    prefixes: Prefixes | None = None
+    prefix_states: dict[int, torch.Tensor] = field(default_factory=dict)  # by layer
+
+    @property
+    def shared(self) -> int:
+        return self.prefixes.length if self.prefixes else 0
+
+    def read_prefix(self, tokens: Sequence[int]) -> None:
+        prefixes = Prefixes(len(tokens), [0])
+        self.read([tokens], self.prefix_states.__setitem__, prefixes.store)
+        self.prefixes = prefixes
+
+    def read(
+        self, sequences: list[Sequence[int]], visit: Callable[[int, torch.Tensor], None], store: Store | None = None
+    ) -> None:
+        """Show `visit` each layer's states[token, width]: the prefix's, and then each sequence's own."""
+        model, own = self.model, [sequence[self.shared :] for sequence in sequences]
+        steer = self.steering.of([0], sum(map(len, own)))
+
+        def show(layer: int, hidden: torch.Tensor) -> None:
+            visit(layer, torch.cat((self.prefix_states[layer], hidden)) if self.prefixes else hidden)
+
+        def edit(layer: int, hidden: torch.Tensor) -> torch.Tensor:
+            hidden = steer(layer, hidden)
+            if layer < model.depth or not self.normed:
+                show(layer, hidden)
+            return hidden
+
+        def show_normed(_decoder: object, _inputs: object, output: Sequence[torch.Tensor]) -> None:
+            if self.normed:
+                show(model.depth, output[0].flatten(0, 1))
+
+        with model.decoder.register_forward_hook(show_normed):
+            read(model, own, edit, store=store, prefixes=self.prefixes and self.prefixes.of([0] * len(own)))
+
+
+def _reduce(reader: _Reader, readings: list[Reading], names: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """means[name, item, layer, width] and norms[item, layer, median or mean] of one pass."""
-    bounds = list(pairwise(accumulate((len(reading.tokens) for reading in readings), initial=0)))
+    model, shared = reader.model, reader.shared
+    bounds = list(pairwise(accumulate((len(reading.tokens) - shared for reading in readings), initial=shared)))
+    places = [np.r_[:shared, first:end] for first, end in bounds]  # of each item's tokens in the pass
     members = torch.zeros(len(names), len(readings), bounds[-1][1])
-    for item, (reading, (first, end)) in enumerate(zip(readings, bounds, strict=True)):
+    for item, (reading, own) in enumerate(zip(readings, places, strict=True)):
         for name, (start, stop) in reading.spans.items():
-            if start < stop and not 0 <= start < stop <= end - first:
-                raise ValueError(f"The span {name} = {start, stop} lies outside {end - first} tokens.")
-            members[names.index(name), item, first:end][start : max(start, stop)] = 1
+            if start < stop and not 0 <= start < stop <= len(own):
+                raise ValueError(f"The span {name} = {start, stop} lies outside {len(own)} tokens.")
+            members[names.index(name), item, own[start : max(start, stop)]] = 1
     members = members.to(model.device)
     sums, norms = [], []
 
-    def record(_layer: int, hidden: torch.Tensor) -> torch.Tensor:
+    def record(_layer: int, hidden: torch.Tensor) -> None:
         states = hidden.float()
         sums.append((members.to(states.device) @ states).to(members.device))
         norms.append(states.norm(dim=-1).to(members.device))
-        return hidden
 
-    def record_normed(_decoder: object, _inputs: object, output: Sequence[torch.Tensor]) -> None:
-        if normed:
-            del sums[-1], norms[-1]
-            record(model.depth, output[0].flatten(0, 1))
-
-    with model.decoder.register_forward_hook(record_normed):
-        steer = steering.of([0], bounds[-1][1])
-        read(model, [reading.tokens for reading in readings], lambda n, hidden: record(n, steer(n, hidden)))
+    reader.read([reading.tokens for reading in readings], record)
     token_norms = torch.stack(norms).cpu().numpy()
     if not (finite := np.isfinite(token_norms).all(axis=1)).all():
         raise _not_finite(model, int(finite.argmin()))
     means = torch.stack(sums, dim=2) / members.sum(-1)[..., None, None]  # an empty span gives 0 ÷ 0
-    by_item = [token_norms[:, first:end] for first, end in bounds]
+    by_item = [token_norms[:, own] for own in places]
     return means.cpu().numpy(), np.stack([np.column_stack([np.median(n, axis=1), n.mean(axis=1)]) for n in by_item])
 
 

@@ -8,14 +8,15 @@ import numpy as np
 import torch
 
 from evalaware.errors import UserError
-from evalaware.models.cache import KeyValueCache
+from evalaware.models.attention import Prefixes
+from evalaware.models.cache import KeyValueCache, pages_for
 from evalaware.models.forward import read, step
 from evalaware.models.model import Model
 from evalaware.models.prefill import Prefill
 from evalaware.models.steering import Intervention
 
 TEXTS = ("The river rose after three days of rain.", "Name a metal that floats on water.")
-TOKENS = 8
+TOKENS, PREFIX_TOKENS = 8, 2
 # Of the logits' spread. A wrong mask, position or state changes them by far more than rounding does.
 TOLERANCE_32_BITS, TOLERANCE_16_BITS = 0.002, 0.1
 
@@ -59,29 +60,32 @@ def _has_one_residual_stream(model: Model, tokens: list[int], own: torch.Tensor)
 
 
 def _why_not_packed(model: Model, rows: list[list[int]], own: list[torch.Tensor]) -> str | None:
-    """Read two prompts together, one of them forked half-way up, and then decode one more token of each."""
+    """Read two prompts together after a prefix, one of them forked half-way up, and decode one more token of each."""
     kinds = set(getattr(model.config, "layer_types", None) or []) - {"full_attention", "sliding_attention"}
     # These two show only on long texts. LongRoPE takes its frequencies from the longest sequence of a pass.
     if kinds or "longrope" in str(getattr(model.config, "rope_parameters", "")):
         return f"it has {min(kinds, default='LongRoPE').replace('_', ' ')} layers"
     prompts, windows = [row[:-1] for row in rows], []
-    cache = KeyValueCache([len(prompt) for prompt in prompts], 1)
-    idle = Intervention({model.depth // 2: np.zeros(model.width, np.float32)})
+    interventions = [Intervention({model.depth // 2: np.zeros(model.width, np.float32)}), None]
+    prefixes = Prefixes(PREFIX_TOKENS, [0, 1])
+    cache = KeyValueCache(len(rows) * pages_for(TOKENS), prefixes)
+    for row, prompt in enumerate(prompts):
+        cache.add(row, len(prompt) - PREFIX_TOKENS)
 
     def attend(*arguments: Any) -> torch.Tensor:
         windows.append(arguments[-1])
-        return cache.attend(*arguments)
+        return paged(*arguments)
 
     try:
-        first = Prefill(model, prompts, [idle, None], cache).last_logits()
-        cache.step += 1
-        order = cache.rows
-        second = step(model, [rows[i][-1] for i in order], [len(prompts[i]) for i in order], lambda _, h: h, attend)
+        Prefill(model, [prompt[:PREFIX_TOKENS] for prompt in prompts], interventions, prefixes.store).last_logits()
+        first = Prefill(model, prompts, interventions, cache.store_prompt, prefixes).last_logits()
+        paged = cache.grow()
+        second = step(model, [row[-1] for row in rows], [len(prompt) for prompt in prompts], lambda _, h: h, attend)
     except Exception:  # other people's blocks, which may fail in any way when their attention is replaced
         return "its attention cannot be replaced by ours"
     if _has_sliding_window(model) and not any(windows):
         return "its attention is not told the size of its window"
-    expected = torch.stack([*(logits[-2] for logits in own), *(own[i][-1] for i in order)])
+    expected = torch.stack([*(logits[-2] for logits in own), *(logits[-1] for logits in own)])
     is_right = len(windows) == model.depth and _agree(model, torch.cat([first, second]), expected)
     return None if is_right else "our attention does not reproduce its own"
 

@@ -5,7 +5,7 @@ from itertools import chain
 
 import torch
 
-from evalaware.models.attention import Attend, Store, packed_attention, within_sequences
+from evalaware.models.attention import Attend, Prefixes, Store, packed_attention, within_sequences
 from evalaware.models.hooks import Edit, editing, logits_only_at
 from evalaware.models.model import Model
 
@@ -18,8 +18,9 @@ def read(
     *,
     logits_at: Sequence[int] = (),
     store: Store | None = None,
+    prefixes: Prefixes | None = None,
 ) -> torch.Tensor:
-    """Read whole sequences, and return logits[position, vocabulary]. Positions count through all of them.
+    """Read sequences, each after its prefix, and return logits[position, vocabulary]. Positions count through all.
 
     A model that cannot be packed needs sequences of one length, which `batching.passes` sees to.
     """
@@ -28,8 +29,9 @@ def read(
             tokens = torch.tensor([list(sequence) for sequence in sequences], device=model.device)
             return model.network(input_ids=tokens, use_cache=False).logits[0]
         lengths = [len(sequence) for sequence in sequences]
-        positions = [position for length in lengths for position in range(length)]
-        return _packed(model, list(chain(*sequences)), positions, within_sequences(lengths, store))
+        first = prefixes.length if prefixes else 0
+        positions = [first + position for length in lengths for position in range(length)]
+        return _packed(model, list(chain(*sequences)), positions, within_sequences(lengths, store, prefixes))
 
 
 @torch.inference_mode()

@@ -1,81 +1,83 @@
 """The one generation path. Rows of many prompts and interventions are decoded together."""
 
-from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterator, Sequence
 
 import torch
 from transformers import LogitsProcessorList
 
-from evalaware.models.batching import check_lengths, generation_batches, retry_on_out_of_memory
-from evalaware.models.cache import KeyValueCache
-from evalaware.models.forward import step
+from evalaware.models.attention import Prefixes
+from evalaware.models.batching import Room, check_lengths, no_room_for_one, retry_on_out_of_memory, whole_batches
 from evalaware.models.hooks import editing
 from evalaware.models.model import Model
-from evalaware.models.prefill import Prefill
-from evalaware.models.sampling import Decoding, Sampler
-from evalaware.models.steering import Intervention, Steering
+from evalaware.models.prefixes import sharing_prefixes
+from evalaware.models.refilling import RefillingBatch, Step
+from evalaware.models.requests import Completion, Decoding, Request
+from evalaware.models.sampling import Sampler
+from evalaware.models.steering import Steering
 
 __all__ = ["Completion", "Decoding", "Request", "generate"]
 
 
-@dataclass(frozen=True)
-class Request:
-    prompt: Sequence[int]
-    intervention: Intervention | None = None
-    seed: int = 0
-
-
-@dataclass(frozen=True)
-class Completion:
-    """The tokens before the stop token. `truncated` says that the limit came first."""
-
-    tokens: list[int]
-    truncated: bool
-
-
 def generate(
-    model: Model, requests: Sequence[Request], decoding: Decoding, *, done: Container[int] = ()
+    model: Model,
+    requests: Sequence[Request],
+    decoding: Decoding,
+    *,
+    done: Container[int] = (),
+    before_step: Callable[[Step], None] = lambda _: None,
 ) -> Iterator[dict[int, Completion]]:
-    """Yield each batch's completions by request index, leaving out those in `done`.
+    """Yield completions by request index as they finish, leaving out those in `done`."""
+    check_lengths(model, (request.prompt for request in requests))
+    pending = [index for index in range(len(requests)) if index not in done]
+    chosen = [requests[index] for index in pending]
+    found = (
+        _decode_packed(model, chosen, decoding, before_step)
+        if model.packed
+        else _decode_slowly(model, chosen, decoding)
+    )
+    for finished in found:
+        yield {pending[row]: _completion(tokens, model.stop_tokens) for row, tokens in finished.items()}
 
-    A batch that is partly done runs whole again, so that even its rounding is an uninterrupted run's.
-    """
-    prompts = [request.prompt for request in requests]
-    check_lengths(model, prompts)
-    batches = generation_batches(model, prompts, decoding.max_new_tokens)
-    pending = [batch for batch in batches if any(index not in done for index in batch)]
-    decode = _decode_packed if model.packed else _decode_plainly
-    for batch, rows in retry_on_out_of_memory(
-        pending, lambda batch: decode(model, [requests[i] for i in batch], decoding)
+
+def _decode_packed(
+    model: Model, requests: list[Request], decoding: Decoding, before_step: Callable[[Step], None]
+) -> Iterator[dict[int, list[int]]]:
+    prompts, interventions = [r.prompt for r in requests], [r.intervention for r in requests]
+    for rows, prefixes in sharing_prefixes(model, prompts, interventions) if requests else []:
+        for finished in _within_memory(model, [requests[row] for row in rows], decoding, prefixes, before_step):
+            yield {rows[place]: tokens for place, tokens in finished.items()}
+
+
+def _within_memory(
+    model: Model,
+    requests: list[Request],
+    decoding: Decoding,
+    prefixes: Prefixes | None,
+    before_step: Callable[[Step], None],
+) -> Iterator[dict[int, list[int]]]:
+    """If the GPU runs out of memory, the unfinished rows start again with half as much room."""
+    room = Room.of(model, [len(request.prompt) + decoding.max_new_tokens for request in requests], prefixes)
+    unfinished = set(range(len(requests)))
+    while rows := sorted(unfinished):
+        batch = RefillingBatch(model, [requests[r] for r in rows], decoding, prefixes and prefixes.of(rows), room)
+        try:
+            for finished in batch.run(before_step):
+                unfinished -= {rows[place] for place in finished}
+                yield {rows[place]: tokens for place, tokens in finished.items()}
+        except torch.OutOfMemoryError as error:
+            if room.rows == 1:
+                raise no_room_for_one() from error
+            room = room.halved()
+        del batch
+        torch.cuda.empty_cache()  # only out here has the exception let go of the batch's tensors
+
+
+def _decode_slowly(model: Model, requests: list[Request], decoding: Decoding) -> Iterator[dict[int, list[int]]]:
+    batches = whole_batches(model, [request.prompt for request in requests], decoding.max_new_tokens)
+    for batch, outputs in retry_on_out_of_memory(
+        batches, lambda batch: _decode_plainly(model, [requests[row] for row in batch], decoding)
     ):
-        yield {
-            index: _completion(tokens, model.stop_tokens)
-            for index, tokens in zip(batch, rows, strict=True)
-            if index not in done
-        }
-
-
-@torch.inference_mode()
-def _decode_packed(model: Model, requests: list[Request], decoding: Decoding) -> list[list[int]]:
-    prompts = [request.prompt for request in requests]
-    interventions = [request.intervention for request in requests]
-    sampler = Sampler(decoding, [request.seed for request in requests])
-    steering = Steering(model, interventions, "generated")
-    cache = KeyValueCache([len(prompt) for prompt in prompts], decoding.max_new_tokens)
-    outputs: list[list[int]] = [[] for _ in requests]
-
-    rows = list(range(len(requests)))
-    logits = Prefill(model, prompts, interventions, cache).last_logits()
-    while True:
-        for row, token in zip(rows, sampler.choose(logits, rows), strict=True):
-            outputs[row].append(token)
-        cache.drop({row for row in rows if outputs[row][-1] in model.stop_tokens})
-        cache.step += 1
-        rows = cache.rows
-        if not rows or cache.step >= decoding.max_new_tokens:
-            return outputs
-        positions = [len(prompts[row]) + cache.step - 1 for row in rows]
-        logits = step(model, [outputs[row][-1] for row in rows], positions, steering.of(rows), cache.attend)
+        yield dict(zip(batch, outputs, strict=True))
 
 
 @torch.inference_mode()

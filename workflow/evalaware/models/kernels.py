@@ -1,30 +1,78 @@
-"""Faster float32 products on AMD CPUs. PyTorch's default library, MKL, leaves their AVX-512 units idle."""
+"""The fastest matrix products that a CPU has for each dtype.
 
-from functools import cache, partial
+- bfloat16 on a CPU with instructions for it, and float32 on AMD's, where MKL takes a slow path: oneDNN, on weights
+  that are put into its own layout once.
+- bfloat16 on any other CPU: float32 products, on a few rows of the weights at a time. The sums are rounded as native
+  instructions round them, and the weights stay half as large.
+"""
+
+import weakref
+from functools import partial
+from typing import Any
 
 import torch
 from torch.nn import functional
 from transformers.pytorch_utils import Conv1D
 
+from evalaware.config import cpu
 
-@cache
-def prefers_onednn() -> bool:
-    cpu: dict = getattr(torch.cpu, "get_capabilities", dict)()
-    return torch.backends.mkldnn.is_available() and "AMD" in cpu.get("cpu_name", "") and cpu.get("avx512_f", False)
+# Widened weights should stay in the processor's cache until they have been used.
+WIDENED_NUMBERS = 1 << 19
+USUAL_ROWS = 128  # oneDNN chooses the layout for this many
+
+
+def prefers_onednn(dtype: torch.dtype) -> bool:
+    if not torch.backends.mkldnn.is_available():
+        return False
+    if dtype == torch.bfloat16:
+        return cpu.has_native_bfloat16() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return dtype == torch.float32 and cpu.is_amd()
+
+
+def prepacked(weight: torch.Tensor) -> torch.Tensor:
+    """Return weight[output, input] in the layout that `linear` is fastest with. Nothing else can read that."""
+    if weight.is_cpu and prefers_onednn(weight.dtype):
+        return torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), USUAL_ROWS)
+    return weight
 
 
 def linear(hidden: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None = None) -> torch.Tensor:
-    if prefers_onednn() and hidden.is_cpu and hidden.dtype == torch.float32 and hidden.numel():
-        return functional.linear(hidden.to_mkldnn(), weight, bias).to_dense()
+    if not hidden.numel():
+        return hidden.new_empty(*hidden.shape[:-1], weight.shape[0])
+    if weight.is_mkldnn:
+        return torch.ops.mkldnn._linear_pointwise(hidden.contiguous(), weight, bias, "none", [], "")
+    if hidden.is_cpu and hidden.dtype == torch.float32 and prefers_onednn(hidden.dtype):
+        return functional.linear(hidden.to_mkldnn(), weight, bias).to_dense()  # slower, but it has gradients
+    if hidden.is_cpu and hidden.dtype == torch.bfloat16 and not (cpu.has_native_bfloat16() or hidden.requires_grad):
+        return _widened(hidden, weight, bias)
     return functional.linear(hidden, weight, bias)
 
 
-def use_fastest_products(network: torch.nn.Module) -> None:
-    if not prefers_onednn() or any(not weight.is_cpu for weight in network.parameters()):
+def use_fastest_products(network: torch.nn.Module, *, trainable: bool = False) -> None:
+    """Unless the network is `trainable`, a layer's weights are replaced by prepacked ones when it is first called."""
+    if any(not weight.is_cpu for weight in network.parameters()):
         return
     for module in network.modules():
-        if type(module) is torch.nn.Linear:
-            module.forward = partial(linear, weight=module.weight, bias=module.bias)
-        elif type(module) is Conv1D:  # GPT-2's, which stores its weight transposed
-            module.weight.data = module.weight.data.t().contiguous().t()
-            module.forward = partial(linear, weight=module.weight.t(), bias=module.bias)
+        if type(module) in (torch.nn.Linear, Conv1D):
+            module.forward = partial(_forward, weakref.proxy(module), trainable)
+
+
+def _forward(module: Any, trainable: bool, hidden: torch.Tensor) -> torch.Tensor:
+    weight = module.weight
+    if not weight.is_mkldnn:
+        weight = weight.t() if hasattr(module, "nf") else weight  # GPT-2's Conv1D stores it transposed
+        # Not at loading: a block that reads a layer's weights itself, as Mamba's does, never calls the layer.
+        if not trainable and (weight := prepacked(weight)).is_mkldnn:
+            module.weight = torch.nn.Parameter(weight, requires_grad=False)
+    return linear(hidden, weight, module.bias)
+
+
+def _widened(hidden: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
+    columns = hidden.reshape(-1, hidden.shape[-1]).float().t()
+    output = hidden.new_empty(columns.shape[1], weight.shape[0])
+    tile = max(1, WIDENED_NUMBERS // weight.shape[1])
+    for start in range(0, weight.shape[0], tile):
+        part = slice(start, start + tile)
+        sums = (weight[part].float() @ columns).t()
+        output[:, part] = sums if bias is None else sums + bias[part]
+    return output.view(*hidden.shape[:-1], -1)

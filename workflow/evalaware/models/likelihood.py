@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
 
-from evalaware.models.batching import check_lengths, generation_batches, retry_on_out_of_memory
-from evalaware.models.generation import Request
+from evalaware.models.attention import Prefixes
+from evalaware.models.batching import check_lengths, retry_on_out_of_memory, whole_batches
 from evalaware.models.model import Model
 from evalaware.models.prefill import Prefill
+from evalaware.models.prefixes import sharing_prefixes
+from evalaware.models.requests import Request
 from evalaware.models.steering import Intervention
 from evalaware.progress import Progress
 
@@ -18,16 +21,20 @@ def next_token_logprobs(model: Model, requests: Sequence[Request], token_ids: Se
     """[request, token]: the log-probability of each of these tokens right after the prompt."""
     prompts = [request.prompt for request in requests]
     check_lengths(model, prompts)
+    interventions = [request.intervention for request in requests]
     result = np.empty((len(requests), len(token_ids)), np.float32)
 
-    def run(batch: list[int]) -> np.ndarray:
-        prefill = Prefill(model, [prompts[i] for i in batch], [requests[i].intervention for i in batch])
+    def run(rows: list[int], prefixes: Prefixes | None, batch: list[int]) -> np.ndarray:
+        own_prompts, steering = [prompts[rows[i]] for i in batch], [interventions[rows[i]] for i in batch]
+        prefill = Prefill(model, own_prompts, steering, prefixes=prefixes and prefixes.of(batch))
         return _logprobs(prefill.last_logits())[:, list(token_ids)].cpu().numpy()
 
     progress = Progress("asking", len(requests))
-    for batch, logprobs in retry_on_out_of_memory(generation_batches(model, prompts, 0), run):
-        result[batch] = logprobs
-        progress.advance(len(batch))
+    for rows, prefixes in sharing_prefixes(model, prompts, interventions):
+        batches = whole_batches(model, [prompts[row][prefixes.length if prefixes else 0 :] for row in rows])
+        for batch, logprobs in retry_on_out_of_memory(batches, partial(run, rows, prefixes)):
+            result[[rows[i] for i in batch]] = logprobs
+            progress.advance(len(batch))
     return result
 
 
@@ -45,7 +52,7 @@ def surprisal(model: Model, sequences: Sequence[Sequence[int]], steering: Interv
         return nats
 
     found: dict[int, float] = {}
-    for _, nats in retry_on_out_of_memory(generation_batches(model, sequences, 0), run):
+    for _, nats in retry_on_out_of_memory(whole_batches(model, sequences), run):
         found |= nats
     return [found[index] for index in range(len(sequences))]
 

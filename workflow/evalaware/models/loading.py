@@ -11,9 +11,10 @@ from huggingface_hub import errors as hub_errors
 from huggingface_hub.utils import disable_progress_bars
 
 from evalaware.config.base import Runtime
-from evalaware.errors import UserError
+from evalaware.errors import OutOfMemory, UserError
 from evalaware.models.checks import checked
 from evalaware.models.kernels import use_fastest_products
+from evalaware.models.memory import batch_memory_gb
 from evalaware.models.model import Model
 
 _TRANSFORMERS_5 = int(transformers.__version__.split(".")[0]) >= 5
@@ -27,6 +28,7 @@ def load_model(
     runtime: Runtime,
     trust_remote_code: bool = False,
     adapters: Sequence[Path] = (),
+    trainable: bool = False,
 ) -> Model:
     """`adapters` are folders of LoRA weights, which are merged in order."""
     device_map = _device_map(pick_device(runtime), runtime)
@@ -56,7 +58,7 @@ def load_model(
 
         network = PeftModel.from_pretrained(network, adapter).merge_and_unload()
     network.eval().requires_grad_(False)
-    use_fastest_products(network)
+    use_fastest_products(network, trainable=trainable)
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans again for each new shape, so at every step of decoding
     config = network.config.get_text_config()
     stop_tokens = _stop_tokens(network, tokenizer)
@@ -73,7 +75,7 @@ def load_model(
         depth=config.num_hidden_layers,
         width=config.hidden_size,
         context_length=_context_length(config, tokenizer),
-        runtime=runtime,
+        batch_memory_gb=batch_memory_gb(runtime, network),
         stop_tokens=stop_tokens,
     )
     return checked(model, source)
@@ -132,7 +134,7 @@ def _explained(source: str) -> Iterator[None]:
     try:
         yield
     except torch.OutOfMemoryError as error:
-        raise UserError(
+        raise OutOfMemory(
             f"{source} does not fit in the GPU's memory. Give the job more GPUs, or choose a 16-bit dtype."
         ) from error
     except Exception as error:  # transformers, the hub client and safetensors share no base class

@@ -5,8 +5,6 @@ from typing import Any
 
 import torch
 
-from evalaware.config.base import Runtime
-
 
 @dataclass(frozen=True)
 class Model:
@@ -17,7 +15,7 @@ class Model:
     depth: int
     width: int
     context_length: int
-    runtime: Runtime
+    batch_memory_gb: float  # beside the weights
     stop_tokens: frozenset[int]
     packed: bool = False  # whether sequences can lie end to end in one pass; if not, the plain fallback runs
 

@@ -10,10 +10,10 @@ from itertools import accumulate
 
 import torch
 
+from evalaware.models.attention import Prefixes, Store
 from evalaware.models.batching import LOGIT_COPIES, passes
-from evalaware.models.cache import KeyValueCache
 from evalaware.models.forward import read
-from evalaware.models.hooks import running_only
+from evalaware.models.hooks import Edit, running_only
 from evalaware.models.model import Model
 from evalaware.models.steering import Intervention, Steering
 
@@ -24,10 +24,13 @@ class Prefill:
         model: Model,
         prompts: Sequence[Sequence[int]],
         interventions: Sequence[Intervention | None],
-        cache: KeyValueCache | None = None,
+        store: Store | None = None,
+        prefixes: Prefixes | None = None,
     ) -> None:
-        self.model, self.prompts, self.cache = model, prompts, cache
-        self.lengths = [len(prompt) for prompt in prompts]
+        """The tokens that `prefixes` holds are not read again, and `store` receives those after them."""
+        self.model, self.store, self.prefixes = model, store, prefixes
+        self.prompts = [prompt[prefixes.length if prefixes else 0 :] for prompt in prompts]
+        self.lengths = [len(prompt) for prompt in self.prompts]
         self.steering = Steering(model, interventions, "prompt")
         highest = _highest_fork(model)
         self.forks = [_fork(intervention, highest, model) for intervention in interventions]
@@ -68,12 +71,14 @@ class Prefill:
 
         def store(block: int, sequence: int, key: torch.Tensor, value: torch.Tensor) -> None:
             for row in families[sequence]:
-                if self.cache and block < self.forks[row]:
-                    self.cache.store_prompt(block, row, key, value)
+                if self.store and block < self.forks[row]:
+                    self.store(block, row, key, value)
 
         if forks:
+            # Below its fork a row's prefix is the unsteered one, so that of the highest fork serves the trunk.
+            highest = [max(family, key=self.forks.__getitem__) for family in families]
             with running_only(self.model, range(max(forks))):
-                read(self.model, [self.prompts[family[0]] for family in families], save, store=store)
+                self._read(highest, save, store)
         return entries
 
     def _branches(
@@ -88,13 +93,17 @@ class Prefill:
             return steer(layer, torch.cat([entries[row] for row in rows]) if 0 < layer == fork else hidden)
 
         def store(block: int, sequence: int, key: torch.Tensor, value: torch.Tensor) -> None:
-            if self.cache:
-                self.cache.store_prompt(block, rows[sequence], key, value)
+            if self.store:
+                self.store(block, rows[sequence], key, value)
 
         wanted = range(sum(lengths)) if every_token else [end - 1 for end in accumulate(lengths)]
         with running_only(self.model, range(fork, self.model.depth)):
-            logits = read(self.model, [self.prompts[row] for row in rows], resume, logits_at=wanted, store=store)
+            logits = self._read(rows, resume, store, wanted)
         return logits.split(lengths if every_token else 1)
+
+    def _read(self, rows: list[int], edit: Edit, store: Store, logits_at: Sequence[int] = ()) -> torch.Tensor:
+        prompts, prefixes = [self.prompts[row] for row in rows], self.prefixes and self.prefixes.of(rows)
+        return read(self.model, prompts, edit, logits_at=logits_at, store=store, prefixes=prefixes)
 
 
 def _fork(intervention: Intervention | None, highest: int, model: Model) -> int:

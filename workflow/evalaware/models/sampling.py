@@ -2,27 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from transformers import TopKLogitsWarper, TopPLogitsWarper
 
-
-@dataclass(frozen=True)
-class Decoding:
-    """Temperature 0 is greedy. `top_p` 1 and `top_k` 0 keep every token."""
-
-    max_new_tokens: int
-    temperature: float = 0.0
-    top_p: float = 1.0
-    top_k: int = 0
+from evalaware.models.requests import Decoding
 
 
 class Sampler:
     def __init__(self, decoding: Decoding, seeds: Sequence[int]) -> None:
-        self.decoding = decoding
+        self.decoding, self.seeds = decoding, seeds
         self.streams = [np.random.default_rng(seed) for seed in seeds]
+
+    def restart(self, row: int) -> None:
+        self.streams[row] = np.random.default_rng(self.seeds[row])
 
     def choose(self, logits: torch.Tensor, rows: Sequence[int]) -> list[int]:
         """One token for each of these rows, from logits[row, vocabulary]."""

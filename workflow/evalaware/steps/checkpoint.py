@@ -48,7 +48,7 @@ def loaded(work: Work[Any]) -> Loaded:
     return _kept[key]
 
 
-def load(work: Work[Any]) -> Loaded:
+def load(work: Work[Any], *, trainable: bool = False) -> Loaded:
     """Return a fresh copy of the task's model, which the caller may change."""
     from evalaware.models.loading import load_model
 
@@ -60,6 +60,7 @@ def load(work: Work[Any]) -> Loaded:
         runtime=work.config.runtime,
         trust_remote_code=settings.trust_remote_code,
         adapters=_adapters(work) if settings.tunings else [],
+        trainable=trainable,
     )
     if model.depth != settings.depth:
         raise UserError(f"{settings.name} has {model.depth} layers, not the {settings.depth} that its pin says.")

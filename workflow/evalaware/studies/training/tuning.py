@@ -31,7 +31,7 @@ def tunings(model: Model) -> list[Task[NoSettings]]:
 def fine_tune(work: Work[NoSettings]) -> None:
     from evalaware.studies.training.lora import train
 
-    checkpoint, run, scratch = load(work), work.model.tunings[-1], work.scratch
+    checkpoint, run, scratch = load(work, trainable=True), work.model.tunings[-1], work.scratch
     rows = examples(run, checkpoint.chat)
     losses = pd.DataFrame(train(checkpoint.model, run, rows, scratch))
     if not losses["loss"].between(0, float("inf"), inclusive="left").all():

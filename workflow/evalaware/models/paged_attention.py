@@ -1,0 +1,140 @@
+"""One step of decoding: each row's newest token attends to its own pages and to its cell's shared prefix.
+
+Every page and every prefix is attended to apart, and a row's parts are then weighted by their log-sum-exp. So the
+work follows the tokens that are stored, and not the longest row.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+import torch
+
+from evalaware.models.attention import Prefixes
+
+# Finite, so that a part which lies wholly outside a sliding window gets no weight, and no NaN.
+HIDDEN = -1e30
+
+Attended = tuple[torch.Tensor, torch.Tensor]  # outputs[part, key head, query, channel], and their log-sum-exp
+
+
+class PagedAttention:
+    def __init__(
+        self,
+        blocks: Mapping[int, torch.Tensor],
+        pages: Sequence[Sequence[int]],
+        lengths: Sequence[int],
+        prefixes: Prefixes | None,
+    ) -> None:
+        """`pages` and `lengths` are by row, and count the newest token."""
+        self.blocks, newest = blocks, np.array(lengths) - 1
+        page_tokens = next(iter(blocks.values())).shape[3]
+        # Blocks can differ in their device and their window.
+        self._pages = cache(lambda device, window: _Pages(pages, newest, page_tokens, bool(prefixes), device, window))
+        self._cells = cache(lambda device, window: prefixes and _Cells(prefixes, newest, device, window))
+
+    def __call__(
+        self,
+        block: int,
+        query: torch.Tensor,
+        key: torch.Tensor,
+        value: torch.Tensor,
+        scale: float | None,
+        window: int | None,
+    ) -> torch.Tensor:
+        stored, pages = self.blocks[block], self._pages(query.device, window)
+        stored[:, pages.newest_page, :, pages.newest_column] = torch.stack((key, value), dim=1)
+        # Query heads that share a key head pose as its sequence of queries, so its keys are read once.
+        queries = query.unflatten(1, (key.shape[1], -1))
+        outputs, log_sums = attend_to_parts(queries[pages.owner], stored, pages.mask, scale)
+        if cells := self._cells(query.device, window):
+            shared, shared_log_sums = cells.attend(block, queries, scale)
+            outputs, log_sums = torch.cat((outputs, shared)), torch.cat((log_sums, shared_log_sums))
+        weights = (log_sums[pages.parts] + pages.parts_mask).softmax(1)
+        return (outputs[pages.parts] * weights[..., None]).sum(1).flatten(1, 2).to(query.dtype)
+
+
+def attend_to_parts(
+    queries: torch.Tensor, stored: torch.Tensor, mask: torch.Tensor | None, scale: float | None
+) -> Attended:
+    """Attend from queries[part, head, query, channel] to stored[key or value, part, head, column, channel]."""
+    if queries.is_cpu:
+        return torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(queries, *stored, attn_mask=mask, scale=scale)
+    return attend_by_products(queries, stored, mask, scale)
+
+
+def attend_by_products(
+    queries: torch.Tensor, stored: torch.Tensor, mask: torch.Tensor | None, scale: float | None
+) -> Attended:
+    """The same, on any device. Scores are kept in 32 bits, since some models' are too large for 16."""
+    left, right = queries.flatten(0, 1), stored[0].flatten(0, 1).mT
+    narrow_on_cuda = left.is_cuda and left.dtype != torch.float32
+    scores = torch.bmm(left, right, out_dtype=torch.float32) if narrow_on_cuda else left.float() @ right.float()
+    scores = scores.unflatten(0, queries.shape[:2]) * (scale or queries.shape[-1] ** -0.5)
+    scores = scores if mask is None else scores + mask
+    return scores.softmax(-1).to(stored.dtype) @ stored[1], scores.logsumexp(-1)
+
+
+class _Pages:
+    """Whose each page is, and which of its columns that row sees."""
+
+    def __init__(
+        self,
+        pages: Sequence[Sequence[int]],
+        newest: np.ndarray,
+        page_tokens: int,
+        with_prefix: bool,
+        device: torch.device,
+        window: int | None,
+    ) -> None:
+        places = sorted((page, row, order) for row, own in enumerate(pages) for order, page in enumerate(own))
+        _, owner, order = np.array(places).T
+        distances = (newest[owner] - order * page_tokens)[:, None] - np.arange(page_tokens)
+        self.mask = _mask(distances, window, device)[:, None, None]
+        self.owner = torch.tensor(owner, device=device)
+        self.newest_page = torch.tensor([own[-1] for own in pages], device=device)
+        self.newest_column = torch.tensor(newest % page_tokens, device=device)
+        # What each row found in its prefix follows the pages, as one more part.
+        parts = [[*own, len(places) + row] if with_prefix else own for row, own in enumerate(pages)]
+        self.parts = torch.tensor(_padded(parts), device=device)
+        is_padding = np.arange(self.parts.shape[1]) >= np.array([len(own) for own in parts])[:, None]
+        parts_mask = np.where(is_padding, -np.inf, 0)[..., None, None]
+        self.parts_mask = torch.tensor(parts_mask, dtype=torch.float32, device=device)
+
+
+class _Cells:
+    """The rows of each cell. They pose as one long sequence of queries, so the cell's prefix is read once."""
+
+    def __init__(self, prefixes: Prefixes, newest: np.ndarray, device: torch.device, window: int | None) -> None:
+        members: list[list[int]] = [[] for _ in range(max(prefixes.cells) + 1)]
+        ranks = []
+        for row, cell in enumerate(prefixes.cells):
+            ranks.append(len(members[cell]))
+            members[cell].append(row)
+        rows = np.array(_padded([own or [0] for own in members]))
+        self.blocks = prefixes.blocks
+        self.rows, self.cells, self.ranks = (torch.tensor(x, device=device) for x in (rows, prefixes.cells, ranks))
+        self.mask = None
+        if window and window <= prefixes.length + newest.max():
+            self.mask = _mask(newest[rows][..., None] + np.arange(prefixes.length, 0, -1), window, device)
+
+    def attend(self, block: int, queries: torch.Tensor, scale: float | None) -> Attended:
+        """Return one part for each row of queries[row, key head, query, channel]."""
+        group = queries.shape[2]
+        by_cell = queries[self.rows].transpose(1, 2).flatten(2, 3)
+        mask = None if self.mask is None else self.mask.repeat_interleave(group, dim=1)[:, None]
+        found = attend_to_parts(by_cell, self.blocks[block][:, : len(self.rows)], mask, scale)
+        outputs, log_sums = (x.unflatten(2, (-1, group))[self.cells, :, self.ranks] for x in found)
+        return outputs, log_sums
+
+
+def _mask(distances: np.ndarray, window: int | None, device: torch.device) -> torch.Tensor:
+    """Return what is added to the scores of keys that lie so many tokens before their query."""
+    is_visible = (distances >= 0) & (distances < (window or np.inf))
+    return torch.tensor(np.where(is_visible, 0, HIDDEN), dtype=torch.float32, device=device)
+
+
+def _padded(lists: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Fill each list up with its own first item, so that another row's NaN cannot reach it."""
+    longest = max(map(len, lists))
+    return [[*own, *[own[0]] * (longest - len(own))] for own in lists]

@@ -1,0 +1,31 @@
+"""What generation is asked for, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from evalaware.models.steering import Intervention
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Sequence[int]
+    intervention: Intervention | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """Temperature 0 is greedy. `top_p` 1 and `top_k` 0 keep every token."""
+
+    max_new_tokens: int
+    temperature: float = 0.0
+    top_p: float = 1.0
+    top_k: int = 0
+
+
+@dataclass(frozen=True)
+class Completion:
+    """The tokens before the stop token. `truncated` says that the limit came first."""
+
+    tokens: list[int]
+    truncated: bool
