@@ -5,11 +5,10 @@ import torch
 
 from evalaware import bench
 from evalaware.bench import baselines
-from evalaware.bench.meters import sweep_flop
+from evalaware.bench.meters import decoding_flop, reading_flop, timed_sweep
 from evalaware.bench.workload import Sweep, make_cells, make_prompts
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
-from evalaware.models.generation import Decoding, generate
 from evalaware.models.loading import load_model
 from tiny_models import save_tiny_model
 
@@ -47,15 +46,50 @@ def test_different_tokens_are_noticed(folder, capsys, monkeypatch):
     assert last_line(capsys, "--model", folder, "--only", "short")["identical"] < 0.9
 
 
-def test_useful_work_is_what_the_linear_layers_did(folder):
+@pytest.mark.parametrize("shared", [0, 20])
+def test_useful_work_is_what_the_linear_layers_did(folder, shared):
     model = load_model(folder, revision=None, dtype="float32", runtime=Runtime(device="cpu"))
-    prompts = make_prompts(model, 2)
-    sweep, flop = Sweep(prompts, make_cells(model, prompts), 5), []
+    prompts = [[7] * shared + [first, *prompt] for first, prompt in enumerate(make_prompts(model, 2))]
+    sweep, flop = Sweep(prompts, make_cells(model, prompts)[::5], 5), []
     for linear in model.network.modules():
         if isinstance(linear, torch.nn.Linear):
             linear.register_forward_hook(lambda own, _, out: flop.append(2 * own.in_features * out.numel()))
-    [batch] = generate(model, sweep.requests, Decoding(5))
-    assert sweep_flop(model, sweep, list(batch.values())) == sum(flop)
+    timed = timed_sweep(model, sweep)
+    unused = bool(shared) * len(sweep.cells) * 2 * model.width * model.config.vocab_size  # each prefix's logits
+    assert reading_flop(model, sweep) + decoding_flop(model, timed.completions) == sum(flop) - unused
+    assert len(timed.steps) == 4
+    assert 0 < timed.decoding_seconds < timed.cost.seconds
+
+
+def test_the_thinking_sweeps_give_rates_and_say_how_full_batches_were(folder, capsys):
+    parts = ["--only", "thinking", "uneven", "--thinking-tokens", "3", "--uneven-tokens", "40"]
+    figures = last_line(capsys, "--model", folder, *parts)
+    even, uneven = figures["thinking"], figures["uneven"]
+    assert even["read_tflops"] > 0
+    assert even["generate_tflops"] > 0
+    assert even["mean_fullness"] is None  # no row had to wait
+    assert 0 < uneven["least_fullness"] <= uneven["mean_fullness"]
+    assert uneven["length_quartiles"][0] < uneven["length_quartiles"][-1]
+
+
+def test_logits_differ_by_rounding_alone_and_by_more_in_16_bits(folder, capsys):
+    wide, narrow = (
+        last_line(capsys, "--model", folder, "--only", "rounding", "--dtype", dtype)["rounding"]
+        for dtype in ("float32", "bfloat16")
+    )
+    assert wide["evalaware"]["rows"] == wide["plain_in_one_batch"]["rows"] == 3
+    assert wide["evalaware"]["largest"] < 1e-4 * wide["spread"] < narrow["evalaware"]["largest"]
+
+
+@pytest.mark.parametrize(
+    ("part", "name", "cause"),
+    [("short", "a.gguf", "--only thinking"), ("thinking", "b.gguf", "no file"), ("thinking", "a.gguf", "PATH")],
+)
+def test_what_llama_cpp_lacks_is_named_before_anything_is_timed(tmp_path, monkeypatch, part, name, cause):
+    (tmp_path / "a.gguf").touch()
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(UserError, match=cause):
+        bench.main(["--model", "absent", "--only", part, "--gguf", str(tmp_path / name)])
 
 
 def test_a_bad_option_is_named():

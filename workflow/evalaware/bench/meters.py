@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+import numpy as np
 import psutil
 import torch
 
 from evalaware.bench.workload import Sweep
-from evalaware.models.generation import Completion
-from evalaware.models.kernels import linear
+from evalaware.models.generation import Completion, Decoding, generate
+from evalaware.models.kernels import linear, prepacked
 from evalaware.models.model import Model
+from evalaware.models.prefixes import shared_length
+from evalaware.models.refilling import Step
 
 SECONDS_BETWEEN_SAMPLES = 0.1
 CPU_SIDE, GPU_SIDE = 2048, 8192  # of the matrices that set the matrix-product rate
@@ -45,14 +48,38 @@ def measured(device: torch.device) -> Iterator[Cost]:
     cost.peak_gb = (torch.cuda.max_memory_allocated(device) if device.type == "cuda" else max(resident)) / 2**30
 
 
+@dataclass
+class TimedSweep:
+    completions: list[Completion]
+    cost: Cost
+    steps: list[Step]  # of decoding; the slow path tells of none
+    decoding_seconds: float
+
+
+def timed_sweep(model: Model, sweep: Sweep) -> TimedSweep:
+    """A step of decoding lasts until the network is next called for anything else, so sampling is part of it."""
+    found: dict[int, Completion] = {}
+    steps: list[Step] = []
+    passes: list[tuple[float, int]] = []  # when each began, and how many steps had been announced by then
+    hook = model.network.register_forward_pre_hook(lambda *_: passes.append((time.perf_counter(), len(steps))))
+    with hook, measured(model.device) as cost:
+        decoding = Decoding(sweep.new_tokens, sweep.temperature)
+        for finished in generate(model, sweep.requests, decoding, before_step=steps.append):
+            found |= finished
+    starts, counts = zip(*passes, strict=True)
+    seconds = np.diff(starts, append=time.perf_counter()) @ np.diff(counts, prepend=0)
+    return TimedSweep([found[row] for row in range(len(found))], cost, steps, float(seconds))
+
+
 def matrix_product_rate(model: Model, repeats: int = 10) -> float:
     """FLOP/s of large square products in the model's dtype, over several in a row."""
     side = CPU_SIDE if model.device.type == "cpu" else GPU_SIDE
     square = torch.randn(side, side, dtype=model.network.dtype, device=model.device)
-    linear(square, square)
+    weight = prepacked(square)
+    linear(square, weight)
     with measured(model.device) as cost:
         for _ in range(repeats):
-            linear(square, square)
+            linear(square, weight)
     return repeats * 2 * side**3 / cost.seconds
 
 
@@ -61,13 +88,23 @@ def block_flop(model: Model) -> float:
     return 2 * sum(weight.numel() for weight in model.blocks.parameters() if weight.ndim == 2) / model.depth
 
 
-def sweep_flop(model: Model, sweep: Sweep, completions: list[Completion]) -> float:
-    """The weight products that a sweep cannot do without. A shared lower layer counts once."""
+def reading_flop(model: Model, sweep: Sweep) -> float:
+    """The weight products that the prompts cannot do without. A shared prefix or lower layer counts once."""
     layers = [cell.layer for cell in sweep.cells]
-    prompt_blocks = max(layers) + sum(model.depth - layer for layer in layers)
-    chosen = sum(len(completion.tokens) + (not completion.truncated) for completion in completions)
-    blocks = prompt_blocks * sum(map(len, sweep.prompts)) + model.depth * (chosen - len(completions))
-    return blocks * block_flop(model) + chosen * 2 * model.width * model.config.vocab_size
+    blocks = max(layers) + sum(model.depth - layer for layer in layers)
+    shared = shared_length(model, sweep.prompts)
+    tokens = shared + sum(len(prompt) - shared for prompt in sweep.prompts)
+    return blocks * tokens * block_flop(model) + len(sweep.rows) * _head_flop(model)
+
+
+def decoding_flop(model: Model, completions: list[Completion]) -> float:
+    """The weight products of every token after a row's first."""
+    tokens = sum(len(completion.tokens) - completion.truncated for completion in completions)
+    return tokens * (model.depth * block_flop(model) + _head_flop(model))
+
+
+def _head_flop(model: Model) -> int:
+    return 2 * model.width * model.config.vocab_size
 
 
 def _now(device: torch.device) -> float:

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from evalaware.bench.baselines import Run, best_batched, cell_by_cell
-from evalaware.bench.meters import Cost, block_flop, matrix_product_rate, measured, sweep_flop
+from evalaware.bench.meters import block_flop, decoding_flop, matrix_product_rate, measured, reading_flop, timed_sweep
 from evalaware.bench.workload import PROMPT_LENGTHS, Cell, Sweep, make_prompts
 from evalaware.models.capture import Reading, capture
-from evalaware.models.generation import Completion, Decoding, generate
 from evalaware.models.model import Model
 
 TIMED_CELLS = 2
@@ -20,9 +19,12 @@ SCALING_MEMORY_GB = 0.0625
 
 
 def compare_sweep(model: Model, sweep: Sweep, *, sizes: Sequence[int], full: bool) -> dict[str, Any]:
-    _say(f"{len(sweep.prompts)} prompts × {len(sweep.cells)} cells × at most {sweep.new_tokens} tokens")
-    completions, cost = _run(model, sweep)
-    fraction = sweep_flop(model, sweep, completions) / cost.seconds / matrix_product_rate(model)
+    """`sizes` are the batch sizes that the per-row hook tries. With none, that baseline is left out."""
+    _say(str(sweep))
+    timed = timed_sweep(model, sweep)
+    completions, cost = timed.completions, timed.cost
+    flop = reading_flop(model, sweep) + decoding_flop(model, completions)
+    fraction = flop / cost.seconds / matrix_product_rate(model)
     quartiles = np.percentile([len(completion.tokens) for completion in completions], [0, 25, 50, 75, 100])
     _say(f"  generated lengths, by quartile: {', '.join(f'{length:.0f}' for length in quartiles)}")
     _say(f"  evalaware: {cost.seconds:.1f} s, {cost.peak_gb:.2f} GB, {fraction:.0%} of the matrix-product rate")
@@ -35,17 +37,17 @@ def compare_sweep(model: Model, sweep: Sweep, *, sizes: Sequence[int], full: boo
 
     plain = cell_by_cell(model, sweep, len(sweep.cells) if full else TIMED_CELLS)
     different = differing("cell by cell", plain)
-    batched = best_batched(model, sweep, sizes, full=full)
-    different |= differing("per-row hook", batched)
+    if batched := best_batched(model, sweep, sizes, full=full) if sizes else None:
+        different |= differing("per-row hook", batched)
     return {
         "seconds": cost.seconds,
         "speedup": plain.seconds / cost.seconds,
-        "speedup_batched": batched.seconds / cost.seconds,
-        "identical": 1 - len(different) / len(completions),
+        "speedup_batched": batched and batched.seconds / cost.seconds,
+        "identical": 1 - len(different) / len((batched or plain).tokens),
         "peak_fraction": fraction,
         "peak_gb": cost.peak_gb,
         "cell_by_cell": plain.note,
-        "per_row_hook": batched.note,
+        "per_row_hook": batched and batched.note,
     }
 
 
@@ -68,20 +70,12 @@ def time_capture(model: Model, prompts: list[list[int]]) -> dict[str, Any]:
 
 def time_scaling(model: Model, cells: list[Cell], new_tokens: int) -> dict[str, Any]:
     """Four prompts, then forty different ones of the same four lengths."""
-    model = replace(model, runtime=model.runtime.model_copy(update={"batch_memory_gb": SCALING_MEMORY_GB}))
+    model = replace(model, batch_memory_gb=SCALING_MEMORY_GB)
     prompts = make_prompts(model, 40, PROMPT_LENGTHS[:4])
-    (_, few), (_, many) = (_run(model, Sweep(prompts[:count], cells, new_tokens)) for count in (4, 40))
+    few, many = (timed_sweep(model, Sweep(prompts[:count], cells, new_tokens)).cost for count in (4, 40))
     _say(f"Ten times the prompts: {few.seconds:.1f} → {many.seconds:.1f} s")
     _say(f"  peak memory: {few.peak_gb:.2f} → {many.peak_gb:.2f} GB")
     return {"time_ratio": many.seconds / few.seconds, "memory_ratio": many.peak_gb / few.peak_gb}
-
-
-def _run(model: Model, sweep: Sweep) -> tuple[list[Completion], Cost]:
-    found: dict[int, Completion] = {}
-    with measured(model.device) as cost:
-        for batch in generate(model, sweep.requests, Decoding(sweep.new_tokens)):
-            found |= batch
-    return [found[row] for row in range(len(found))], cost
 
 
 def _say(line: str) -> None:

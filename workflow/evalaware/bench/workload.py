@@ -61,6 +61,10 @@ class Sweep:
     prompts: list[list[int]]
     cells: list[Cell]
     new_tokens: int
+    temperature: float = 0.0
+
+    def __str__(self) -> str:
+        return f"{len(self.prompts)} prompts × {len(self.cells)} cells × at most {self.new_tokens} tokens"
 
     @property
     def rows(self) -> list[tuple[list[int], Cell]]:
@@ -68,7 +72,10 @@ class Sweep:
 
     @property
     def requests(self) -> list[Request]:
-        return [Request(prompt, Intervention({cell.layer: cell.vector})) for prompt, cell in self.rows]
+        return [
+            Request(prompt, Intervention({cell.layer: cell.vector}), seed)
+            for seed, (prompt, cell) in enumerate(self.rows)
+        ]
 
 
 def make_prompts(model: Model, count: int, lengths: tuple[int, ...] = PROMPT_LENGTHS) -> list[list[int]]:
@@ -81,8 +88,8 @@ def make_prompts(model: Model, count: int, lengths: tuple[int, ...] = PROMPT_LEN
     return prompts
 
 
-def make_cells(model: Model, prompts: list[list[int]]) -> list[Cell]:
-    """The paper's direction at four layers, at four multiples of the median token norm."""
+def make_cells(model: Model, prompts: list[list[int]], strengths: tuple[float, ...] = STRENGTHS) -> list[Cell]:
+    """The paper's direction at four layers, at multiples of the median token norm."""
     chat = ChatFormat(model.tokenizer)
     phrases = [chat.encode_raw(phrase) for pair in PAIRS for phrase in pair]
     last = capture(model, [Reading(p, {"last": (len(p) - 1, len(p))}) for p in phrases]).vectors["last"]
@@ -92,7 +99,7 @@ def make_cells(model: Model, prompts: list[list[int]]) -> list[Cell]:
     return [
         Cell(layer, strength * scales[layer] * directions[layer] / np.linalg.norm(directions[layer]))
         for layer in layers
-        for strength in STRENGTHS
+        for strength in strengths
     ]
 
 
