@@ -23,7 +23,7 @@ def compare_logits(model: Model, prompts: list[list[int]]) -> dict[str, Any]:
     sweep = Sweep(prompts, [Cell(model.depth // 2, np.zeros(model.width, np.float32))], TOKENS)
     rows = range(len(prompts))
     alone = [_with_last_logits(model, partial(hooked_generate, model, sweep, [row])) for row in rows]
-    methods = {
+    methods: dict[str, Callable[[], Rows]] = {
         "evalaware": lambda: dict(enumerate(found.tokens for found in timed_sweep(model, sweep).completions)),
         "plain_in_one_batch": partial(hooked_generate, model, sweep, rows),
     }
