@@ -75,7 +75,7 @@ def _configure(folder):
         "ClusterName": "private",
         "SlurmctldHost": f"{host}(127.0.0.1)",
         "SlurmUser": "root",
-        "AuthInfo": f"socket={folder}/munge.socket",
+        "AuthInfo": f"socket={folder}/munge.socket,cred_expire=30",  # a requeued job waits that long
         "CommunicationParameters": "NoCtldInAddrAny,NoInAddrAny",
         "StateSaveLocation": folder / "controller",
         "SlurmdSpoolDir": folder / "node",
@@ -89,6 +89,8 @@ def _configure(folder):
         "SelectTypeParameters": "CR_CPU_Memory",
         "SchedulerParameters": "batch_sched_delay=0",
         "SlurmdParameters": "config_overrides",
+        "PreemptType": "preempt/partition_prio",
+        "PreemptMode": "CANCEL",
         "MinJobAge": 7200,
         "KillWait": 2,
         "GresTypes": "gpu",
@@ -96,6 +98,7 @@ def _configure(folder):
     }
     lines = [f"{name}={value}" for name, value in settings.items()]
     lines += [f"PartitionName={name} Nodes=ALL State=UP" for name in ("plain", "accelerated")]
+    lines += ["PartitionName=urgent Nodes=ALL State=UP PriorityTier=2"]
     (folder / "slurm.conf").write_text("\n".join(lines) + "\n")
     (folder / "gres.conf").write_text(f"Name=gpu Type=mock File={folder}/gpu[0-1]\n")
     for index, minor in enumerate((3, 5)):  # the null and zero devices

@@ -1,8 +1,9 @@
-"""The smoke study through real sbatch. One run, with a cancelled job and a killed command, serves every test."""
+"""The smoke study through real sbatch. One run, with a cancelled job, a killed command and a preemption."""
 
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -55,16 +56,20 @@ def story(slurm, tiny, tmp_path_factory):
         _, retried = traps.caught(killed, "starting-phrases", 2)
         killed.kill_all()
         run = traps.start(*study, *CLUSTER, f"output={output}", **options)
-        traps.caught(run, "starting-phrases", 3)
+        *_, preempted = traps.caught(run, "starting-phrases", 3)
+        slurm.ask("sbatch", "--partition=urgent", "--gpus=2", "--mem=100", "--output=/dev/null", "--wrap=true")
+        *_, resumed = traps.caught(run, "starting-phrases", 4)
         traps.release("starting-phrases")
         assert run.finish() == 0, run.output
     return SimpleNamespace(
         folder=output / "smoke",
         study=study,
         terminal=run.output,
-        jobs={job["JobId"]: job for job in slurm.jobs()},
+        jobs={job["JobId"]: job for job in slurm.jobs() if job["Partition"] != "urgent"},
         first=first,
         retried=retried,
+        preempted=preempted,
+        resumed=resumed,
     )
 
 
@@ -92,6 +97,28 @@ def test_a_cancelled_job_is_retried_with_more_up_to_the_wall_time(story):
     assert (first["TimeLimit"], retried["TimeLimit"]) == ("00:11:00", "00:20:00")
     assert _memory_mb(retried) == pytest.approx(2 * _memory_mb(first), abs=2)
     assert (story.first["CUDA_VISIBLE_DEVICES"], story.retried["CUDA_VISIBLE_DEVICES"]) == ("0", "0,1")
+
+
+def test_a_preempted_job_is_queued_again_as_it_was(story):
+    job = story.jobs[number := story.preempted["SLURM_JOB_ID"]]
+    assert story.resumed["SLURM_JOB_ID"] == number
+    assert (job["JobState"], job["Restarts"]) == ("COMPLETED", "1")
+    assert f"Slurm job {number} was preempted" in story.terminal
+
+
+def test_a_fault_that_resources_cannot_cure_is_not_given_more(slurm, tiny, tmp_path):
+    (shutil.copytree(tiny, tmp_path / "tiny") / "tokenizer.json").write_bytes(b"damaged")
+    words = ["study=smoke", f"models=[{tmp_path / 'tiny'}]", *CLUSTER, "cluster.account=null", "cluster.retries=1"]
+    before = len(slurm.jobs())
+    with Traps(tmp_path / "traps") as traps:
+        run = traps.start(
+            *words, f"output={tmp_path}", "--", "--until", "capture_pairs", python=(*slurm.enter, sys.executable)
+        )
+        assert run.finish() == 1
+    first, second = slurm.jobs()[before:]
+    assert (first["Partition"], second["Partition"]) == ("accelerated", "plain")
+    assert "TresPerJob" not in second and _memory_mb(second) < _memory_mb(first)
+    assert "Error: tiny: Cannot load the model" in run.output
 
 
 def test_the_jobs_of_a_killed_run_are_cancelled_by_the_next(story):

@@ -1,6 +1,7 @@
-"""The one error that users see without a traceback, and what they are told of a full disk."""
+"""The one error that users see without a traceback, and how to tell a full disk or memory."""
 
 import errno
+import re
 
 
 class UserError(Exception):
@@ -9,6 +10,12 @@ class UserError(Exception):
 
 class OutOfMemory(UserError):
     """The one fault of a job's own that another attempt, with more memory, can cure."""
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch's own errors are told by their words, so that this needs no import of it."""
+    in_words = isinstance(error, RuntimeError) and re.search(r"out of memory|can't allocate memory", str(error))
+    return isinstance(error, OutOfMemory | MemoryError) or bool(in_words) or getattr(error, "errno", 0) == errno.ENOMEM
 
 
 def disk_is_full(folder: str) -> str:

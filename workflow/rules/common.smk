@@ -17,4 +17,4 @@ wildcard_constraints:
     shard=r"\d+",
 
 
-JOB = "python3 -P {params.job:q} {resources.gpu} 2>&1 | tee {log:q}"
+JOB = "python3 -P {params.job:q} {resources.gpu} {resources.attempt} 2>&1 | tee {log:q}"

@@ -75,6 +75,7 @@ def snakemake_command(run: Run, options: Sequence[str]) -> list[str]:
         *("--resources", *limits),
         *(["--software-deployment-method", "conda"] if has_own_environments else []),
         *(slurm.options(run) if cluster.is_slurm else ["--cores", "all"]),
+        *["--slurm-requeue"] * (cluster.is_slurm and "--slurm-no-requeue" not in options),
         *("--retries", str(cluster.retries)),
         *options,
     ]
@@ -103,11 +104,14 @@ def _run_snakemake(run: Run, command: list[str], workdir: Path, lock: BinaryIO) 
 
 
 def _follow(run: Run, snakemake: subprocess.Popen[bytes]) -> None:
-    """Print what the jobs' records say, since the output of a cluster's jobs does not reach the terminal."""
+    """Print what the jobs' records say, since their output does not reach the terminal, and requeue preempted ones."""
     records, states, done = Records(run), dict.fromkeys((job.name for job in run.outdated), ""), 0
+    of_earlier_runs = slurm.preempted_jobs(run)
     while snakemake.poll() is None:
         with suppress(subprocess.TimeoutExpired):
             snakemake.wait(run.config.cluster.poll_seconds)
+        for slurm_job in filter(slurm.requeue, slurm.preempted_jobs(run) - of_earlier_runs):
+            print(f"Slurm job {slurm_job} was preempted, and is queued again.", flush=True)
         for job in (run.jobs[name] for name, state in states.items() if state != "done"):
             if (record := records.since_the_start(job)) and record.state != states[job.name]:
                 states[job.name] = record.state

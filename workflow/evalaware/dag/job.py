@@ -13,7 +13,7 @@ from filelock import FileLock
 from evalaware.dag.gpus import claim_gpus, insisting_on_gpus
 from evalaware.dag.records import Records
 from evalaware.dag.run import Job, Run
-from evalaware.errors import UserError, disk_is_full, is_disk_full
+from evalaware.errors import UserError, disk_is_full, is_disk_full, is_out_of_memory
 from evalaware.progress import Progress
 from evalaware.report.provenance import MODEL_LIBRARIES, installed_versions
 from evalaware.steps.software import are_installed, downloads, import_own_packages, install_packages, runs_a_model
@@ -30,10 +30,13 @@ QUIET_RULES = ("join_table", "draw_figure", "draw_audit_figure")
 RECEIPT_VERSION = 1
 
 
-def run_job(run: Run, name: str, gpus: int = 0) -> int:
+def run_job(run: Run, name: str, gpus: int = 0, attempt: int = 1) -> int:
     """Return the job's exit status."""
     run = insisting_on_gpus(run) if gpus else run
     job, config, records = run.jobs[name], run.config, Records(run)
+    if cause := records.lasting_failure(job, attempt):  # Snakemake cannot be told to pass over a retry
+        print(f"Error in {job.name}: {cause}", file=sys.stderr)
+        return 1
     if job.rule not in QUIET_RULES:
         print(job.about, file=sys.stderr)
     if config.cluster.offline and job.rule not in NETWORK_RULES and not job.calls_api:
@@ -47,7 +50,7 @@ def run_job(run: Run, name: str, gpus: int = 0) -> int:
     except Exception as error:
         cause = _explain(error, run, job)
         with suppress(OSError):  # the cause may be a full disk
-            records.write(job, "failed", cause=cause)
+            records.write(job, "failed", cause=cause, curable=is_out_of_memory(error))
         if tasks and tasks[0].kind.optional:
             print(f"Tracking failed, and the next run tries again. {cause}", file=sys.stderr)
             (run.folder / job.outputs[0]).mkdir(parents=True, exist_ok=True)

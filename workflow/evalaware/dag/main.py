@@ -1,4 +1,4 @@
-"""What each rule's shell command runs: `python3 -P main.py warm|cold RUN_FILE JOB GPUS`.
+"""What each rule's shell command runs: `python3 -P main.py warm|cold RUN_FILE JOB GPUS ATTEMPT`.
 
 It is run by its path, so that it works in an environment that has evalaware's dependencies but not evalaware.
 """

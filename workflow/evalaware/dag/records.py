@@ -24,6 +24,7 @@ class Record(Settings):
     key: str
     files: dict[str, int | None]  # the CRC-32 of each file that it wrote, or None for one that it is about to write
     cause: str = ""
+    curable: bool = True  # by more resources; a job that was killed cannot say, and counts as that
     slurm_job: str | None = None
 
 
@@ -37,10 +38,10 @@ class Records:
     def read(self, job: Job) -> Record | None:
         return _read(self.path(job))
 
-    def write(self, job: Job, state: Any, written: Iterable[Path] = (), cause: str = "") -> None:
+    def write(self, job: Job, state: Any, written: Iterable[Path] = (), **failure: Any) -> None:
         files: dict[str, int | None] = dict.fromkeys(job.outputs if state != "done" else [])
         files |= {path.relative_to(self.run.folder).as_posix(): crc32_of(path) for path in written}
-        record = Record(state=state, key=job.key, files=files, cause=cause, slurm_job=os.environ.get("SLURM_JOB_ID"))
+        record = Record(state=state, key=job.key, files=files, slurm_job=os.environ.get("SLURM_JOB_ID"), **failure)
         write_json(self.path(job), record.model_dump())
 
     def lock(self, job: Job, timeout: float = -1) -> FileLock:
@@ -68,6 +69,11 @@ class Records:
             if self.path(job).stat().st_mtime_ns >= self.run.start_marker.stat().st_mtime_ns:
                 return self.read(job)
         return None
+
+    def lasting_failure(self, job: Job, attempt: int) -> str | None:
+        """Return why the attempt before this one failed, unless more resources could cure that."""
+        record = self.since_the_start(job) if attempt > 1 else None
+        return record.cause if record and not record.curable else None
 
     def claim_folder(self) -> None:
         """Refuse to run if a file that we did not write is in the way. Otherwise mark the folder as ours."""

@@ -58,10 +58,18 @@ def check_fits(config: Config) -> None:
 
 def cancel_orphans(run: Run) -> None:
     """Cancel this study's jobs. Whoever holds the cache knows that they are left over from a run that was killed."""
-    queue = _ask("squeue", "--user", getpass.getuser(), "--noheader", "--format=%i %j").stdout
-    if orphans := [line.partition(" ")[0] for line in queue.splitlines() if _job_name(run) in line]:
+    if orphans := _jobs_of(run):
         print(f"Cancelling {len(orphans)} jobs of a run that was killed.", file=sys.stderr)
         _ask("scancel", *orphans)
+
+
+def preempted_jobs(run: Run) -> set[str]:
+    """Return those that Slurm has ended and not queued again. The plugin would wait for them for ever."""
+    return set(_jobs_of(run, "--states=PREEMPTED"))
+
+
+def requeue(slurm_job: str) -> bool:
+    return _ask("scontrol", "requeue", slurm_job).returncode == 0
 
 
 def options(run: Run) -> list[str]:
@@ -85,6 +93,11 @@ def ending(name: str, slurm_job: str) -> str | None:
         if state := _ask(*query, "--noheader", f"--jobs={slurm_job}").stdout.split():
             return f"Slurm ended {name} with status {state[0]}. {CURES.get(state[0], '')}".strip()
     return None
+
+
+def _jobs_of(run: Run, *selection: str) -> list[str]:
+    queue = _ask("squeue", "--user", getpass.getuser(), "--noheader", "--format=%i %j", *selection).stdout
+    return [line.partition(" ")[0] for line in queue.splitlines() if _job_name(run) in line]
 
 
 def _job_name(run: Run) -> str:

@@ -19,8 +19,9 @@ from evalaware.config.cluster import Cluster
 from evalaware.dag import warm
 from evalaware.dag.freezing import folder_for_snakemake, freeze
 from evalaware.dag.outcome import conclude
+from evalaware.dag.records import Records
 from evalaware.dag.resources import Request, request
-from evalaware.dag.run import LAUNCHER, RUN_FILE, SOFTWARE, Job, Run
+from evalaware.dag.run import LAUNCHER, RUN_FILE, SOFTWARE, Demand, Job, Run
 from evalaware.errors import UserError
 from evalaware.paths import MAIN_ENVIRONMENT, PACKAGE
 from evalaware.store.files import write_atomically
@@ -185,22 +186,25 @@ class Step:
         def cluster(wildcards: Any) -> Cluster:
             return self._find(wildcards)[0].config.cluster
 
-        def on_gpu(wildcards: Any, value: str | None) -> str | None:
-            return value if self._request(wildcards).gpus else None
+        def on_gpu(wildcards: Any, attempt: int, value: str | None) -> str | None:
+            return value if self._request(wildcards, attempt).gpus else None
 
         return {
             "gpu": lambda wildcards, attempt: self._request(wildcards, attempt).gpus,
             "mem_mb": lambda wildcards, attempt: self._request(wildcards, attempt).memory_mb,
             "runtime": lambda wildcards, attempt: self._request(wildcards, attempt).minutes,
+            "attempt": lambda wildcards, attempt: attempt,
             "callers": lambda wildcards: int(self._find(wildcards)[1].calls_api),
             "nodes": 1,
             "slurm_account": lambda wildcards: cluster(wildcards).account,
-            "slurm_partition": lambda w: on_gpu(w, cluster(w).gpu_partition) or cluster(w).partition,
-            "gpu_model": lambda wildcards: on_gpu(wildcards, cluster(wildcards).gpu_model),
+            "slurm_partition": lambda w, attempt: on_gpu(w, attempt, cluster(w).gpu_partition) or cluster(w).partition,
+            "gpu_model": lambda wildcards, attempt: on_gpu(wildcards, attempt, cluster(wildcards).gpu_model),
         }
 
     def _request(self, wildcards: Any, attempt: int = 1) -> Request:
         run, job = self._find(wildcards)
+        if Records(run).lasting_failure(job, attempt):  # it will only repeat its message
+            return request(run.config, run.machine, Demand())
         return request(run.config, run.machine, job.demand, attempt)
 
     def _find(self, wildcards: Any) -> tuple[Run, Job]:

@@ -57,8 +57,8 @@ def run_here(arguments: list[str]) -> int:
     from evalaware.dag.job import run_job
     from evalaware.dag.run import Run
 
-    run_file, job, gpus = arguments
-    status = run_job(Run.load(Path(run_file)), job, int(gpus))
+    run_file, job, gpus, attempt = arguments
+    status = run_job(Run.load(Path(run_file)), job, int(gpus), int(attempt))
     sys.stdout.flush()
     sys.stderr.flush()
     return status

@@ -11,7 +11,7 @@ from huggingface_hub import errors as hub_errors
 from huggingface_hub.utils import disable_progress_bars
 
 from evalaware.config.base import Runtime
-from evalaware.errors import OutOfMemory, UserError
+from evalaware.errors import OutOfMemory, UserError, is_out_of_memory
 from evalaware.models.checks import checked
 from evalaware.models.kernels import use_fastest_products
 from evalaware.models.memory import batch_memory_gb
@@ -133,11 +133,11 @@ def _context_length(config: Any, tokenizer: Any) -> int:
 def _explained(source: str) -> Iterator[None]:
     try:
         yield
-    except torch.OutOfMemoryError as error:
-        raise OutOfMemory(
-            f"{source} does not fit in the GPU's memory. Give the job more GPUs, or choose a 16-bit dtype."
-        ) from error
     except Exception as error:  # transformers, the hub client and safetensors share no base class
+        if is_out_of_memory(error):
+            raise OutOfMemory(
+                f"{source} does not fit in memory. Give the job more GPUs or memory, or choose a 16-bit dtype."
+            ) from error
         raise UserError(f"Cannot load the model {source}: {_diagnosis(source, error)}") from error
 
 
