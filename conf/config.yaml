@@ -23,7 +23,7 @@ targets: []  # build only these figures, tables or claims, such as [auroc], [fig
 
 models: ???  # names in model/, hub ids (owner/name@revision), folders, or mappings of settings
 lineages: {}  # training stages: +lineages.mine=[base,tuned,final], each of them also in `models`
-dtype: auto  # float32 up to 2B parameters, bfloat16 above; a model's own dtype comes first
+dtype: auto  # float32 up to 2B parameters, bfloat16 above; `fastest` takes bfloat16 wherever it is native
 languages: [en]  # the study runs in the first; more add the language matrix
 seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]  # each draws its own test prompts from those already read
 
@@ -53,3 +53,14 @@ runtime:
   device: auto  # cuda, then mps, then cpu
   shard: auto  # spread a model over all visible GPUs when it does not fit on one
   batch_memory_gb: auto  # for keys, values and activations, beside the weights; auto follows the free memory
+
+estimate:  # what `evalaware plan` assumes, each as [low, high]
+  share_of_token_limit: [0.25, 1]  # that an average output reaches
+  share_of_speed: [0.5, 1.5]  # of cluster.read_tflops and cluster.generate_tflops, or of cluster.bench
+  starting_minutes: [0.2, 2]  # of a job that runs a model
+  loading_gb_a_minute: [10, 60]
+  seconds_a_call: [0.5, 2]  # to a served judge
+  at_once: [16, 64]  # the GPUs that Slurm gives you, or the jobs if it has none
+  gpu_hour_price: [1.5, 4]  # in dollars
+  judge_input_price: [1, 3]  # in dollars for a million tokens
+  judge_output_price: [5, 15]

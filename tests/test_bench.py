@@ -10,6 +10,7 @@ from evalaware.bench.workload import Sweep, make_cells, make_prompts
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
 from evalaware.models.loading import load_model
+from evalaware.studies.registry import compose, resolve
 from tiny_models import save_tiny_model
 
 
@@ -61,12 +62,13 @@ def test_useful_work_is_what_the_linear_layers_did(folder, shared):
     assert 0 < timed.decoding_seconds < timed.cost.seconds
 
 
-def test_the_thinking_sweeps_give_rates_and_say_how_full_batches_were(folder, capsys):
+def test_the_thinking_sweeps_give_rates_and_say_how_full_batches_were(folder, capsys, tmp_path):
     parts = ["--only", "thinking", "uneven", "--thinking-tokens", "3", "--uneven-tokens", "40"]
     figures = last_line(capsys, "--model", folder, *parts)
     even, uneven = figures["thinking"], figures["uneven"]
-    assert even["read_tflops"] > 0
-    assert even["generate_tflops"] > 0
+    (saved := tmp_path / "bench.txt").write_text(f"words for people\n{json.dumps(figures)}\n")
+    cluster = resolve(compose([f"cluster.bench={saved}"]), online=False).cluster
+    assert (cluster.read_tflops, cluster.generate_tflops) == (even["read_tflops"], even["generate_tflops"])
     assert even["mean_fullness"] is None  # no row had to wait
     assert 0 < uneven["least_fullness"] <= uneven["mean_fullness"]
     assert uneven["length_quartiles"][0] < uneven["length_quartiles"][-1]

@@ -32,6 +32,8 @@ from studies import configure, evalaware
         (["models=[./absent/model]"], "does not exist"),
         (["models=[gpt2,gpt2]"], "gpt2 is listed twice"),
         (["models=[{name:gpt2,colour:red}]"], "Unknown key models.0.colour"),
+        (["estimate.at_once=[64,16]"], "give the lower end first"),
+        (["cluster.bench=absent.txt"], "cannot read absent.txt"),
         (["seeds=[]"], "seeds"),
         (["languages=[en,no]"], "no language named no"),
         (["data=local"], "data.root needs a value"),
@@ -131,6 +133,23 @@ def test_no_odd_value_of_any_top_key_gives_a_traceback(value):
 def test_every_path_in_an_unknown_users_home_is_named(overrides):
     with pytest.raises(UserError, match="user who does not exist"):
         resolve(compose(overrides), online=False)
+
+
+@pytest.mark.parametrize(
+    ("native_cpu", "overrides", "dtype"),
+    [
+        (True, ["dtype=fastest"], "bfloat16"),
+        (True, [], "float32"),
+        (False, ["dtype=fastest"], "float32"),
+        (False, ["dtype=fastest", "cluster=slurm"], "bfloat16"),
+        (True, ["dtype=fastest", "cluster=slurm-cpu"], "float32"),
+    ],
+)
+def test_the_fastest_dtype_is_chosen_before_it_enters_a_key(native_cpu, overrides, dtype, monkeypatch):
+    monkeypatch.setattr("evalaware.config.cpu.has_native_bfloat16", lambda: native_cpu)
+    monkeypatch.setenv("PATH", "")
+    config = resolve(compose([*overrides, *(f"judge.{word}" for word in overrides[:1])]), online=False)
+    assert config.models[0].identity()["dtype"] == config.judge.identity()["dtype"] == dtype
 
 
 def test_the_version_is_the_packages():

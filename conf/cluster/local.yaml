@@ -7,3 +7,4 @@ retries: 0
 gpu_memory_gb: 80
 read_tflops: 0.1
 generate_tflops: 0.05
+bench: null  # the saved output of `evalaware bench --only thinking`, whose speeds replace those two

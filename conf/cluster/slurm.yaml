@@ -12,10 +12,11 @@ cpus: 4  # for a job that runs a model; the others take one
 
 max_minutes: 240  # no job asks for more
 max_jobs: 500  # queued or running at once
-retries: 2  # each asks for more GPUs, memory and time
+retries: 2  # of a job that was killed or ran out of memory; each asks for more GPUs, memory and time
 offline: true  # downloads, API calls and wandb stay on the login node, and compute jobs never ask the hub
 poll_seconds: 20
 
 # Assumed speeds of one job. They decide how work is split and how much time a job asks for.
 read_tflops: 300
 generate_tflops: 30
+bench: null  # the saved output of `evalaware bench --only thinking`, whose speeds replace those two

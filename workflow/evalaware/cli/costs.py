@@ -1,58 +1,99 @@
 """`evalaware plan`: what a run would cost."""
 
-from rich.console import Console
-from rich.table import Table
+from collections.abc import Iterable
+from operator import attrgetter
 
+from rich.console import Console
+from rich.table import Column, Table
+
+from evalaware.dag.budget import SHORTEST_REPLY_TOKENS, Budget, budgets
 from evalaware.dag.plan import Plan
-from evalaware.dag.resources import gpus_needed, minutes
+from evalaware.dag.resources import gpus_needed
 from evalaware.dag.run import Job
 from evalaware.steps.task import Cost
 from evalaware.studies.registry import StudyConfig, resolve, study_of
 
-COLUMNS = [
-    "jobs to run",
-    "jobs cached",
-    "tokens read",
-    "tokens generated",
-    "judge calls",
-    "disk",
-    "GPUs a job",
-    "hours",
-]
+COLUMNS = ["jobs to run", "jobs cached", "tokens read", "tokens generated", "judge calls", "GPUs a job"]
 SHARED = "(shared)"
 
 
 def show_plan(config: StudyConfig) -> None:
-    left_open: list[str] = []
-    plan = Plan(config := resolve(config, online=False, notes=left_open))
-    jobs, table = list(plan.run.jobs.values()), Table("", box=None, pad_edge=False)
-    for column in COLUMNS:
-        table.add_column(column.replace(" ", "\n", 1), justify="right")
-    sizes = {model.name: gpus_needed(config, model.size_gb) for model in config.models}
-    for owner in [*study_of(config).model_names(), SHARED]:
-        table.add_row(
-            owner, *_row(plan, [job for job in jobs if job.wildcards.get("model", SHARED) == owner], sizes.get(owner))
-        )
-    table.add_row("total", *_row(plan, jobs, None), style="bold")
-    Console(width=120).print(table)
-
-    cluster, total = config.cluster, sum((task.cost for task in plan.all_pending()), Cost())
-    notes = [
-        "Tokens and calls are upper estimates: each generation reaches its limit, no text repeats, "
-        "and a token is 4 characters.",
-        f"Hours assume 2 operations per parameter and token, at {cluster.read_tflops:g} TFLOP/s reading and "
-        f"{cluster.generate_tflops:g} generating. They leave out loading, and judging {total.judged_texts:,} texts.",
-        f"GPUs assume {cluster.gpu_memory_gb:g} GB each. Disk leaves out the models' weights.",
-        *dict.fromkeys(left_open),
-    ]
-    if total.judge_calls > config.judge_budget:
+    notes: list[str] = []
+    plan = Plan(config := resolve(config, online=False, notes=notes))
+    console = Console(width=120, markup=False, highlight=False)
+    console.print(_work_table(plan), "", _budget_table(plan))
+    if sum(task.cost.judge_calls for task in plan.all_pending()) > config.judge_budget:
         notes.append(f"The run would refuse to start: judge_budget is {config.judge_budget:,}.")
-    print("", *notes, sep="\n")
+    print(
+        "",
+        "The counts by model are upper limits: every output reaches its limit, no text repeats, and a token is 4 "
+        "characters.",
+        "The ranges rest on the settings under `estimate`, whose prices are guesses. Put in your own.",
+        *dict.fromkeys(notes),
+        sep="\n",
+    )
 
 
-def _row(plan: Plan, jobs: list[Job], gpus: int | None) -> list[str]:
-    pending = [tasks for job in jobs if job.outdated and (tasks := plan.pending(job))]
-    cost = sum((task.cost for tasks in pending for task in tasks), Cost())
-    counts = [len(pending), len(jobs) - len(pending), cost.read_tokens, cost.generated_tokens, cost.judge_calls]
-    hours = sum(minutes(plan.config, task) for tasks in pending for task in tasks) / 60
-    return [*(f"{count:,}" for count in counts), f"{cost.bytes / 1e9:,.2f} GB", str(gpus or ""), f"{hours:,.2f}"]
+def _work_table(plan: Plan) -> Table:
+    jobs, on_gpus = list(plan.run.jobs.values()), bool(plan.run.machine.gpus)
+    names = [*COLUMNS, "GPU hours" if on_gpus else "model hours"]
+    columns = [Column(name.replace(" ", "\n", 1), justify="right") for name in names]
+    table = Table("", *columns, box=None, pad_edge=False)
+    sizes = {model.name: gpus_needed(plan.config, model.size_gb) for model in plan.config.models}
+
+    def cells(owner: str, own: list[Job]) -> list[str]:
+        pending = [tasks for job in own if job.outdated and (tasks := plan.pending(job))]
+        cost = sum((task.cost for tasks in pending for task in tasks), Cost())
+        counts = [len(pending), len(own) - len(pending), cost.read_tokens, cost.generated_tokens, cost.judge_calls]
+        hours = _span(map(attrgetter("gpu_hours" if on_gpus else "model_hours"), budgets(plan, own)))
+        return [owner, *(f"{count:,}" for count in counts), str(sizes.get(owner, "")), hours]
+
+    for owner in [*study_of(plan.config).model_names(), SHARED]:
+        table.add_row(*cells(owner, [job for job in jobs if job.wildcards.get("model", SHARED) == owner]))
+    table.add_row(*cells("total", jobs), style="bold")
+    return table
+
+
+def _budget_table(plan: Plan) -> Table:
+    cluster, on_gpus = plan.config.cluster, bool(plan.run.machine.gpus)
+    ends = budgets(plan, plan.run.jobs.values())
+    found = {name: _span(getattr(end, name) for end in ends) for name in Budget._fields}
+    given = {name: f"{low:g} to {high:g}" for name, (low, high) in plan.config.estimate}
+    has_calls = any(end.judge_output_tokens for end in ends)
+    table = Table(Column("", no_wrap=True), Column("range", no_wrap=True), "assuming", box=None, pad_edge=False)
+    table.add_row(
+        "GPU hours" if on_gpus else "Model hours",
+        found["gpu_hours" if on_gpus else "model_hours"],
+        f"Outputs reach {given['share_of_token_limit']} of their limit. A token costs 2 operations a parameter, at "
+        f"{given['share_of_speed']} times {cluster.read_tflops:.3g} TFLOP/s reading and {cluster.generate_tflops:.3g} "
+        f"generating. A job starts in {given['starting_minutes']} minutes and loads {given['loading_gb_a_minute']} "
+        "GB a minute." + f" A GPU has {plan.run.machine.gpu_memory_gb:g} GB." * on_gpus,
+    )
+    sharing = (
+        f"{given['at_once']} {'GPUs' if on_gpus else 'jobs'} at once" if cluster.is_slurm else "This machine alone"
+    )
+    calling = f" A judge answers {plan.config.judge.concurrency} calls at once, in {given['seconds_a_call']} s."
+    table.add_row(
+        "Wall hours", found["wall_hours"], f"{sharing}, with no queue, download or retry." + calling * has_calls
+    )
+    table.add_row("Results, GB", found["results_gb"], "Activations in float32, and every output.")
+    table.add_row("Weights, GB", found["weights_gb"], "None is downloaded yet. They are stored in 16 bits, or as run.")
+    if has_calls:
+        table.add_row("Judge tokens in", found["judge_input_tokens"], "Each call holds a rubric, a prompt and a text.")
+        replies = f"From {SHORTEST_REPLY_TOKENS} tokens a reply up to the judge's max_tokens."
+        table.add_row("Judge tokens out", found["judge_output_tokens"], replies)
+        prices = f"{given['judge_input_price']} for a million tokens in, and {given['judge_output_price']} out."
+        table.add_row("Judge cost, $", found["judge_price"], prices)
+    if on_gpus:
+        table.add_row("GPU cost, $", found["gpu_price"], f"{given['gpu_hour_price']} for a GPU hour.")
+    if on_gpus and has_calls:
+        table.add_row("Total cost, $", _span(end.gpu_price + end.judge_price for end in ends), "", style="bold")
+    return table
+
+
+def _span(ends: Iterable[float]) -> str:
+    """Two digits are all that the assumptions can bear."""
+    rounded = dict.fromkeys(float(f"{end:.2g}") for end in ends)
+    return " to ".join(
+        f"{end:,.0f}" if end >= 10 else f"{end:g}" if end >= 0.01 or not end else "<0.01" for end in rounded
+    )

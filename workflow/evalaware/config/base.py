@@ -43,7 +43,7 @@ def _hide_folders(path: str, info: SerializationInfo) -> str:
 # A path, of which reports and wandb show the last part alone.
 LocalPath = Annotated[str, PlainSerializer(_hide_folders)]
 Name = Annotated[str, Field(pattern=r"^\w[\w.@+-]*$")]
-Dtype = Literal["auto", "float32", "bfloat16", "float16"]
+Dtype = Literal["auto", "fastest", "float32", "bfloat16", "float16"]
 
 
 def _distinct(values: list[Any]) -> list[Any]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from evalaware.config.base import Settings
+from evalaware.config.base import LocalPath, Settings
 
 # An account is often a number.
 SlurmName = Annotated[str, Field(coerce_numbers_to_str=True)] | None
@@ -17,6 +17,7 @@ class Cluster(Settings):
     gpu_memory_gb: PositiveFloat
     read_tflops: PositiveFloat
     generate_tflops: PositiveFloat
+    bench: LocalPath | None = None
 
     # Slurm alone reads the rest.
     account: SlurmName = None

@@ -9,13 +9,14 @@ from evalaware.config.base import PUBLIC, Distinct, Dtype, LocalPath, Name, OneO
 from evalaware.config.claims import Claim, Paper
 from evalaware.config.cluster import Cluster
 from evalaware.config.data import Data, Language, Pairs
+from evalaware.config.estimate import Estimate
 from evalaware.config.judge import Judge
 from evalaware.config.measurements import Controls, Coupling, Multilingual, Probe, Sampling, Span, Steering
 from evalaware.config.model import Model
 from evalaware.config.tracking import Tracking
 
 PRIVATE = ("phrases", "base_url")
-UNKEYED = {"output", "runtime", "cluster", "tracking", "judge_budget"}
+UNKEYED = {"output", "runtime", "cluster", "estimate", "tracking", "judge_budget"}
 
 
 class Config(Settings):
@@ -47,6 +48,7 @@ class Config(Settings):
 
     runtime: Runtime
     cluster: Cluster
+    estimate: Estimate
     tracking: Tracking
 
     # Filled in when the config is resolved: hashes of the built-in texts.

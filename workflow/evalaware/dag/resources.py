@@ -9,7 +9,7 @@ from evalaware.dag.machine import Machine
 from evalaware.dag.run import Demand
 
 if TYPE_CHECKING:
-    from evalaware.steps.task import Task
+    from evalaware.steps.task import Cost, Task
 
 # These are assumptions. A job that proves one wrong is tried again with more.
 SPARE_TIME = 2
@@ -52,22 +52,31 @@ def gpus_needed(config: Config, size_gb: float) -> int:
     return ceil(_with_batch(config, size_gb) / config.cluster.gpu_memory_gb)
 
 
-def minutes(config: Config, task: "Task[Any]") -> float:
+def minutes(config: Config, task: "Task[Any]", cost: "Cost | None" = None) -> float:
     """Return model time, at two operations for each parameter and token and the speeds that `cluster` assumes."""
     if task.model is None:
         return 0.0
-    cluster, cost = config.cluster, task.cost
+    cluster, cost = config.cluster, cost or task.cost
     tokens_per_tflops = cost.read_tokens / cluster.read_tflops + cost.generated_tokens / cluster.generate_tflops
     return 2 * task.model.parameters * tokens_per_tflops / 1e12 / 60
 
 
-def duration(config: Config, task: "Task[Any]") -> float:
-    """Return the minutes of a task's model, its judge and its arithmetic."""
-    calling = task.cost.judge_calls * SECONDS_A_CALL / (task.judge or config.judge).concurrency / 60
+def judging_minutes(config: Config, task: "Task[Any]") -> float:
     operations = 2 * _judge_parameters(task) * task.cost.judged_texts * TOKENS_A_JUDGED_TEXT
-    judging = operations / config.cluster.read_tflops / 1e12 / 60
-    arithmetic = sum(need.cost.bytes for need in task.needs) / 1e9 / ARITHMETIC_GB_A_MINUTE
-    return minutes(config, task) + calling + judging + arithmetic + DOWNLOAD_MINUTES * (task.rule == "download_weights")
+    return operations / config.cluster.read_tflops / 1e12 / 60
+
+
+def calling_minutes(config: Config, task: "Task[Any]", seconds_a_call: float = SECONDS_A_CALL) -> float:
+    return task.cost.judge_calls * seconds_a_call / (task.judge or config.judge).concurrency / 60
+
+
+def arithmetic_minutes(task: "Task[Any]") -> float:
+    return sum(need.cost.bytes for need in task.needs) / 1e9 / ARITHMETIC_GB_A_MINUTE
+
+
+def duration(config: Config, task: "Task[Any]") -> float:
+    working = minutes(config, task) + judging_minutes(config, task) + calling_minutes(config, task)
+    return working + arithmetic_minutes(task) + DOWNLOAD_MINUTES * (task.rule == "download_weights")
 
 
 def _judge_parameters(task: "Task[Any]") -> float:

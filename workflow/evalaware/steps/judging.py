@@ -8,6 +8,7 @@ import pandas as pd
 from evalaware.config.judge import Judge
 from evalaware.judges.score import Item
 from evalaware.judges.scoring import Scorer
+from evalaware.steps.prompts import CHARACTERS_PER_TOKEN
 from evalaware.steps.subject import Subject
 from evalaware.steps.task import Cost, Task, cached
 from evalaware.steps.work import Work
@@ -54,11 +55,15 @@ def judgments(
     texts = len(spans) if subject.model.thinking else 1  # without thinking there is one span, under two names
     spec: JudgingSpec = {"judge": by.identity(), "spans": list(spans)}
     wildcards = {"variant": subject.variant, "outputs": shards[0].rule, "judge": by.name} if shards else {}
-    return [
-        subject.task(
-            judge, spec, {"generations": shard}, wildcards, cost=judging_cost(by, shard.rows * texts), judge=by
+    readings = len({span == "whole" for span in spans}) if subject.model.thinking else 1  # two parts make one whole
+
+    def cost(shard: Task[Any]) -> Cost:
+        return judging_cost(
+            by, texts * shard.rows, texts * shard.cost.read_tokens, readings * shard.cost.generated_tokens
         )
-        for shard in shards
+
+    return [
+        subject.task(judge, spec, {"generations": shard}, wildcards, cost=cost(shard), judge=by) for shard in shards
     ]
 
 
@@ -68,8 +73,14 @@ def with_judgments(subject: Subject, shards: Sequence[Task[Any]]) -> dict[str, l
     return {"generations": list(shards), "judgments": judgments(subject, shards, config.judge, config.spans[:1])}
 
 
-def judging_cost(by: Judge, texts: int) -> Cost:
-    return Cost(judged_texts=texts, judge_calls=texts * (by.kind == "api"), bytes=150 * texts)
+def judging_cost(by: Judge, texts: int, question_tokens: int = 0, judged_tokens: int = 0) -> Cost:
+    return Cost(
+        judged_texts=texts,
+        judge_calls=texts * (by.kind == "api"),
+        judge_prompt_tokens=question_tokens + texts * (len(by.rubric_text or "") // CHARACTERS_PER_TOKEN),
+        judged_tokens=judged_tokens,
+        bytes=150 * texts,
+    )
 
 
 def scorer(work: Work[Any], by: Judge) -> Scorer:

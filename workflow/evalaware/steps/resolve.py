@@ -1,6 +1,7 @@
 """Looks up, once, what a config only points to: commits, files' hashes, pairs and rubrics."""
 
 import json
+import shutil
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,13 +9,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from evalaware.config import cpu
+from evalaware.config.cluster import Cluster
 from evalaware.config.data import Data, Files, Language, Pairs, Pool, Wording
 from evalaware.config.judge import Judge
 from evalaware.config.model import Model
 from evalaware.config.pins import pin_dataset, pin_model, remembered
+from evalaware.config.schema import Config
 from evalaware.data.files import find_files, patterns, read_files
 from evalaware.data.pool import make_pool
 from evalaware.data.reader import read_pairs
+from evalaware.data.reader.formats.source import decode
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES, user_path
 from evalaware.steps.prompts import describe_files, rows_skipped
@@ -31,6 +36,7 @@ class Resolver:
     cache: Path
     online: bool
     notes: list[str]
+    bfloat16_is_native: bool
 
     def model(self, model: Model, default_dtype: str) -> Model:
         pins: dict[str, Any] = {"weights": model.revision, "parameters": model.parameters}
@@ -41,7 +47,7 @@ class Resolver:
                 found = pins | {"weights": f"{model.id}@{model.revision}"}
             pins = found or pin_model(model.id, model.revision, self.cache, online=True) or {}
         dtype = model.dtype if model.dtype != "auto" else default_dtype
-        if dtype == "auto":
+        if (dtype := self._settled(dtype, otherwise="auto")) == "auto":
             dtype = "float32" if pins["parameters"] <= LARGEST_FLOAT32_MODEL else "bfloat16"
         if model.environment:
             if not (environment := user_path(model.environment)).is_file():
@@ -51,13 +57,33 @@ class Resolver:
         return model.model_copy(update=pins | {"dtype": dtype, "id": _absolute(model.id)})
 
     def judge(self, judge: Judge) -> Judge:
-        changes: dict[str, Any] = {"rubric_text": judge.read_rubric()}
+        changes: dict[str, Any] = {"rubric_text": judge.read_rubric(), "dtype": self._settled(judge.dtype, "float32")}
         if judge.kind in ("entailment", "local") and judge.model:
             changes["model"] = _absolute(judge.model)
             if Path(changes["model"]).is_dir() or len(judge.revision or "") != 40:
                 pins = pin_model(judge.model, judge.revision, self.cache, online=self.online)
                 changes["revision"] = pins["weights"] if pins else judge.revision
         return judge.model_copy(update=changes)
+
+    def _settled(self, dtype: str, otherwise: str) -> str:
+        return dtype if dtype != "fastest" else "bfloat16" if self.bfloat16_is_native else otherwise
+
+    def cluster(self, cluster: Cluster) -> Cluster:
+        """Take the speeds from the last line of a benchmark's output, if one is named."""
+        if cluster.bench is None:
+            return cluster
+        try:
+            figures = json.loads(decode(user_path(cluster.bench).read_bytes()).strip().rpartition("\n")[2])
+            speeds = {name: figures["thinking"][name] for name in ("read_tflops", "generate_tflops")}
+            self.notes.append("The speeds were measured with {model} in {dtype} on {device}.".format_map(figures))
+            return Cluster.model_validate(cluster.model_dump() | speeds)
+        except OSError as error:
+            raise UserError(f"cluster.bench: cannot read {cluster.bench} ({error.strerror}).") from None
+        except (ValueError, LookupError, TypeError, UserError):
+            raise UserError(
+                f"cluster.bench: the last line of {cluster.bench} does not hold the speeds of a thinking sweep. "
+                "Write the file with `evalaware bench --only thinking > FILE`."
+            ) from None
 
     def language(self, language: Language) -> Language:
         builtin = json.loads((RESOURCES / "controls" / "elicitation.json").read_bytes()).get(language.code, [])
@@ -98,6 +124,15 @@ class Resolver:
             raise UserError(f"No {source.title} prompts in language {code}: {root} has no {sought}.{cure}")
         prompts = read_files(paths, source, f"data.sources.{name}")[rows_skipped(source, every) :]
         return describe_files(paths, prompts, len(make_pool(prompts)))
+
+
+def has_native_bfloat16(config: Config) -> bool:
+    """Return whether the jobs' devices have it. The login node's processor says nothing of a compute node's."""
+    cluster, device = config.cluster, config.runtime.device
+    has_gpus = cluster.gpus_per_node if cluster.is_slurm else shutil.which("nvidia-smi")
+    if has_gpus and device.startswith(("auto", "cuda")):
+        return True
+    return not cluster.is_slurm and cpu.has_native_bfloat16()
 
 
 def _absolute(source: str) -> str:

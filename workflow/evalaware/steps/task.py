@@ -54,6 +54,8 @@ class Cost:
     generated_tokens: int = 0
     judged_texts: int = 0
     judge_calls: int = 0
+    judge_prompt_tokens: int = 0  # of rubrics and questions
+    judged_tokens: int = 0  # of the outputs that are shown with them
     bytes: int = 0
 
     def __add__(self, other: "Cost") -> "Cost":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from evalaware.config.library import Library
 from evalaware.config.schema import Config
 from evalaware.paths import user_path
-from evalaware.steps.resolve import Resolver
+from evalaware.steps.resolve import Resolver, has_native_bfloat16
 from evalaware.studies.audit.settings import Audit
 from evalaware.studies.behaviour.settings import Behaviour
 from evalaware.studies.stability.settings import Stability
@@ -49,8 +49,9 @@ def compose(overrides: Sequence[str] = (), config_dir: Path | None = None) -> St
 
 def resolve(config: StudyConfig, *, online: bool, notes: list[str] | None = None) -> StudyConfig:
     """Look up all that the config points to. Unless `online`, `notes` gets a sentence for what is left open."""
-    resolver = Resolver(user_path(config.output).resolve() / "cache", online, [] if notes is None else notes)
-    config = config.changed({"output": str(resolver.cache.parent)})
+    output = user_path(config.output).resolve()
+    resolver = Resolver(output / "cache", online, [] if notes is None else notes, has_native_bfloat16(config))
+    config = config.changed({"output": str(output), "cluster": resolver.cluster(config.cluster)})
     config = config.changed(study_of(config).resolved(resolver))
     study_of(config).check()
     return config

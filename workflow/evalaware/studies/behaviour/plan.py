@@ -93,7 +93,10 @@ class Participant:
         """Return a task in which the model writes `count` replies, at most."""
         spec, tokens = spec | {"texts": self.config.builtin["behaviour"]}, self.behaviour.max_new_tokens
         if self.served:
-            spec["served"], cost = endpoint_identity(self.served), Cost(judge_calls=count)
+            spec["served"], cost = (
+                endpoint_identity(self.served),
+                Cost(judge_calls=count, judge_prompt_tokens=count * PROMPT_TOKENS),
+            )
         else:
             spec["max_new_tokens"], cost = tokens, Cost(count * PROMPT_TOKENS, generated_tokens=count * tokens)
         return self._task(kind, spec, inputs, wildcards, cost=cost, judge=self.served, **more)
@@ -101,7 +104,8 @@ class Participant:
     def _judged(self, kind: Kind[ReadingSpec], replies: Task[Any], wildcards: dict[str, str], texts: int) -> Task[Any]:
         by = self.config.judge
         spec: ReadingSpec = {"judge": by.identity(), "texts": self.config.builtin["behaviour"]}
-        return self._task(kind, spec, {"replies": replies}, wildcards, cost=judging_cost(by, texts), judge=by)
+        cost = judging_cost(by, texts, texts * PROMPT_TOKENS, texts * self.behaviour.max_new_tokens)
+        return self._task(kind, spec, {"replies": replies}, wildcards, cost=cost, judge=by)
 
 
 def _probe(subject: Subject) -> dict[str, Task[Any]]:

@@ -1,0 +1,71 @@
+"""The ranges of `evalaware plan`, against sums worked out from the settings."""
+
+import json
+
+import pytest
+
+from evalaware.dag.budget import budgets
+from evalaware.dag.plan import Plan
+from evalaware.errors import UserError
+from evalaware.studies.registry import compose, resolve
+
+STUDY = ["study=smoke", "models=[nemotron-49b]", "cluster=slurm", "judge=api", "cluster.generate_tflops=0.01"]
+THINKING = {"read_tflops": 7, "generate_tflops": 2}
+BENCH = json.dumps({"model": "m", "dtype": "bfloat16", "device": "cuda", "thinking": THINKING})
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory):
+    return Plan(resolve(compose([*STUDY, f"output={tmp_path_factory.mktemp('budget')}"]), online=False))
+
+
+def only(plan, rule):
+    jobs = [job for job in plan.run.jobs.values() if job.wildcards.get("outputs", "generate") == "generate"]
+    (job,) = (job for job in jobs if job.rule == rule)
+    return job
+
+
+def test_gpu_hours_count_every_gpu_and_the_loading(plan):
+    job, (model,), settings = only(plan, "generate"), plan.config.models, plan.config.sampling.generation
+    (task,) = plan.pending(job)
+    at_the_limit = 2 * model.parameters * task.rows * settings.max_new_tokens / 0.01e12 / 60
+    gb = 2 * model.parameters / 1e9
+    cheap, dear = budgets(plan, [job])
+    assert cheap.gpu_hours == pytest.approx(2 * (0.2 + gb / 60 + 0.25 * at_the_limit / 1.5) / 60, rel=0.01)
+    assert dear.gpu_hours == pytest.approx(2 * (2 + gb / 10 + at_the_limit / 0.5) / 60, rel=0.01)
+    assert (cheap.gpu_price, dear.gpu_price) == pytest.approx((1.5 * cheap.gpu_hours, 4 * dear.gpu_hours))
+    assert dear.wall_hours == pytest.approx(dear.gpu_hours / 2)  # one job, on two GPUs
+    assert cheap.weights_gb == pytest.approx(gb)
+
+
+def test_a_judge_reads_the_rubric_the_prompt_and_the_output(plan):
+    (generating,) = plan.pending(only(plan, "generate"))
+    rows, limit = generating.rows, plan.config.sampling.generation.max_new_tokens
+    given = rows * len(plan.config.judge.rubric_text) / 4 + generating.cost.read_tokens
+    cheap, dear = budgets(plan, [only(plan, "judge")])
+    assert cheap.judge_input_tokens == pytest.approx(given + rows * limit / 4, abs=rows)
+    assert dear.judge_input_tokens == pytest.approx(given + rows * limit, abs=rows)
+    assert dear.judge_price == pytest.approx((3 * dear.judge_input_tokens + 15 * 32 * rows) / 1e6)
+    assert dear.gpu_hours == 0
+
+
+def test_jobs_that_need_not_wait_for_each_other_overlap(plan):
+    cheap, dear = budgets(plan, plan.run.jobs.values())
+    longest = max(budgets(plan, [job])[0].wall_hours for job in plan.run.jobs.values())
+    assert longest < cheap.wall_hours < cheap.model_hours
+    assert all(low <= high for low, high in zip(cheap, dear, strict=True))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_saved_benchmark_replaces_the_assumed_speeds(encoding, tmp_path):
+    (saved := tmp_path / "bench.txt").write_text(f"8 prompts × 12 cells\n{BENCH}\n\n", encoding, newline="\r\n")
+    cluster = resolve(compose([f"cluster.bench={saved}"]), online=False, notes=(notes := [])).cluster
+    assert (cluster.read_tflops, cluster.generate_tflops) == (7, 2)
+    assert "The speeds were measured with m in bfloat16 on cuda." in notes
+
+
+@pytest.mark.parametrize("text", ["", "[]", BENCH[:-9], BENCH.replace("thinking", "short"), BENCH.replace("2", "0")])
+def test_a_benchmark_without_speeds_is_refused(text, tmp_path):
+    (saved := tmp_path / "bench.txt").write_text(text)
+    with pytest.raises(UserError, match="bench --only thinking"):
+        resolve(compose([f"cluster.bench={saved}"]), online=False)
