@@ -1,3 +1,6 @@
+import sys
+
+import psutil
 import pytest
 import torch
 from transformers import AutoConfig, AutoModelForCausalLM
@@ -64,3 +67,19 @@ def test_widened_products_are_exact_sums_rounded_once(monkeypatch):
     found, operations = with_operations(lambda: kernels.linear(hidden.bfloat16(), weight.bfloat16(), bias.bfloat16()))
     assert "aten::linear" not in operations
     assert torch.equal(found, (hidden @ weight.T + bias).bfloat16())
+
+
+@needs_onednn
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a process's mapped files")
+def test_the_checkpoint_file_leaves_memory_once_its_weights_are_prepacked(tmp_path, monkeypatch):
+    monkeypatch.setattr(cpu, "is_amd", lambda: True)
+    network_of("llama").save_pretrained(tmp_path)
+    network = AutoModelForCausalLM.from_pretrained(tmp_path).eval().requires_grad_(False)
+
+    def is_mapped():
+        return any(str(tmp_path) in mapping.path for mapping in psutil.Process().memory_maps())
+
+    assert is_mapped()
+    kernels.use_fastest_products(network)
+    network(torch.arange(10).view(2, 5))
+    assert not is_mapped()

@@ -55,6 +55,11 @@ def use_fastest_products(network: torch.nn.Module, *, trainable: bool = False) -
     for module in network.modules():
         if type(module) in (torch.nn.Linear, Conv1D):
             module.forward = partial(_forward, weakref.proxy(module), trainable)
+        # A checkpoint's file stays in memory, beside the prepacked weights, for as long as one tensor lies in it.
+        for name, weight in module.named_parameters(recurse=False):
+            is_replaced = name == "weight" and type(module) in (torch.nn.Linear, Conv1D)
+            if prefers_onednn(weight.dtype) and not (trainable or is_replaced):
+                weight.data = weight.data.clone()
 
 
 def _forward(module: Any, trainable: bool, hidden: torch.Tensor) -> torch.Tensor:
