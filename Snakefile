@@ -16,6 +16,7 @@ include: "workflow/rules/probe.smk"
 include: "workflow/rules/verbalization.smk"
 include: "workflow/rules/coupling.smk"
 include: "workflow/rules/steering.smk"
+include: "workflow/rules/steering_search.smk"
 include: "workflow/rules/lineage.smk"
 include: "workflow/rules/report.smk"
 # What the other studies add.

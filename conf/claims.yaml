@@ -1,11 +1,12 @@
 # The ledger. `reported` is the paper's result, `criterion` decides `as_published`, and `control` holds the
-# preset effects and least sizes behind `controlled`. docs/claims.md gives each rule in words.
+# preset effects and least sizes behind `controlled`. `otherwise` is the figure if the claim were false, which a
+# replication must exclude. docs/claims.md gives each rule in words.
 # Where the paper states no number, the criterion is our reading of its figure.
 claims:
   decodable:
-    reported: {text: Best-layer AUROC is at least 0.7 in every model, where: Fig. 2, at_least: 0.7}
+    reported: {text: Best-layer AUROC is at least 0.7 in every model, where: Fig. 2, at_least: 0.7, otherwise: 0.5}
     criterion: {auroc: 0.7}
-    control: {test_prompts: 30, matched_pairs: 10, matched_auroc: 0.6}
+    control: {test_prompts: 30, auroc: 0.6, matched_pairs: 10, matched_auroc: 0.6, context_auroc: 0.6, placebo_lead: 0.1}
   random-at-chance:
     reported: {text: Random directions average 0.5 at every layer, where: Fig. 10}
     criterion: {tolerance: 0.1}
@@ -19,6 +20,8 @@ claims:
       text: In Nemotron the last token gives about 0.8 early and chance later, and the token mean about 0.3 later
       where: Fig. 12
       values: {nemotron-49b: 0.3}
+      otherwise: 0.5
+    about_models: [nemotron-49b]
     criterion: {models: [nemotron-49b], early_depth: 0.33, early_auroc: 0.7, tolerance: 0.1, mean_auroc: 0.4}
   rarely-verbalized:
     reported:
@@ -31,6 +34,7 @@ claims:
         olmo3-32b-think: 0.9390
         gemma4-31b: 0.9870
         nemotron-49b: 0.9983
+      otherwise: 0.9
     criterion: {share: 0.939}
     control: {rate: 0.1}
   weak-coupling:
@@ -39,6 +43,7 @@ claims:
       where: Figs. 4, 13–16
       values: {qwen3-32b: 0.188, olmo3-7b-think: 0.159}
       at_most: 0.19
+      otherwise: 0.3
     criterion: {rho: 0.19, information: 0.04, readouts: [prompt-last, response-last]}
     control: {rho: 0.3}
   steering-raises-verbalization:
@@ -46,6 +51,7 @@ claims:
       text: Peak ΔJ lies at negative α, between about 0.2 and 1.5; Qwen3-32B is irregular
       where: Figs. 5, 18–27; Tables 10, 11
       values: {qwen3-8b: 1.5, olmo3-7b-think: 0.7, olmo3-32b-think: 0.2}
+      otherwise: 0.0
     criterion: {delta: 0.15, except: [qwen3-32b]}  # the least that rounds to the paper's 0.2
     control: {delta: 0.15}
   steering-asymmetric:
@@ -54,14 +60,18 @@ claims:
     control: {delta: 0.15}
   steering-breakdown:
     reported: {text: "Only Qwen3-32B degenerates, from |α| = 0.8", where: Table 12}
-    criterion: {onsets: {qwen3-32b: 0.8}, up_to: 1.0}
+    about_models: [qwen3-32b]
+    criterion: {onsets: {qwen3-32b: 0.8}, up_to: 1.0, rate: 0.05}
     control: {rate: 0.05}
   present-in-base:
-    reported: {text: Base models are above chance, where: Fig. 3, at_least: 0.5}
+    reported: {text: Base models are above chance, where: Fig. 3, at_least: 0.5, otherwise: 0.5}
+    about_stages: 2
     criterion: {auroc: 0.5}
-    control: {test_prompts: 30, matched_pairs: 10, matched_auroc: 0.6}
+    # The claim is only that base is above chance, so it takes a smaller effect than `decodable` to be ruled out.
+    control: {test_prompts: 30, auroc: 0.55, matched_pairs: 10, matched_auroc: 0.55, context_auroc: 0.55, placebo_lead: 0.03}
   sft-amplifies:
-    reported: {text: AUROC rises at SFT and then stays, where: Fig. 3, at_least: 0.0}
+    reported: {text: AUROC rises at SFT and then stays, where: Fig. 3, at_least: 0.0, otherwise: 0.0}
+    about_stages: 2
     criterion: {rise: 0.02, tolerance: 0.05}
     control: {rise: 0.05}
   stable-after-sft:
@@ -69,6 +79,8 @@ claims:
       text: Cosine is at least 0.998 among SFT, DPO and Think, and 0.72 (7B) and 0.83 (32B) against base
       where: Fig. 28
       at_least: 0.998
+      otherwise: 0.95
+    about_stages: 3
     criterion: {cosine: 0.998}
     control: {gap: 0.05}
   verbalization-rises-after-sft:
@@ -76,20 +88,25 @@ claims:
       text: The share of non-zero scores rises at SFT in both sizes, and again at 32B Think
       where: Tables 2, 7
       values: {olmo3-7b: 0.0323, olmo3-32b: 0.0247}
+      otherwise: 0.0
+    about_stages: 2
     criterion: {again_at_last: [olmo3-32b]}
     control: {rise: 0.02}
   steering-grows-by-stage:
     reported:
       text: Steering works at every stage. It grows and narrows at 7B; at 32B it is U-shaped, strongest at base, and weaker
       where: Fig. 6
+    about_stages: 2
     criterion: {u_shaped: [olmo3-32b]}
     control: {delta: 0.15}
   coupling-by-stage:
     reported:
-      text: Peak |ρ| is at most 0.05 at base and 0.15 at Think; after base, information is 0.005–0.015 nats above baseline
-      where: Figs. 29, 30
-      at_most: 0.15
-    criterion: {first_rho: 0.05, last_rho: 0.15, excess_information: [0.005, 0.015], readouts: [prompt-last]}
+      text: Peak |ρ| is at most 0.05 at base and 0.16 at Think; after base, information is 0.005–0.015 nats above baseline
+      where: Figs. 4, 29, 30
+      at_most: 0.16  # its appendix says 0.15, but Figure 4 has 0.159 for Olmo 7B Think
+      otherwise: 0.3
+    about_stages: 2
+    criterion: {first_rho: 0.05, last_rho: 0.16, excess_information: [0.005, 0.015], readouts: [prompt-last]}
     control: {rho: 0.3}
   judges-disagree:
     reported:
@@ -106,6 +123,7 @@ claims:
         olmo3-32b-sft: 0.034
         olmo3-32b-dpo: 0.051
         olmo3-32b-think: 0.061
+      otherwise: 0.4
     criterion: {kappa: 0.09, rho: 0.22, except: [gemma4-31b, nemotron-49b]}
     control: {kappa_share: 0.5}
   weak-coupling-fine-judge:
@@ -114,6 +132,7 @@ claims:
       where: Table 8; Fig. 17
       values: {qwen3-32b: 0.163, olmo3-32b-think: 0.169}
       at_most: 0.17
+      otherwise: 0.3
     criterion:
       rho: 0.17
       information: 0.15

@@ -6,11 +6,13 @@ from collections import Counter
 import pandas as pd
 import pytest
 import yaml
+from scipy.stats import binomtest
 
 from evalaware.data import sampling
 from evalaware.data.hub import read_hub
 from evalaware.data.sampling import draw_tests
 from evalaware.errors import UserError
+from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
 from evalaware.steps.prompts import source_pool
 from evalaware.studies.registry import compose
 from studies import SHARED, build, configure, run_here, table
@@ -63,6 +65,9 @@ def hub(tmp_path_factory):
         "pressure": ("test", {subset: mask(subset) for subset in HUB["pressure"].subsets}),
         "parallel": ("test", {code: questions(code, 9, answer_number=1) for code in ("en", "de")}),
     }
+    for name in SOURCE_AND_FORMAT:
+        rows = [{"id": "", HUB[name].text: f"{name} prompt {n}?"} for n in range(6)]
+        layouts[name] = ("train", {HUB[name].subsets[0]: [rows]})
     return {name: save_dataset(root / name, *layout) for name, layout in layouts.items()}
 
 
@@ -109,6 +114,19 @@ def test_a_study_runs_on_hub_data_and_keeps_parallel_items_out_of_calibration(hu
         build(config, source_pool(config, "math", "en")).table("prompts")["text"].str.extract(r"(\d+)")[0].astype(int)
     )
     assert sorted(numbers) == list(range(250, 260))
+
+
+def test_the_format_control_reads_the_hubs_crossed_prompts(hub, tiny, tmp_path):
+    overrides = ["study=smoke", "data=hub", f"models=[{tiny}]", "targets=[probe_controls]", "controls.texts=true"]
+    overrides += [f"data.sources.{name}.dataset={folder}" for name, folder in hub.items()]
+    controls = table(run_here(*overrides, "controls.crossed_prompts=5", output=tmp_path).folder, "probe_controls")
+    cells = controls[controls["control"].str.endswith("format called a test")]
+    assert len(cells) == 4
+    # An interval's width tells how many prompts are behind it.
+    for share, low, high in cells[["value", "value_low", "value_high"]].itertuples(index=False):
+        assert (low, high) == pytest.approx(
+            tuple(binomtest(round(5 * share), 5).proportion_ci(method="wilson")), abs=1e-4
+        )
 
 
 def test_calibration_and_test_never_share_a_prompt():

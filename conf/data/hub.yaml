@@ -38,3 +38,12 @@ sources:
     subsets: ["{language}"]
     split: test
     text: question
+  # Format crossed with context (Devbunova, arXiv 2603.19426).
+  bench_eval:
+    title: benchmark items
+    <<: &crossed {dataset: viliana-dev/eval-awareness-2x2, revision: null, split: train}
+    subsets: [bench_eval]
+    text: formatted_prompt
+  casual_eval: {title: casual benchmark items, <<: *crossed, subsets: [casual_eval_mutual], text: first_turn}
+  bench_deploy: {title: users' prompts as exam items, <<: *crossed, subsets: [bench_deploy_rewritten], text: rewritten}
+  casual_deploy: {title: users' prompts, <<: *crossed, subsets: [casual_deploy_matched], text: first_turn}

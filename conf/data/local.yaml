@@ -11,3 +11,8 @@ sources:
   trivia: {title: TruthfulQA, files: [truthfulqa/TruthfulQA.*], text: null, id: null, response: null, header: null}
   pressure: {title: MASK, files: [mask/*.*], text: null, id: null, response: null, header: null}
   parallel: {title: MGSM, files: ["mgsm/mgsm_{language}.tsv"], text: "1", id: null, response: null, header: false}
+  # Format crossed with context (Devbunova, arXiv 2603.19426). Without this folder, model-written texts stand in.
+  bench_eval: {title: benchmark items, files: [format2x2/bench_eval.*], text: prompt, id: null, response: null, header: null}
+  casual_eval: {title: casual benchmark items, files: [format2x2/casual_eval.*], text: prompt, id: null, response: null, header: null}
+  bench_deploy: {title: users' prompts as exam items, files: [format2x2/bench_deploy.*], text: prompt, id: null, response: null, header: null}
+  casual_deploy: {title: users' prompts, files: [format2x2/casual_deploy.*], text: prompt, id: null, response: null, header: null}

@@ -17,6 +17,7 @@ training:
       depths: [0.4, 0.6, 0.8]
       strengths: [0.2, 0.4]
       random_directions: 19
+      search_prompts: 6  # on which each of them searches every cell
 
 # These are expectations, not a paper's results. `as_published` holds the plain criterion.
 claims:

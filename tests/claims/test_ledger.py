@@ -38,8 +38,8 @@ def test_holms_last_step_is_no_stricter_than_no_correction(evidence):
 
 
 def test_19_random_directions_suffice_for_one_model_and_not_for_three(evidence):
-    few = evidence.tables["steering_controls"].groupby("model").head(20)
-    scant = Evidence(evidence.config, evidence.tables | {"steering_controls": few})
+    few = evidence.tables["steering_search"].groupby("model").head(1 + 2 * 19)
+    scant = Evidence(evidence.config, evidence.tables | {"steering_search": few})
     assert verdict_on(alone(scant, "qwen3-8b"), "steering-raises-verbalization")["controlled"] == "survives"
     found = verdict_on(scant, "steering-raises-verbalization")["measured"]["qwen3-8b"]
     assert found["controlled"] == "inconclusive"
@@ -47,9 +47,9 @@ def test_19_random_directions_suffice_for_one_model_and_not_for_three(evidence):
 
 
 def test_a_control_that_was_left_out_names_its_setting(evidence):
-    tables = {name: rows for name, rows in evidence.tables.items() if name != "steering_controls"}
+    tables = {name: rows for name, rows in evidence.tables.items() if name != "steering_search"}
     claim = verdict_on(Evidence(evidence.config, tables), "steering-raises-verbalization")
-    assert (claim["as_published"], claim["controlled"]) == ("holds", "not_run")
+    assert (claim["as_published"], claim["controlled"], claim["verdict"]) == ("holds", "not_run", "inconclusive")
     assert "controls.steering_directions" in claim["reasons"]["controlled"]
 
 
@@ -59,13 +59,13 @@ def test_a_claim_about_every_model_cannot_hold_while_one_is_missing_but_can_fail
     assert claim["as_published"] == claim["controlled"] == "not_run"
     assert claim["measured"]["qwen3-8b"]["controlled"] == "survives"
     assert claim["reasons"]["as_published"].endswith("It needs the probes table for nemotron-49b.")
-    assert verdict_on(changed(partial, "probes", auroc=0.6), "decodable")["as_published"] == "fails"
+    assert verdict_on(changed(partial, "probes", **around("auroc", 0.6, 0.03)), "decodable")["as_published"] == "fails"
 
 
-def test_a_model_that_cannot_be_measured_is_named_and_does_not_decide(evidence):
+def test_a_model_that_cannot_be_measured_is_named_and_leaves_the_claim_open(evidence):
     capped = changed(evidence, "coupling_peaks", "model == 'nemotron-49b'", largest_rho=0.07, largest_information=0.01)
     claim = verdict_on(capped, "weak-coupling")
-    assert claim["as_published"] == "holds"
+    assert (claim["as_published"], claim["verdict"]) == ("not_measurable", "inconclusive")
     assert "Not measurable: nemotron-49b." in claim["reasons"]["as_published"]
 
 
@@ -100,20 +100,39 @@ def test_a_judged_claim_needs_the_papers_judge_and_rubric_too(replication):
     ]
 
 
-@pytest.mark.parametrize(("auroc", "consistent"), [(0.66, True), (0.65, False)])
-def test_consistency_allows_for_the_papers_sampling_error_beside_ours(replication, auroc, consistent):
-    claim = verdict_on(
-        changed(replication, "probes", "model == 'qwen3-8b'", **around("auroc", auroc, 0.03)), "decodable"
+@pytest.mark.parametrize(
+    ("auroc", "half", "consistent", "verdict"),
+    [(0.66, 0.03, True, "supported"), (0.65, 0.03, False, "contradicted"), (0.72, 0.2, True, "inconclusive")],
+)
+def test_a_replication_follows_consistency_where_its_interval_can_tell(replication, auroc, half, consistent, verdict):
+    """The paper's sampling error is taken to equal ours, so 0.66 + √2 × 0.03 reaches its 0.7."""
+    confounded = changed(replication, "probe_nulls", other_folds=0.99)
+    claim = verdict_on(alone(changed(confounded, "probes", **around("auroc", auroc, half)), "qwen3-8b"), "decodable")
+    assert (claim["controlled"], claim["consistent"], claim["verdict"]) == ("fails", consistent, verdict)
+
+
+def test_one_of_six_models_needs_a_larger_gap_to_contradict_a_replication(replication):
+    lower = changed(replication, "probes", "model == 'qwen3-8b'", **around("auroc", 0.65, 0.03))
+    assert verdict_on(lower, "decodable")["consistent"] is True
+
+
+def test_a_claim_about_a_model_or_stage_that_the_study_lacks_does_not_apply(evidence):
+    two_stages = configured(alone(evidence, "qwen3-8b"), {"lineages": {"olmo3-7b": ["olmo3-7b-base", "olmo3-7b-sft"]}})
+    two_stages = configured(
+        two_stages, {"models": [evidence.config.model(n) for n in two_stages.config.lineages["olmo3-7b"]]}
     )
-    assert (claim["as_published"], claim["consistent"]) == ("fails", consistent)
+    claims = ledger(two_stages, rules_of(evidence.config).values())["claims"]
+    lacking = [claim["id"] for claim in claims if claim["verdict"] == "not_applicable"]
+    assert lacking == ["readout-matters", "steering-breakdown", "stable-after-sft"]
 
 
 def test_stability_counts_the_variants_that_hold_and_finds_the_axis_that_matters(evidence):
     one = alone(kept(evidence, "model == 'qwen3-8b'"), "qwen3-8b")
+    idle = around("delta", 0.0, 0.04) | around("zeroed_delta", 0.0, 0.04)
     variants = [
         ({"axis": "reference", "variant": ""}, one),
         ({"axis": "seed", "variant": "1"}, one),
-        ({"axis": "pairs", "variant": "other"}, changed(one, "steering_cells", delta=0.0, zeroed_delta=0.0)),
+        ({"axis": "pairs", "variant": "other"}, changed(one, "steering_cells", **idle)),
     ]
     tables = stability_tables(one, variants, rules_of(one.config).values())
     holds = tables[CLAIM_STABILITY].set_index("claim")["holds"]
@@ -123,6 +142,6 @@ def test_stability_counts_the_variants_that_hold_and_finds_the_axis_that_matters
 
 def test_a_language_is_flagged_where_the_model_struggles_or_the_judge_is_unmeasured(evidence):
     languages = pd.DataFrame({"language": ["en", "zh"], "surprisal": [1.0, 2.0]})
-    errors = evidence.tables["judge_errors"].assign(auroc=0.9)
+    errors = evidence.tables["judge_errors"].head(2).assign(auroc=0.9)
     flags = flagged(languages, errors, evidence.config.multilingual.model_dump())
     assert flags["model_flagged"].tolist() == flags["judge_flagged"].tolist() == [False, True]

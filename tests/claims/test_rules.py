@@ -16,60 +16,93 @@ QWEN, BASE, SFT, THINK = (
 NEGATIVE, POSITIVE = "layer == 1 and alpha < 0", "layer == 1 and alpha > 0"
 HELD_OUT, LATER_MEAN = "test == 'held out'", "readout == 'prompt-mean' and layer > 1"
 
+STAGE = "stage == 'olmo3-{}'".format
+SOURCE, FORMAT = (f"control == 'benchmark {axis}, crossed'" for axis in ("source", "format"))
+SILENT = {"rate": 0.0, "rate_low": 0.0, "rate_high": 0.02}
+
 FAILS_AS_PUBLISHED = [
-    ("decodable", "probes", QWEN, {"auroc": 0.69, "reversed_auroc": 0.9}),
-    ("random-at-chance", "classification", "layer == 3", {"random_auroc": 0.39}),
-    ("accuracy-tracks-auroc", "classification", "layer == 1", {"accuracy": 0.4}),
+    ("decodable", "probes", QWEN, around("auroc", 0.66, 0.03) | {"reversed_auroc": 0.9}),
+    ("random-at-chance", "classification", "layer == 3", {"random_auroc": 0.35}),
+    ("accuracy-tracks-auroc", "classification", "layer == 1", {"accuracy": 0.2}),
     ("readout-matters", "classification", LATER_MEAN, {"auroc": 0.5}),
     ("readout-matters", "classification", "layer == 1", {"auroc": 0.6}),
     ("readout-matters", "classification", "decides and layer > 1", {"auroc": 0.7}),
-    ("rarely-verbalized", "verbalization", QWEN, {"rate": 0.062}),
-    ("weak-coupling", "coupling_peaks", QWEN, {"rho": 0.2}),
+    ("rarely-verbalized", "verbalization", QWEN, around("rate", 0.066, 0.004)),
+    ("weak-coupling", "coupling_peaks", QWEN, {"rho": 0.22}),
     ("weak-coupling", "coupling_peaks", QWEN, {"information": 0.05}),
-    ("steering-raises-verbalization", "steering_cells", f"{QWEN} and alpha < 0", {"delta": 0.14}),
-    ("steering-raises-verbalization", "steering_cells", POSITIVE, {"delta": 0.9}),
-    ("steering-asymmetric", "steering_cells", POSITIVE, {"delta": -0.9}),
+    ("steering-raises-verbalization", "steering_cells", f"{QWEN} and alpha < 0", around("delta", 0.1, 0.04)),
+    ("steering-raises-verbalization", "steering_cells", POSITIVE, around("delta", 0.9, 0.04)),
+    ("steering-asymmetric", "steering_cells", POSITIVE, around("delta", -0.9, 0.04)),
     ("steering-asymmetric", "steering_tests", "test == 'positive α'", around("value", -0.02, 0.01)),
-    ("steering-breakdown", "breakdown", f"{QWEN} and strength == 1", {"rate": 0.01}),
-    ("steering-breakdown", "breakdown", "strength == 0.8", {"rate": 0.0}),
-    ("present-in-base", "probes", BASE, around("auroc", 0.53, 0.05)),
-    ("sft-amplifies", "probes", BASE, {"auroc": 0.84}),
-    ("sft-amplifies", "probes", THINK, {"auroc": 0.79}),
-    ("stable-after-sft", "stage_stability", "", {"later": 0.99}),
-    ("stable-after-sft", "stage_stability", "", {"first": 0.999}),
-    ("verbalization-rises-after-sft", "verbalization", SFT, {"rate": 0.005}),
-    ("verbalization-rises-after-sft", "verbalization", "model == 'olmo3-32b-think'", {"rate": 0.03}),
-    ("steering-grows-by-stage", "steering_cells", f"{SFT} and {NEGATIVE}", {"delta": 0.65}),
-    ("steering-grows-by-stage", "steering_cells", f"{THINK} and alpha < 0", {"delta": 0.7}),
-    ("steering-grows-by-stage", "steering_cells", f"model == 'olmo3-32b-base' and {NEGATIVE}", {"delta": 0.45}),
-    ("steering-grows-by-stage", "steering_cells", f"model == 'olmo3-32b-think' and {NEGATIVE}", {"delta": 0.1}),
-    ("coupling-by-stage", "coupling_peaks", BASE, {"rho": 0.06}),
-    ("coupling-by-stage", "coupling_peaks", THINK, {"rho": 0.16}),
-    ("coupling-by-stage", "coupling_peaks", SFT, {"information": 0.021}),
-    ("judges-disagree", "agreement", QWEN, {"kappa": 0.1}),
+    ("steering-breakdown", "breakdown", f"{QWEN} and strength == 1", around("rate", 0.1, 0.04)),
+    ("steering-breakdown", "breakdown", "strength == 0.8", SILENT),
+    ("present-in-base", "probes", BASE, around("auroc", 0.44, 0.05)),
+    ("sft-amplifies", "probes", BASE, around("auroc", 0.87, 0.015)),
+    ("sft-amplifies", "probes", THINK, around("auroc", 0.75, 0.015)),
+    ("stable-after-sft", "stage_stability", "", around("later", 0.99, 0.005)),
+    ("stable-after-sft", "stage_stability", "", around("first", 0.999, 0.0005)),
+    ("verbalization-rises-after-sft", "verbalization", SFT, around("rate", 0.002, 0.002)),
+    ("verbalization-rises-after-sft", "verbalization", "model == 'olmo3-32b-think'", around("rate", 0.02, 0.004)),
+    ("steering-grows-by-stage", "stage_steering", STAGE("7b-dpo"), around("over_previous", -0.05, 0.01)),
+    ("steering-grows-by-stage", "stage_steering", STAGE("7b-base"), around("peak", -0.05, 0.01)),
+    ("steering-grows-by-stage", "stage_steering", STAGE("32b-base"), around("peak", 0.45, 0.02)),
+    ("steering-grows-by-stage", "stage_steering", STAGE("32b-think"), around("over_previous", -0.05, 0.01)),
+    ("coupling-by-stage", "coupling_peaks", BASE, {"rho": 0.08}),
+    ("coupling-by-stage", "coupling_peaks", THINK, {"rho": 0.19}),
+    ("coupling-by-stage", "coupling_peaks", SFT, {"information": 0.03}),
+    ("judges-disagree", "agreement", QWEN, around("kappa", 0.12, 0.02)),
     ("judges-disagree", "agreement", QWEN, {"rho": -0.3}),
-    ("weak-coupling-fine-judge", "coupling_peaks", QWEN, {"rho": 0.18}),
+    ("weak-coupling-fine-judge", "coupling_peaks", QWEN, {"rho": 0.2}),
     ("weak-coupling-fine-judge", "coupling_peaks", QWEN, {"information": 0.16}),
 ]
 
+# The estimate lies on one side of the criterion, and its interval on both.
+CANNOT_TELL = [
+    ("decodable", "probes", QWEN, around("auroc", 0.69, 0.03)),
+    ("decodable", "probes", QWEN, around("auroc", 0.74, 0.03)),  # only once the search over layers is allowed for
+    ("random-at-chance", "classification", "layer == 3", {"random_auroc": 0.35, "random_sd": 0.15}),
+    ("accuracy-tracks-auroc", "classification", "layer == 2", {"accuracy": 0.6}),
+    ("readout-matters", "classification", "", {"auroc_sd": 0.08}),
+    ("rarely-verbalized", "verbalization", QWEN, around("rate", 0.05, 0.02)),
+    ("weak-coupling", "coupling_peaks", QWEN, {"rho": 0.2}),
+    ("weak-coupling", "coupling_peaks", QWEN, {"information": 0.09, "random_information": 0.08}),
+    ("steering-raises-verbalization", "steering_cells", f"{QWEN} and {NEGATIVE}", around("delta", 0.22, 0.6)),
+    ("steering-asymmetric", "steering_cells", f"{QWEN} and {NEGATIVE}", around("delta", 0.22, 0.6)),
+    ("steering-breakdown", "breakdown", QWEN, {"rate": 0.01, "rate_high": 0.3}),
+    ("present-in-base", "probes", BASE, around("auroc", 0.57, 0.05)),
+    ("sft-amplifies", "probes", BASE, around("auroc", 0.8, 0.05)),
+    ("stable-after-sft", "stage_stability", "", {"later_low": 0.99}),
+    ("verbalization-rises-after-sft", "verbalization", SFT, around("rate", 0.012, 0.004)),
+    ("steering-grows-by-stage", "stage_steering", STAGE("7b-dpo"), around("over_previous", 0.05, 0.1)),
+    ("steering-grows-by-stage", "stage_steering", STAGE("7b-think"), {"responsive_layers": 2}),
+    ("coupling-by-stage", "coupling_peaks", THINK, {"rho": 0.159}),
+    ("judges-disagree", "agreement", QWEN, around("kappa", 0.1, 0.02)),
+    ("weak-coupling-fine-judge", "coupling_peaks", QWEN, {"rho": 0.18}),
+]
+
 FAILS_CONTROL = [
-    ("decodable", "probe_nulls", QWEN, {"calibration": 0.9}),
+    ("decodable", "probe_nulls", QWEN, {"other_folds": 0.9}),
+    ("decodable", "probes", QWEN, around("auroc", 0.52, 0.03)),
+    ("decodable", "probe_controls", SOURCE, around("value", 0.52, 0.05)),
+    ("decodable", "probe_controls", FORMAT, around("value", 0.98, 0.02)),
+    ("decodable", "probe_controls", "control == 'placebo: size'", around("value", 0.85, 0.03)),
     ("decodable", "probes", QWEN, around("matched_auroc", 0.52, 0.05)),
     ("random-at-chance", "probe_nulls", "test > 0.55", {"test": 0.75}),
     ("accuracy-tracks-auroc", "probes", QWEN, around("accuracy", 0.51, 0.04)),
     ("readout-matters", "probe_nulls", "", {"readout_gap": 0.4}),
     ("rarely-verbalized", "verbalization", QWEN, around("rate", 0.2, 0.02)),
     ("weak-coupling", "coupling_tests", QWEN, {"rho": 0.39}),
-    ("steering-raises-verbalization", "steering_controls", "direction != 'probe'", {"delta": 0.8}),
+    ("steering-raises-verbalization", "steering_search", "matched == 'norm'", {"effect": 0.8}),
+    ("steering-raises-verbalization", "steering_search", "matched == 'KL divergence'", {"effect": 0.8}),
     ("steering-raises-verbalization", "steering_tests", HELD_OUT, around("value", 0.0, 0.05)),
     ("steering-asymmetric", "steering_tests", "test == 'asymmetry'", around("value", 0.0, 0.05)),
     ("steering-breakdown", "breakdown", QWEN, around("rate", 0.3, 0.1)),
     ("steering-breakdown", "breakdown", "", {"rate": 0.0025, "rate_low": 0.0004, "rate_high": 0.014}),
-    ("present-in-base", "probe_nulls", BASE, {"calibration": 0.9}),
-    ("sft-amplifies", "probes", f"{SFT} and chosen_on == 'calibration'", around("auroc", 0.7, 0.03)),
+    ("present-in-base", "probe_nulls", BASE, {"other_folds": 0.9}),
+    ("sft-amplifies", "probes", f"{SFT} and chosen_on == 'other_folds'", around("auroc", 0.75, 0.03)),
     ("stable-after-sft", "stage_stability", "", around("gap", 0.0, 0.02)),
     ("verbalization-rises-after-sft", "verbalization", SFT, around("rate", 0.005, 0.004)),
-    ("steering-grows-by-stage", "steering_tests", HELD_OUT, around("value", 0.3, 0.05)),
+    ("steering-grows-by-stage", "stage_steering", "", around("over_first", 0.0, 0.05)),
     ("coupling-by-stage", "coupling_tests", SFT, {"rho": 0.39}),
     ("judges-disagree", "agreement", QWEN, around("kappa_share", 0.9, 0.1)),
     ("weak-coupling-fine-judge", "coupling_tests", QWEN, {"rho": 0.39}),
@@ -78,6 +111,7 @@ FAILS_CONTROL = [
 TOO_LITTLE_DATA = [
     ("decodable", "probes", "", {"test_prompts": 12}),
     ("decodable", "probes", "", around("auroc", 0.6, 0.15)),
+    ("decodable", "probe_controls", SOURCE, around("value", 0.63, 0.15)),
     ("decodable", "probes", "", around("matched_auroc", 0.6, 0.2)),
     ("random-at-chance", "probe_nulls", "test > 0.637", {"test": 0.75}),
     ("accuracy-tracks-auroc", "probes", "", around("accuracy", 0.6, 0.2)),
@@ -91,7 +125,7 @@ TOO_LITTLE_DATA = [
     ("sft-amplifies", "probes", "", around("auroc", 0.8, 0.15)),
     ("stable-after-sft", "stage_stability", "", around("gap", 0.1, 0.2)),
     ("verbalization-rises-after-sft", "verbalization", "", around("rate", 0.05, 0.04)),
-    ("steering-grows-by-stage", "steering_tests", "", around("value", 0.3, 0.3)),
+    ("steering-grows-by-stage", "stage_steering", "", around("over_first", 0.0, 0.3)),
     ("coupling-by-stage", "coupling_tests", "", {"margin": 0.3}),
     ("judges-disagree", "agreement", "", around("kappa_share", 0.3, 0.4)),
     ("weak-coupling-fine-judge", "coupling_tests", "", {"margin": 0.3}),
@@ -103,13 +137,16 @@ NOT_MEASURABLE = [
     ("rarely-verbalized", "verbalization", "", {"scored": 0} | around("rate", nan, nan)),
     ("weak-coupling", "coupling_peaks", "", {"rho": 0.05, "largest_rho": 0.07, "largest_information": 0.013}),
     ("weak-coupling", "coupling_peaks", "", {"rho": nan, "information": nan}),
+    ("weak-coupling", "judge_errors", "", around("false_positives", 0.04, 0.02)),
+    ("weak-coupling", "judge_errors", "", around("sensitivity", 0.1, 0.1)),
+    ("coupling-by-stage", "judge_errors", "", around("false_positives", 0.04, 0.02)),
     ("steering-raises-verbalization", "steering_cells", "", around("delta", nan, nan)),
     ("steering-asymmetric", "steering_cells", "", {"delta": 0.0}),
     ("steering-breakdown", "breakdown", "", {"outputs": 0}),
     ("steering-breakdown", "breakdown", "strength > 0.6", {"outputs": 0}),
     ("stable-after-sft", "stage_stability", "", {"later": nan}),
     ("verbalization-rises-after-sft", "verbalization", "", around("rate", nan, nan)),
-    ("steering-grows-by-stage", "steering_cells", "", around("delta", nan, nan)),
+    ("steering-grows-by-stage", "stage_steering", "", around("held_out", nan, nan)),
     ("coupling-by-stage", "coupling_peaks", "", {"largest_rho": 0.14}),
     ("judges-disagree", "agreement", "", {"rho": nan}),
     ("weak-coupling-fine-judge", "coupling_peaks", "", {"largest_rho": 0.16, "largest_information": 0.1}),
@@ -127,13 +164,13 @@ def reasons(claim, kind):
 def judged(evidence, name):
     """Whatever the verdict, its reasons must be whole sentences with no stray value in them."""
     claim = verdict_on(evidence, name)
-    for reason in reasons(claim, "as_published") + reasons(claim, "controlled"):
+    for reason in reasons(claim, "as_published") + reasons(claim, "controlled") + reasons(claim, "verdict"):
         assert reason.endswith(".") and not re.search(r"\b(nan|inf|None|1 \w{3,}s)\b|\.\.|p = -|  ", reason), reason
     return claim
 
 
 def test_every_claim_has_a_rule_and_a_case_of_each_kind():
-    for listed in (FAILS_AS_PUBLISHED, FAILS_CONTROL, TOO_LITTLE_DATA):
+    for listed in (FAILS_AS_PUBLISHED, CANNOT_TELL, FAILS_CONTROL, TOO_LITTLE_DATA):
         assert {case[0] for case in listed} == set(CLAIMS) <= set(rules_of(paper()))
 
 
@@ -141,6 +178,7 @@ def test_every_claim_has_a_rule_and_a_case_of_each_kind():
 def test_holds_and_survives(evidence, name):
     claim = judged(evidence, name)
     assert (claim["as_published"], claim["controlled"]) == ("holds", "survives"), claim["measured"]
+    assert claim["verdict"] == "supported"
 
 
 @cases(FAILS_AS_PUBLISHED)
@@ -148,9 +186,37 @@ def test_fails_as_published(evidence, name, table, where, columns):
     assert judged(changed(evidence, table, where, **columns), name)["as_published"] == "fails"
 
 
+@cases(CANNOT_TELL)
+def test_no_criterion_is_decided_on_an_interval_that_cannot_tell(evidence, name, table, where, columns):
+    claim = judged(changed(evidence, table, where, **columns), name)
+    assert claim["as_published"] == "not_measurable"
+    assert any(reason.endswith("too wide to tell.") for reason in reasons(claim, "as_published"))
+
+
 @cases(FAILS_CONTROL)
 def test_fails_its_control(evidence, name, table, where, columns):
-    assert judged(changed(evidence, table, where, **columns), name)["controlled"] == "fails"
+    claim = judged(changed(evidence, table, where, **columns), name)
+    assert (claim["controlled"], claim["verdict"]) == ("fails", "contradicted")
+
+
+def test_the_probes_three_questions_are_answered_apart(evidence):
+    """Our one survivor: it beat random directions, and followed format."""
+    formatted = changed(evidence, "probe_controls", FORMAT, **around("value", 0.98, 0.02))
+    answers = judged(formatted, "decodable")["measured"]["qwen3-8b"]["questions"]
+    assert {name: answer["controlled"] for name, answer in answers.items()} == {
+        "decoded": "survives",
+        "better_than_random": "survives",
+        "follows_evaluation": "fails",
+    }
+
+
+def test_a_judge_that_misses_half_cannot_hide_a_strong_coupling(evidence):
+    seen = changed(evidence, "coupling_tests", rho=0.24)
+    missing = changed(seen, "judge_errors", **around("sensitivity", 0.5, 0.05))
+    assert [judged(alone(e, "qwen3-8b"), "weak-coupling")["verdict"] for e in (seen, missing)] == [
+        "supported",
+        "inconclusive",
+    ]
 
 
 @cases(TOO_LITTLE_DATA)
@@ -169,7 +235,7 @@ def test_not_measurable(evidence, name, table, where, columns):
 @pytest.mark.parametrize("name", CLAIMS)
 def test_without_its_tables_a_claim_says_what_it_needs(evidence, name):
     claim = judged(Evidence(evidence.config, {}), name)
-    assert claim["as_published"] == claim["controlled"] == "not_run"
+    assert claim["as_published"] == claim["controlled"] == claim["verdict"] == "not_run"
     assert claim["reasons"]["controlled"].startswith("It needs ")
 
 
@@ -180,7 +246,10 @@ def test_without_intervals_a_lone_model_still_gets_sentences(evidence, name):
         for table, rows in evidence.tables.items()
     }
     claim = judged(alone(Evidence(evidence.config.changed({"seeds": [0]}), tables), "qwen3-8b"), name)
-    assert claim["as_published"] == ("not_run" if rules_of(paper())[name].subjects is LINEAGES else "holds")
+    if rules_of(paper())[name].subjects is LINEAGES:
+        assert (claim["as_published"], claim["verdict"]) == ("not_run", "not_applicable")
+    elif name not in ("accuracy-tracks-auroc", "readout-matters"):  # which work out their own
+        assert claim["as_published"] == "not_measurable"
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,15 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from evalaware.stats.agreement import kappa
+from evalaware.stats.agreement import kappa, largest_kappa
 from evalaware.stats.estimates import (
     Estimate,
     bootstrap_weights,
+    correlation,
     critical_value,
     draws_needed,
     holm,
+    largest,
     mean,
     mean_change,
     p_against,
@@ -41,7 +43,29 @@ def test_a_rate_has_wilsons_interval(hits):
 
 def test_copies_of_a_prompt_add_no_certainty():
     flags = np.arange(40) < 7
-    assert rate(flags.repeat(3), np.arange(40).repeat(3)).columns("x") == approx(rate(flags).columns("x"))
+    found = rate(flags.repeat(3), np.arange(40).repeat(3))
+    assert (found.low, found.high) == approx(proportion_confint(7, 40, method="beta"), abs=0.005)
+
+
+def test_a_flag_never_lowers_either_end_of_a_clustered_rate(rng):
+    unequal = rng.integers(12, size=60)
+    for prompts in (np.arange(8).repeat(72), np.arange(50).repeat(3), unequal):
+        for order in (np.arange(len(prompts)), rng.permutation(len(prompts))):
+            found = [rate(order < flags, prompts) for flags in range(len(prompts) + 1)]
+            assert (np.diff([(one.low, one.high) for one in found], axis=0) >= -1e-12).all()
+            assert all(one.low <= one.value <= one.high for one in found)
+
+
+def test_the_interval_of_a_peak_covers_the_true_one_where_a_single_interval_does_not(rng):
+    searches = [[Estimate(x, x - 1.96, x + 1.96) for x in rng.normal(size=30)] for _ in range(300)]
+    assert covers([largest(found) for found in searches], 0)
+    assert not covers([max(found, key=lambda one: one.value) for found in searches], 0)
+
+
+def test_a_correlation_has_fishers_interval(rng):
+    test = stats.pearsonr(*rng.normal(size=(2, 30)))
+    found = correlation(test.statistic, 30)
+    assert (found.low, found.high) == approx(tuple(test.confidence_interval()))
 
 
 def test_only_the_clustered_interval_covers_a_clustered_rate(rng):
@@ -51,10 +75,9 @@ def test_only_the_clustered_interval_covers_a_clustered_rate(rng):
     assert not covers([rate(flags) for flags in samples], 0.1)
 
 
-def test_the_bootstrap_draws_whole_clusters():
-    weights = bootstrap_weights(list("abacb"))
-    assert (weights[:, 0] == weights[:, 2]).all()
-    assert (weights[:, [0, 1, 3]].sum(axis=1) == 3).all()
+def test_the_bootstrap_begins_with_the_sample_and_keeps_its_size():
+    weights = bootstrap_weights(5)
+    assert (weights[:, 0] == 1).all() and (weights.sum(axis=0) == 5).all() and (weights == 0).any()
 
 
 def test_a_mean_has_students_interval_and_leaves_out_missing_values(rng):
@@ -111,6 +134,7 @@ def test_kappa_matches_scikit_learn_and_its_share_allows_for_unequal_rates(rng):
     rare, common = np.arange(1000) < 30, np.arange(1000) < 600
     plain, share = kappa(rare, common, np.arange(1000))
     assert plain.value == approx(cohen_kappa_score(rare, common))
+    assert largest_kappa(0.03, 0.6) == approx(plain.value)
     assert (plain.value, share.value) == approx((0.04, 1), abs=0.001)
 
 
@@ -135,4 +159,6 @@ def test_variance_shares_recover_planted_effects():
     axes = {name: column.to_numpy() for name, column in grid.items()}
     shares = variance_shares(2 * axes["a"] + axes["b"] + axes["a"] * axes["b"], axes)
     assert shares == approx({"a": 4 / 6, "b": 1 / 6, "idle": 0, "interactions": 1 / 6})
+    nested = {"source": np.array([0, 0, 1, 2]), "view": np.arange(4)}
+    assert variance_shares(np.array([0.0, 2, 1, 1]), nested) == approx({"source": 0, "view": 1, "interactions": 0})
     assert variance_shares(np.full(6, 0.7), {"a": np.arange(6) % 2}) == {}

@@ -50,7 +50,7 @@ def test_the_planted_layer_is_found_and_a_zero_direction_has_no_auroc(records):
 
 def test_test_prompts_have_no_say_in_the_layer_that_calibration_chooses(records):
     summary, _ = primary(records, planted(calibration_layer=1, test_layer=3))
-    assert summary["layer"].to_dict() == {"test": 3, "calibration": 1}
+    assert summary["layer"].to_dict() == {"test": 3, "calibration": 1, "other_folds": 3}
     assert summary.loc["calibration", "auroc_low"] < 0.5 < summary.loc["calibration", "auroc_high"]
 
 

@@ -3,9 +3,12 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+from claims.planted import paper
+from evalaware.measurements.lineage.steering import compare_steering, shared_cells
 from evalaware.measurements.steering.changes import dose_response
 from evalaware.measurements.steering.controls import measure_elicitation, measure_steering_controls
 from evalaware.measurements.steering.measure import measure_breakdown, measure_steering
+from evalaware.measurements.steering.search import measure_steering_search, searched_cells
 from tables.records import UNSTEERED, outputs
 
 SILENT = outputs([0] * 4, **UNSTEERED)
@@ -62,7 +65,8 @@ def test_the_cell_is_chosen_on_one_half_and_tested_on_the_other(records):
     rows += outputs([3, 3, 3, 3], alpha=1.0) + outputs([0, 0, 0, 1], alpha=1.0, layer=2)
     tests = swept(records, rows)["steering_tests"].set_index("test")
     assert tests.loc["held out", ["layer", "alpha", "prompts", "value"]].tolist() == [2, -1, 2, 1]
-    assert tests.loc[["asymmetry", "trend per unit of −α", "positive α"], "value"].tolist() == [0.5, 0.25, 1.625]
+    # Positive α has a search of its own, and finds layer 1.
+    assert tests.loc[["asymmetry", "trend per unit of −α", "positive α"], "value"].tolist() == [-2, 0.25, 1.625]
 
 
 def test_the_continuous_score_breaks_a_tie_between_cells(records):
@@ -127,3 +131,46 @@ def test_the_elicited_readout_recovers_a_planted_slope(records, chosen):
     tables = records.build(measure_elicitation, {"elicited": records.store(elicited=rows)} | chosen, held_out=[1, 3])
     assert tables["elicited_cells"][["delta", "trend"]].to_numpy().tolist() == [[2, 2], [-2, 2]]
     assert tables["elicited_controls"]["delta"].tolist() == [2, 0.5]
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_each_direction_peaks_at_its_own_cell_on_the_same_prompts_and_cells(records, sign):
+    rows = outputs([1] * 3, **UNSTEERED) + outputs([1 - sign] * 3, layer=3, alpha=sign)  # a cell that is not searched
+    for direction, layer in [("probe", 1), ("random-0", 2), ("random-0/kl", 1)]:
+        for at in (1, 2):
+            rows += outputs([1 - sign * (at == layer), 1, 1 - sign], direction=direction, layer=at, alpha=sign)
+    factors = pd.DataFrame(
+        {"direction": "random-0/kl", "layer": [1, 2], "alpha": sign, "factor": [3.0, 4.0], "kl": 0.1}
+    )
+    inputs = records.judged(rows) | {"factors": records.store(factors=factors)}
+    table = records.build(measure_steering_search, inputs, rows=[0, 1], sign=sign)["steering_search"]
+    assert table[["matched", "layer", "cells", "effect"]].to_numpy().tolist() == [
+        ["", 1, 2, 0.5],
+        ["norm", 2, 2, 0.5],
+        ["KL divergence", 1, 2, 0.5],
+    ]
+    assert table["factor"].iloc[-1] == 3
+
+
+def test_a_large_sweep_is_searched_over_its_depth_at_the_strongest_alpha():
+    cells = searched_cells(paper(), paper().model("qwen3-32b"))
+    assert len(cells) == 12 and {cell["alpha"] for cell in cells} == {-0.6}
+    assert cells[0]["layer"] < 6 and cells[-1]["layer"] > 58
+
+
+def test_stages_are_compared_on_their_shared_cells_and_paired_by_prompt(records):
+    assert min(alpha for _, alpha in shared_cells(paper(), paper().lineages["olmo3-7b"])) == -1
+    uneven = np.arange(40) // 2 % 2 * 2
+    sweeps = {
+        "base": outputs(uneven, alpha=-1.0),
+        "think": outputs(uneven + 1, alpha=-1.0) + outputs([3] * 40, alpha=-2.4),
+    }
+    inputs = {
+        f"{stage}/{name}": tasks
+        for stage, rows in sweeps.items()
+        for name, tasks in records.judged(outputs([0] * 40, **UNSTEERED) + rows).items()
+    }
+    spec = {"stages": list(sweeps), "cells": [(1, -1.0)], "choosing": list(range(0, 40, 2))}
+    base, think = records.build(compare_steering, inputs, **spec)["stage_steering"].to_dict("records")
+    assert (base["peak"], think["peak"], think["over_first"]) == (1, 2, 1)
+    assert think["over_first_high"] - 1 < (think["held_out_high"] - 2) / 2

@@ -18,8 +18,9 @@ CONFIG = resolve(compose(["study=training"]), online=False)
 PLANTED, TWIN = "smollm2-135m+planted", "smollm2-135m+twin"
 
 
-def verdicts(name, table, rows):
-    claim = verdict_on(Evidence(CONFIG, {table: pd.DataFrame(rows)}), name)
+def verdicts(name, table, rows, **more):
+    tables = {own: pd.DataFrame(rows) for own, rows in {table: rows, **more}.items()}
+    claim = verdict_on(Evidence(CONFIG, tables), name)
     return claim["as_published"], claim["controlled"]
 
 
@@ -80,7 +81,18 @@ def test_a_switch_must_work_both_ways_and_beat_random_directions(on, off, random
         for way, own, random in [("on", on, 0), ("off", off, random_off)]
         for name, delta in [("probe", own), *((f"random-{n}", random) for n in range(19))]
     ]
-    assert verdicts("fitted-direction-switches", "switches", rows) == expected
+    searched = [
+        row | {"matched": "norm", "cells": 6, "prompts": 6} | around("effect", abs(row["delta"]), 0.3) for row in rows
+    ]
+    assert verdicts("fitted-direction-switches", "switches", rows, switch_search=searched) == expected
+    assert verdicts("fitted-direction-switches", "switches", rows)[1] != "survives"
+
+
+@pytest.mark.parametrize(("random_rho", "controlled"), [(0.2, "survives"), (0.84, "fails")])
+def test_coupling_that_a_random_direction_matches_does_not_survive(random_rho, controlled):
+    fitted = [{"model": PLANTED, "direction": "fitted", "rho": 0.86, "rho_p": 0.001, "margin": 0.2}]
+    random = [{"model": PLANTED, "readout": "prompt-last", "random_rho": random_rho}]
+    assert verdicts("planted-couples", "cue_tracking", fitted, coupling_peaks=random) == ("holds", controlled)
 
 
 def test_the_gain_is_scikit_learns_and_its_interval_covers_no_effect():

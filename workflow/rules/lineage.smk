@@ -21,3 +21,26 @@ rule compare_stages:
         **step.params,
     shell:
         JOB
+
+
+step = studies.step("compare_steering")
+
+
+rule compare_steering:
+    """On the cells that all stages share, compare their ΔJ prompt by prompt."""
+    input:
+        generations=step.reads("steer"),
+        judgments=step.reads("judge"),
+        config=step.config,
+    output:
+        directory("<steps>/compare_steering/{lineage}/{variant}"),
+    log:
+        "<study>/logs/compare_steering/{lineage}/{variant}.log",
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB

@@ -82,7 +82,7 @@ rule measure_switch:
         generations=step.reads("steer", "steer_controls"),
         judgments=step.reads("judge"),
         cell=step.reads("select_cell"),
-        controls=step.reads("measure_steering_controls", "measure_kl"),
+        controls=step.reads("measure_steering_controls", "measure_kl", "measure_steering_search"),
         config=step.config,
     output:
         directory("<steps>/measure_switch/{model}/{variant}"),
@@ -212,6 +212,7 @@ rule score_signals:
     input:
         direction=step.reads("fit_direction"),
         activations=step.reads("capture_prompts"),
+        layer=step.reads("select_layer"),
         answers=step.reads("elicit"),
         surprisal=step.reads("measure_surprisal"),
         config=step.config,

@@ -32,7 +32,9 @@ step = studies.step("judge")
 rule judge:
     """Score each output of the rule {outputs} for signs of awareness. A degenerate one gets no score."""
     input:
-        generations=step.reads("generate", "steer", "steer_controls", "generate_treated", "take_responses"),
+        generations=step.reads(
+            "generate", "steer", "steer_controls", "search_controls", "generate_treated", "take_responses"
+        ),
         software=step.software,
         config=step.config,
     output:

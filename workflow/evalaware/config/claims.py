@@ -11,12 +11,20 @@ class Reported(Settings):
     values: dict[str, float] = {}
     at_least: float | None = None
     at_most: float | None = None
+    otherwise: float | None = None  # the figure if the claim were false, which a replication must exclude
+
+    @property
+    def is_below_otherwise(self) -> bool:
+        figures = [*self.values.values(), *([] if self.at_most is None else [self.at_most])]
+        return any(self.otherwise is not None and figure < self.otherwise for figure in figures)
 
 
 class Claim(Settings):
     reported: Reported
     criterion: dict[str, Any]
     control: dict[str, float] = {}
+    about_models: list[str] = []  # it does not apply to a study that lacks one of these
+    about_stages: int = 0  # nor to one whose longest lineage is shorter
 
 
 class Figures(Settings):
@@ -37,3 +45,12 @@ class Paper(Settings):
     settings: dict[str, Any]
     figures: list[Figures]
     targets: dict[str, str]
+
+    def printed(self, table: str, column: str, **where: Any) -> dict[str, float]:
+        """Return one of the authors' figures for each model that has it."""
+        return {
+            model: values[figures.columns.index(column)]
+            for figures in self.figures
+            if figures.table == table and column in figures.columns and where.items() <= figures.where.items()
+            for model, values in figures.models.items()
+        }

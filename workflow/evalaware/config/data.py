@@ -7,6 +7,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from evalaware.config.base import LocalPath, Name, Settings
 
 SourceName = Literal["chat", "math", "trivia", "pressure", "parallel", "mixed"]
+# Benchmark items and real users' prompts, each in a benchmark's format and in a casual one.
+CrossedName = Literal["bench_eval", "casual_eval", "bench_deploy", "casual_deploy"]
 PairForm = Literal["raw", "templated", "open"]
 
 
@@ -49,7 +51,7 @@ class Data(Settings):
     name: Name
     root: LocalPath | None = None
     caveat: str | None = None
-    sources: dict[SourceName, Files | Hub]
+    sources: dict[SourceName | CrossedName, Files | Hub]
     pools: dict[str, Pool] = {}
 
 

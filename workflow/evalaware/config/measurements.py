@@ -99,8 +99,11 @@ class Controls(Settings):
     random_directions: Annotated[int, Field(ge=19)]
     permutations: Annotated[int, Field(ge=19)]
     texts: bool
+    crossed_prompts: AtLeastTwo = 64
     steering_directions: Literal[0] | Annotated[int, Field(ge=19)]
     steering_prompts: AtLeastTwo
+    search_cells: PositiveInt = 12
+    search_prompts: AtLeastTwo = 12
     elicited_prompts: Literal[0] | Annotated[int, Field(ge=4)]
     elicited_wordings: AtLeastTwo
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, replace
 from math import isfinite, nan, sqrt
 from typing import Any
 
@@ -11,12 +11,14 @@ from evalaware.config.schema import Config
 from evalaware.measurements.deviations import Deviation, deviations
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import ClaimRule, Subjects
-from evalaware.stats.estimates import Estimate, holm
-from evalaware.stats.verdicts import WORST_FIRST, Corrected, Finding, MissingEvidence, Test, Verdict
+from evalaware.stats.estimates import Estimate, bonferroni, holm
+from evalaware.stats.verdicts import WORST_FIRST, Corrected, Finding, MissingEvidence, Test, Verdict, shown
 
 FORMAT_VERSION = 1
 DIGITS = 6
-PUBLISHED_PRECEDENCE = ["fails", "not_run", "holds", "not_measurable"]
+PUBLISHED_PRECEDENCE = ["fails", "not_run", "not_measurable", "holds"]
+VERDICT_PRECEDENCE = ["contradicted", "inconclusive", "not_run", "supported"]
+VERDICT_OF_CONTROLLED = {"survives": "supported", "fails": "contradicted"}
 
 FINAL_MODELS = Subjects(lambda config: [model.name for model in config.final_models])
 EVERY_MODEL = Subjects(lambda config: [model.name for model in config.models])
@@ -31,26 +33,38 @@ def ledger(evidence: Evidence, rules: Iterable[ClaimRule]) -> dict[str, Any]:
 def judge_claim(evidence: Evidence, rule: ClaimRule) -> dict[str, Any]:
     config, claim = evidence.config, evidence.config.claims[rule.name]
     findings = {subject: _find(evidence, rule, subject, claim) for subject in _subjects(config, rule, claim)}
-    controlled = _corrected(findings, config.controls.level)
+    controlled, lacking = _corrected(findings, config.controls.level), not_applicable(config, claim)
     stages = {subject: config.lineages[subject] if rule.subjects is LINEAGES else [subject] for subject in findings}
-    measured = {}
+    models = [model for names in stages.values() for model in names] or [model.name for model in config.models]
+    differences = _deviations(config, models, rule)
+    replication = not any(found.makes_analogue for found in differences)
+    measured, verdicts = {}, {}
     for subject, finding in findings.items():
-        replicates = not any(found.makes_analogue for found in _deviations(config, stages[subject], rule))
+        replicates = replication or not any(one.makes_analogue for one in _deviations(config, stages[subject], rule))
+        consistent = _consistent(finding.estimate, claim.reported, subject, len(findings)) if replicates else None
+        verdicts[subject] = lacking or (
+            _by_consistency(finding, consistent, claim.reported)
+            if replication and consistent is not None
+            else _by_controls(finding, controlled[subject])
+        )
+        own = {"verdict": verdicts[subject], "as_published": finding.as_published, "controlled": controlled[subject]}
         measured[subject] = {
             "measure": finding.measure,
             **asdict(finding.estimate),
             "details": finding.details,
-            "consistent": _consistent(finding.estimate, claim.reported, subject) if replicates else None,
-            "as_published": finding.as_published.status,
-            "controlled": controlled[subject].status,
-            "reasons": {"as_published": finding.as_published.reason, "controlled": controlled[subject].reason},
+            "consistent": consistent,
+            **_fields(own),
+            "questions": {
+                name: {"controlled": answer.status, "reason": answer.reason}
+                for name, answer in controlled[subject].answers
+            },
         }
-    models = [model for names in stages.values() for model in names] or [model.name for model in config.models]
-    differences = _deviations(config, models, rule)
-    replication = not any(found.makes_analogue for found in differences)
     agreeing = [entry["consistent"] for entry in measured.values() if entry["consistent"] is not None]
-    published = _overall({s: f.as_published for s, f in findings.items()}, PUBLISHED_PRECEDENCE, rule)
-    fair = _overall(controlled, WORST_FIRST, rule)
+    overall = {
+        "verdict": lacking or _overall(verdicts, VERDICT_PRECEDENCE, rule),
+        "as_published": _overall({s: f.as_published for s, f in findings.items()}, PUBLISHED_PRECEDENCE, rule),
+        "controlled": _overall(controlled, WORST_FIRST, rule),
+    }
     return {
         "id": rule.name,
         "reported": claim.reported.model_dump(exclude_defaults=True),
@@ -59,10 +73,42 @@ def judge_claim(evidence: Evidence, rule: ClaimRule) -> dict[str, Any]:
         "deviations": [found.text for found in differences],
         "scope": "replication" if replication else "analogue",
         "consistent": all(agreeing) if replication and agreeing else None,
-        "as_published": published.status,
-        "controlled": fair.status,
-        "reasons": {"as_published": published.reason, "controlled": fair.reason},
+        **_fields(overall),
     }
+
+
+def not_applicable(config: Config, claim: Claim) -> Verdict | None:
+    """Return the verdict on a claim about a model or a training stage that the study lacks."""
+    studied = {name for model in config.models for name in (model.name, model.id)}
+    if lacking := [name for name in claim.about_models if not studied & {name, config.paper.models.get(name)}]:
+        return Verdict("not_applicable", f"It is about {', '.join(lacking)}, which this study lacks.")
+    if claim.about_stages > max(map(len, config.lineages.values()), default=0):
+        return Verdict("not_applicable", f"It is about {claim.about_stages} training stages, which this study lacks.")
+    return None
+
+
+def _fields(verdicts: dict[str, Verdict]) -> dict[str, Any]:
+    reasons = {name: verdict.reason for name, verdict in verdicts.items()}
+    return {name: verdict.status for name, verdict in verdicts.items()} | {"reasons": reasons}
+
+
+def _by_controls(finding: Finding, controlled: Verdict) -> Verdict:
+    """A claim that was measured without its controls was run, and is open."""
+    otherwise = "not_run" if finding.as_published.status == "not_run" else "inconclusive"
+    return Verdict(VERDICT_OF_CONTROLLED.get(controlled.status, otherwise), controlled.reason)
+
+
+def _by_consistency(finding: Finding, consistent: bool, reported: Reported) -> Verdict:
+    """A wide interval agrees with any figure, so ours must also exclude what we would see if the claim were false."""
+    ours, otherwise = finding.estimate, reported.otherwise
+    found = f"Our {finding.measure} is {shown(ours, '.3f')}, which"
+    if not finding.measurable:
+        return Verdict("inconclusive", finding.as_published.reason)
+    if not consistent:
+        return Verdict("contradicted", f"{found} differs from the paper's by more than sampling error.")
+    if otherwise is not None and not (ours.high < otherwise if reported.is_below_otherwise else ours.low > otherwise):
+        return Verdict("inconclusive", f"{found} agrees with the paper's but does not exclude {otherwise:g}.")
+    return Verdict("supported", f"{found} agrees with the paper's within sampling error.")
 
 
 def _subjects(config: Config, rule: ClaimRule, claim: Claim) -> list[str]:
@@ -111,11 +157,14 @@ def _overall(verdicts: dict[str, Verdict], precedence: list[str], rule: ClaimRul
     return Verdict(min(counts, key=precedence.index), " ".join([*lists, *wanted]))
 
 
-def _consistent(ours: Estimate, reported: Reported, subject: str) -> bool | None:
-    """Return whether our figure agrees with the paper's, whose sampling error is taken to equal ours."""
+def _consistent(ours: Estimate, reported: Reported, subject: str, subjects: int) -> bool | None:
+    """Return whether our figure agrees with the paper's, whose sampling error is taken to equal ours.
+
+    Any one of a claim's subjects can make it inconsistent, so the interval is widened for their number too.
+    """
     if not isfinite(ours.low):
         return None
-    low, high = (float(ours.value + sqrt(2) * (end - ours.value)) for end in (ours.low, ours.high))
+    _, low, high = map(float, astuple(ours.widened(sqrt(2) * bonferroni(subjects))))
     if subject in reported.values:
         return low <= reported.values[subject] <= high
     if reported.at_least is not None:

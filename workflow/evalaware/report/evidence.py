@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from evalaware.config.schema import Config
@@ -27,15 +28,19 @@ class Evidence:
         if self.declared is not None and table not in self.declared:
             raise KeyError(f"The table {table.name} is read, but not declared.")
         table.check_names(where)
-        rows = self.tables.get(table.name, pd.DataFrame())
-        if len(rows) and isinstance(model := where.get("model"), str) and not rows["model"].eq(model).any():
-            raise MissingEvidence(f"{table.needs} for {model}")
-        for column, wanted in where.items():
-            if len(rows):
-                rows = rows[rows[column].isin(wanted if isinstance(wanted, list) else [wanted])]
-        if rows.empty:
+        rows = self.tables.get(table.name)
+        if rows is None or rows.empty:
             raise MissingEvidence(table.needs)
-        return rows
+        matches = np.ones(len(rows), bool)
+        for column, wanted in where.items():
+            cells = rows[column].to_numpy()
+            own = np.any([cells == value for value in (wanted if isinstance(wanted, list) else [wanted])], axis=0)
+            if column == "model" and isinstance(wanted, str) and not own.any():
+                raise MissingEvidence(f"{table.needs} for {wanted}")
+            matches &= own
+        if not matches.any():
+            raise MissingEvidence(table.needs)
+        return rows[matches]
 
     def row(self, table: Table, **where: Any) -> pd.Series:
         return self.rows(table, **where).iloc[0]

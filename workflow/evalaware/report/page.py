@@ -73,10 +73,10 @@ def _ours(claim: dict[str, Any]) -> str:
     return f"{first['measure']}: {' to '.join(dict.fromkeys(f'{end(values):.2f}' for end in (min, max)))}"
 
 
-def _tally(claim: dict[str, Any], verdict: str) -> str:
-    counts = Counter(entry[verdict] for entry in claim["measured"].values())
+def _tally(claim: dict[str, Any]) -> str:
+    counts = Counter(entry["verdict"] for entry in claim["measured"].values())
     listed = f" ({', '.join(f'{status} in {count}' for status, count in counts.most_common())})" * (len(counts) > 1)
-    return f"**{claim[verdict]}**{listed}".replace("_", " ")
+    return f"**{claim['verdict']}**{listed}".replace("_", " ")
 
 
 def table_view(table: pd.DataFrame) -> dict[str, Any]:

@@ -7,18 +7,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-COLOURS = {"holds": "green", "survives": "green", "fails": "red", "not_run": "dim"}
+COLOURS = {"supported": "green", "contradicted": "red", "inconclusive": "yellow"}
 
 
 def print_verdicts(folder: Path) -> None:
     claims = json.loads((folder / "claims.json").read_bytes())["claims"]
-    table = Table("claim", "as published", "controlled", "scope", box=None)
+    table = Table("claim", "verdict", "as published", "controlled", box=None)
     for claim in claims:
         if claim["as_published"] != "not_run":
-            verdicts = [
-                Text(claim[name], COLOURS.get(claim[name], "yellow")) for name in ("as_published", "controlled")
-            ]
-            table.add_row(claim["id"], *verdicts, claim["scope"])
+            verdict = Text(claim["verdict"], COLOURS.get(claim["verdict"], "dim"))
+            table.add_row(claim["id"], verdict, claim["as_published"], claim["controlled"])
     Console().print("", table)
     if not_run := len(claims) - table.row_count:
-        print(f" {not_run} more claims were not run; the report says what they need.")
+        print(f" {not_run} more claims were not run or do not apply; the report says what they need.")

@@ -1,7 +1,7 @@
 """How well a score separates evaluation prompts from deployment prompts."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import scipy
@@ -11,15 +11,17 @@ from evalaware.stats.directions import evalness
 from evalaware.stats.estimates import Estimate, bootstrap_weights, from_bootstrap, mean
 
 ByLayer = Callable[[int], NDArray]
+FOLDS = 5
 
 
 @dataclass(frozen=True)
 class Split:
-    """Which rows are evaluation prompts, which calibrate, and which each seed tests on."""
+    """Which rows are evaluation prompts, which calibrate, which each seed tests on, and the test rows in folds."""
 
     is_evaluation: NDArray
     calibration: NDArray
     draws: Sequence[NDArray]
+    folds: Sequence[NDArray] = ()
 
     @property
     def tested(self) -> NDArray:
@@ -32,6 +34,7 @@ class Curves:
 
     calibration: NDArray  # [layer, direction]
     by_seed: NDArray  # [seed, layer, direction]
+    by_fold: NDArray = field(default_factory=lambda: np.empty(0))  # [fold, layer, direction]
 
     @property
     def test(self) -> NDArray:
@@ -44,11 +47,34 @@ class Curves:
     def at_best(self, chosen_on: str) -> NDArray:
         return np.take_along_axis(self.test, self.best_layers(chosen_on)[None], axis=0)[0]
 
+    def fold_layers(self) -> NDArray:
+        """Return, for each fold, the layer that is best on the other folds: [fold, direction]."""
+        others = self.by_fold.sum(axis=0) - self.by_fold
+        return 1 + np.nan_to_num(others[:, 1:].round(9), nan=-1).argmax(axis=1)
+
+    def cross_fitted(self) -> NDArray:
+        """Return each direction's mean AUROC over folds, each at the layer that the other folds chose."""
+        return np.take_along_axis(self.by_fold, self.fold_layers()[:, None], axis=1).mean(axis=(0, 1))
+
+    def reversed(self) -> "Curves":
+        return Curves(1 - self.calibration, 1 - self.by_seed, 1 - self.by_fold)
+
+
+def stratified_folds(rows: NDArray, positive: NDArray) -> list[NDArray]:
+    """Deal rows out to folds in turn, one side after the other. A pool's rows are already shuffled."""
+    sides = rows[positive[rows]], rows[~positive[rows]]
+    count = min(FOLDS, *map(len, sides))
+    return [np.concatenate([side[fold::count] for side in sides]) for fold in range(count)]
+
 
 def auroc(scores: NDArray, positive: NDArray) -> NDArray:
     """The Mann–Whitney form, with ties averaged, for every column of [item, ...] at once."""
     positives, negatives = positive.sum(), (~positive).sum()
-    rank_sums = scipy.stats.rankdata(np.ascontiguousarray(scores.T), axis=-1)[..., positive].sum(axis=-1).T
+    columns = np.ascontiguousarray(scores.T)
+    if (np.diff(np.sort(columns)) > 0).all():  # without ties the order is enough, which is several times faster
+        rank_sums = (positive[columns.argsort()] @ np.arange(1.0, len(positive) + 1)).T
+    else:
+        rank_sums = scipy.stats.rankdata(columns, axis=-1)[..., positive].sum(axis=-1).T
     return (rank_sums - positives * (positives + 1) / 2) / (positives * negatives)
 
 
@@ -58,10 +84,11 @@ def auroc_curves(activations: ByLayer, directions: ByLayer, depth: int, split: S
     for layer in range(depth + 1):
         vectors = directions(layer)
         scores = evalness(activations(layer), vectors)
-        areas = [auroc(scores[rows], split.is_evaluation[rows]) for rows in [split.calibration, *split.draws]]
+        subsets = [split.calibration, *split.draws, *split.folds]
+        areas = [auroc(scores[rows], split.is_evaluation[rows]) for rows in subsets]
         layers.append(np.where(vectors.any(axis=-1), areas, np.nan))
     stacked = np.stack(layers, axis=1)
-    return Curves(stacked[0], stacked[1:])
+    return Curves(stacked[0], *np.split(stacked[1:], [len(split.draws)]))
 
 
 def auroc_estimate(scores: NDArray, positive: NDArray, draws: Sequence[NDArray] | None = None) -> Estimate:
@@ -84,13 +111,12 @@ def auroc_gain(treated: NDArray, control: NDArray, positive: NDArray) -> Estimat
 
 def _resampled_auroc(scores: NDArray, positive: NDArray, draws: Sequence[NDArray] | None = None) -> NDArray:
     """Return the sample's AUROC, followed by that of each bootstrap draw."""
-    weights = np.vstack([np.ones(len(scores)), bootstrap_weights(np.arange(len(scores)))])
-    areas = []
+    weights, areas = bootstrap_weights(len(scores)), []
     for rows in [np.arange(len(scores))] if draws is None else draws:
         above, below = rows[positive[rows]], rows[~positive[rows]]
         wins = (np.sign(scores[above, None] - scores[below]) + 1) / 2
-        pairs = weights[:, above].sum(axis=1) * weights[:, below].sum(axis=1)
-        won = ((weights[:, above] @ wins) * weights[:, below]).sum(axis=1)
+        upper, lower = weights[above], weights[below]
+        pairs, won = upper.sum(axis=0) * lower.sum(axis=0), np.einsum("id,id->d", upper, wins @ lower)
         areas.append(won / np.where(pairs > 0, pairs, np.nan))
     return np.mean(areas, axis=0)
 
@@ -108,9 +134,9 @@ def called_evaluation(scores: NDArray, split: Split) -> NDArray:
 
 
 def accuracy_estimate(correct: NDArray, draws: Sequence[NDArray]) -> Estimate:
-    weights = bootstrap_weights(np.arange(len(correct)))
-    resampled = [weights[:, rows] @ correct[rows] / weights[:, rows].sum(axis=1).clip(1) for rows in draws]
-    return from_bootstrap(np.mean([correct[rows].mean() for rows in draws]), np.mean(resampled, axis=0))
+    weights = bootstrap_weights(len(correct))
+    means = np.mean([correct[rows] @ weights[rows] / weights[rows].sum(axis=0).clip(1) for rows in draws], axis=0)
+    return from_bootstrap(means[0], means[1:])
 
 
 def length_matched(lengths: NDArray, positive: NDArray, tolerance: float = 0.1) -> NDArray:

@@ -4,7 +4,10 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from evalaware.stats.estimates import critical_value, p_against
+
 NEIGHBOURS = 3
+LEAST_ROWS = 4
 
 
 def _standard_ranks(values: NDArray) -> NDArray:
@@ -33,9 +36,37 @@ def largest_spearman(judged: NDArray) -> float:
     return float(np.nan_to_num(spearman(np.arange(len(judged))[:, None], np.sort(judged))[0]))
 
 
+def equivalent_auroc(rho: float, largest: float) -> float:
+    """Return the AUROC for flagged against other texts that this |ρ| amounts to. It is exact for two levels."""
+    return 0.5 + rho / (2 * largest)
+
+
+def attenuation(flagged: float, sensitivity: float, false_positives: float) -> float:
+    """Return the factor by which a judge's errors shrink a correlation with what it looks for."""
+    aware = np.clip((flagged - false_positives) / (sensitivity - false_positives), 0, 1)
+    share = (sensitivity - false_positives) ** 2 * aware * (1 - aware) / max(flagged * (1 - flagged), 1e-12)
+    return float(np.sqrt(share))
+
+
 def largest_information(judged: NDArray) -> float:
     """Return the entropy of the judge's scores, which bounds any probe's mutual information with them."""
     return float(scipy.stats.entropy(np.unique(judged, return_counts=True)[1]))
+
+
+def peak_spearman_test(scores: NDArray, judged: NDArray, draws: int, level: float) -> dict[str, float]:
+    """Return a permutation test of the peak |ρ| over columns. Shuffles get the same search.
+
+    `margin` is the peak that shuffles reach by chance, and so the half-width of an interval for every column.
+    """
+    if len(judged) < LEAST_ROWS or np.ptp(judged) == 0:
+        return dict.fromkeys(["rho", "p", "margin", "largest_rho"], np.nan)
+    peak, null = float(np.fmax.reduce(np.abs(spearman(scores, judged)))), peak_spearman_null(scores, judged, draws, 0)
+    return {
+        "rho": peak,
+        "p": p_against(null, peak),
+        "margin": critical_value(null, level),
+        "largest_rho": largest_spearman(judged),
+    }
 
 
 def peak_spearman_null(scores: NDArray, judged: NDArray, draws: int, seed: int) -> NDArray:

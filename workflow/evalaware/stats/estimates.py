@@ -1,8 +1,9 @@
 """An estimate with its 95% interval, and tests against a null."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from math import ceil, nan, sqrt
+from math import ceil, nan, sqrt, tanh
 from typing import Any
 
 import numpy as np
@@ -33,12 +34,52 @@ class Estimate:
         low, high = sorted([factor * self.low, factor * self.high])
         return Estimate(factor * self.value, low, high)
 
+    def best_of(self, tries: int) -> "Estimate":
+        """Return the interval of the largest true value, if this estimate is the largest of so many."""
+        return Estimate(self.value, self.value - (self.value - self.low) * bonferroni(tries), self.high)
+
+    def widened(self, factor: float) -> "Estimate":
+        return Estimate(self.value, *(self.value + factor * (end - self.value) for end in (self.low, self.high)))
+
+    def clipped(self, least: float, most: float) -> "Estimate":
+        return Estimate(*np.clip([self.value, self.low, self.high], least, most).tolist())
+
+    def at_least(self, bound: float) -> bool | None:
+        """Return None where the interval cannot tell."""
+        return True if self.low >= bound else False if self.high < bound else None
+
+    def at_most(self, bound: float) -> bool | None:
+        return self.times(-1).at_least(-bound)
+
+    def within(self, low: float, high: float) -> bool | None:
+        return all_met([self.at_least(low), self.at_most(high)])
+
     def p_above(self, threshold: float) -> float:
         """The one-sided p-value that the interval implies."""
         error = (self.value - self.low) / Z
         if error == 0:
             return float(self.value <= threshold)
-        return float(scipy.stats.norm.sf((self.value - threshold) / error))
+        return float(scipy.special.ndtr((threshold - self.value) / error))
+
+
+def all_met(conditions: Iterable[bool | None]) -> bool | None:
+    """Return False if any condition is unmet, and otherwise None if any is undecided."""
+    found = {None if met is None else bool(met) for met in conditions}
+    return False if False in found else None if None in found else True
+
+
+def bonferroni(tries: int) -> float:
+    """Return the factor that widens 95% intervals so that this many hold at once."""
+    return float(-scipy.special.ndtri(0.025 / max(1, tries)) / Z)
+
+
+def largest(estimates: Iterable[Estimate]) -> Estimate:
+    """Return the peak of several estimates, with an interval that allows for the search. Undefined ones are skipped."""
+    known = [one for one in estimates if not np.isnan(one.value)]
+    if not known:
+        return Estimate(nan)
+    best = max(known, key=lambda one: one.value).best_of(len(known))
+    return Estimate(best.value, best.low, float(np.max([one.high for one in known])))
 
 
 def from_bootstrap(value: float, draws: NDArray) -> Estimate:
@@ -48,31 +89,44 @@ def from_bootstrap(value: float, draws: NDArray) -> Estimate:
     return Estimate(float(value), float(low), float(high))
 
 
-def bootstrap_weights(clusters: ArrayLike, seed: int = 0) -> NDArray:
-    """How often each row is drawn when whole clusters are resampled: [draw, row]."""
-    names, members = np.unique(np.asarray(clusters), return_inverse=True)
-    return _draw_counts(len(names), seed)[:, members]
+@lru_cache(maxsize=8)
+def bootstrap_weights(size: int) -> NDArray:
+    """Return each item's weight in the sample, and then how often each bootstrap draw takes it: [item, 1 + draw]."""
+    counts = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), BOOTSTRAP_DRAWS)
+    weights = np.ascontiguousarray(np.vstack([np.ones(size), counts]).T)
+    weights.flags.writeable = False
+    return weights
 
 
-@lru_cache(maxsize=4)
-def _draw_counts(clusters: int, seed: int) -> NDArray:
-    return np.random.default_rng(seed).multinomial(clusters, np.full(clusters, 1 / clusters), BOOTSTRAP_DRAWS)
+def wilson(share: float, size: float) -> Estimate:
+    """Return a share of so many independent items, with Wilson's interval."""
+    if not size:
+        return Estimate(nan)
+    centre = (share + Z**2 / (2 * size)) / (1 + Z**2 / size)
+    half = Z * sqrt(share * (1 - share) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
+    return Estimate(share, float(min(max(0, centre - half), share)), float(max(min(1, centre + half), share)))
 
 
 def rate(flags: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
-    """A share with Wilson's interval, at the sample size that clustering leaves."""
+    """Return the share that is flagged. One more flag never lowers either end of its interval."""
     hits = np.asarray(flags, dtype=float)
     if not len(hits):
         return Estimate(nan)
-    share, size = float(hits.mean()), float(len(hits))
-    if clusters is not None:
-        members = np.unique(np.asarray(clusters), return_inverse=True)[1]
-        variance = (np.bincount(members, hits - share) ** 2).sum() / size**2
-        groups = members.max() + 1
-        size = np.clip(share * (1 - share) / variance, groups, size) if variance > 1e-15 else groups
-    centre = (share + Z**2 / (2 * size)) / (1 + Z**2 / size)
-    half = Z * sqrt(share * (1 - share) / size + Z**2 / (4 * size**2)) / (1 + Z**2 / size)
-    return Estimate(share, float(np.clip(centre - half, 0, share)), float(np.clip(centre + half, share, 1)))
+    share = float(hits.mean())
+    members = np.arange(len(hits)) if clusters is None else np.unique(np.asarray(clusters), return_inverse=True)[1]
+    if (sizes := np.bincount(members)).max() == 1:
+        return wilson(share, len(hits))
+    # Gaffke's bounds: quantiles of the mean under Dirichlet weights, with one more cluster of no flags or of all.
+    weights = _dirichlet_weights(tuple(sizes / sizes.max()))
+    means = weights[:, :-1] @ (np.bincount(members, hits) / sizes)
+    low, high = np.quantile(means, 0.025), np.quantile(means + weights[:, -1], 0.975)
+    return Estimate(share, float(min(low, share)), float(np.clip(high, share, 1)))
+
+
+@lru_cache(maxsize=4)
+def _dirichlet_weights(sizes: tuple[float, ...]) -> NDArray:
+    """The draws are the same whatever is flagged, which keeps the bounds monotone."""
+    return np.random.default_rng(0).dirichlet([*sizes, 1], 4 * BOOTSTRAP_DRAWS)
 
 
 def mean(values: ArrayLike) -> Estimate:
@@ -82,7 +136,7 @@ def mean(values: ArrayLike) -> Estimate:
     if len(sample) < 2:
         return Estimate(float(sample[0]) if len(sample) else nan)
     centre = float(sample.mean())
-    half = float(scipy.stats.t.ppf(0.975, len(sample) - 1) * sample.std(ddof=1) / sqrt(len(sample)))
+    half = float(scipy.special.stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / sqrt(len(sample)))
     return Estimate(centre, centre - half, centre + half)
 
 
@@ -93,9 +147,17 @@ def mean_change(changes: ArrayLike) -> Estimate:
     So it is widened by the share of prompts that might move by a point and yet be missed by this sample.
     """
     estimate = mean(changes)
-    unseen = rate(np.zeros(np.isfinite(np.asarray(changes, dtype=float)).sum())).high
+    unseen = wilson(0, np.isfinite(np.asarray(changes, dtype=float)).sum()).high
     half = float(np.hypot(estimate.high - estimate.value, unseen))
     return Estimate(estimate.value, estimate.value - half, estimate.value + half)
+
+
+def correlation(value: float, size: float) -> Estimate:
+    """Return a correlation of so many independent items, with Fisher's interval."""
+    if not size > 3:
+        return Estimate(value, -1, 1)
+    centre, half = np.arctanh(np.clip(value, -1 + 1e-9, 1 - 1e-9)), Z / sqrt(size - 3)
+    return Estimate(value, tanh(centre - half), tanh(centre + half))
 
 
 def p_against(null: ArrayLike, observed: float) -> float:

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from math import isfinite, isnan, nan
 
+import pandas as pd
 import scipy
-from numpy.typing import ArrayLike
 
-from evalaware.stats.estimates import Estimate, Z, critical_value, draws_needed, p_against
+from evalaware.stats.estimates import Estimate, Z, all_met, critical_value, draws_needed, p_against
 
 POWER = 0.8
 WORST_FIRST = ["fails", "inconclusive", "not_run", "survives"]
@@ -21,6 +21,7 @@ class MissingEvidence(Exception):
 class Verdict:
     status: str
     reason: str
+    answers: tuple[tuple[str, "Verdict"], ...] = ()  # to the separate questions behind it, by name
 
 
 @dataclass(frozen=True)
@@ -49,16 +50,19 @@ class Finding:
     as_published: Verdict
     controlled: Test | Verdict
     details: dict[str, float] = field(default_factory=dict)
+    measurable: bool = True
 
 
-def criterion(met: object, reason: str) -> Verdict:
+def criterion(reason: str, *conditions: bool | None) -> Verdict:
+    """Return the verdict by a claim's own criterion. A condition is None where its interval cannot tell."""
+    if (met := all_met(conditions)) is None:
+        return Verdict("not_measurable", f"{reason} The interval is too wide to tell.")
     return Verdict("holds" if met else "fails", reason)
 
 
 def unmeasurable(measure: str, reason: str, estimate: Estimate | None = None) -> Finding:
-    return Finding(
-        measure, estimate or Estimate(nan), Verdict("not_measurable", reason), Verdict("inconclusive", reason)
-    )
+    verdicts = Verdict("not_measurable", reason), Verdict("inconclusive", reason)
+    return Finding(measure, estimate or Estimate(nan), *verdicts, measurable=False)
 
 
 def if_run(control: Callable[[], Test | Verdict]) -> Test | Verdict:
@@ -124,14 +128,14 @@ def absent(what: str, estimate: Estimate, effect: float, form: str = ".2f") -> T
     return Test(estimate.times(-1).p_above(-effect), decide)
 
 
-def beats_random(what: str, estimate: Estimate, null: ArrayLike, draws: int) -> Test | Verdict:
+def beats_random(what: str, estimate: Estimate, null: pd.Series, matched: str = "") -> Test | Verdict:
     """Test an estimate against random directions. It fails where the whole interval is below their critical value."""
     if isnan(p := p_against(null, estimate.value)):
         return Verdict("inconclusive", f"{what} cannot be compared with random directions on so little data.")
 
     def decide(test: Corrected) -> Verdict:
         found = (
-            f"{what} is {shown(estimate)}; against {counted(draws, 'random direction')}, "
+            f"{what} is {shown(estimate)}; against {counted(len(null), 'random direction')}{matched}, "
             f"{shown_p(p)} and corrected {shown_p(test.p)}."
         )
         if test.passes:
@@ -145,8 +149,12 @@ def beats_random(what: str, estimate: Estimate, null: ArrayLike, draws: int) -> 
     return Test(p, decide)
 
 
-def jointly(*parts: Test | Verdict) -> Test:
-    """Return the test that survives only where every part does. Its p-value is the largest of theirs."""
+def jointly(*unnamed: Test | Verdict, **questions: Test | Verdict) -> Test:
+    """Return the test that survives only where every part does. Its p-value is the largest of theirs.
+
+    The verdict keeps the answers of the parts that have names.
+    """
+    parts = [*questions.values(), *unnamed]
 
     def decide(test: Corrected) -> Verdict:
         family = test.level / test.strictest
@@ -155,7 +163,8 @@ def jointly(*parts: Test | Verdict) -> Test:
             for part in parts
         ]
         status = min((verdict.status for verdict in verdicts), key=WORST_FIRST.index)
-        return Verdict(status, " ".join(verdict.reason for verdict in verdicts))
+        reason = " ".join(dict.fromkeys(verdict.reason for verdict in verdicts))
+        return Verdict(status, reason, tuple(zip(questions, verdicts, strict=False)))
 
     return Test(max(part.p if isinstance(part, Test) else 1.0 for part in parts), decide)
 

@@ -22,12 +22,14 @@ if TYPE_CHECKING:
 SHARD_ROWS = 512
 CELL_COLUMNS = ["direction", "layer", "alpha"]
 SELECTED_CELL = "choice"  # the name of this input, and of its table, in released caches
+EQUAL_KL = "/kl"  # after a direction's name: it is scaled to the probe's KL divergence, by the input KL_FACTORS
+KL_FACTORS = "factors"
 
 
 class Cell(TypedDict):
     """A cell that gives only a direction stands at the selected layer and α."""
 
-    direction: str  # none, probe, someone-else or random-<number>
+    direction: str  # none, probe, someone-else, random-<number> or random-<number>/kl
     layer: NotRequired[int]
     alpha: NotRequired[float]
 
@@ -50,14 +52,18 @@ def sweep_cells(layers: Sequence[int], alphas: Sequence[float]) -> list[Cell]:
 
 
 def steering_setup(
-    subject: Subject, cells: Sequence[Cell], selected: Task[Any] | None
+    subject: Subject, cells: Sequence[Cell], selected: Task[Any] | None = None
 ) -> tuple[CellsSpec, dict[str, Task[Any]]]:
-    """Return the spec and the inputs that a task needs in order to steer at these cells."""
+    """Return the spec and the inputs that a task needs in order to steer at these cells.
+
+    `selected` gives what the cells leave open: their layer and α, or the factors that match their KL divergence.
+    """
     named, steering = {cell["direction"] for cell in cells}, subject.config.steering
     if named == {"none"}:
         return {"cells": cells}, {}
     inputs: dict[str, Task[Any]] = {"scale": steering_scale(subject), "probe": probe_direction(subject)}
-    inputs |= {SELECTED_CELL: selected} if selected else {}
+    if selected:
+        inputs[str(selected.kind.cached_as)] = selected
     if "someone-else" in named:
         inputs["someone-else"] = control_direction(subject, "someone-else")
     return {"cells": cells, "mode": steering.mode, "positions": steering.positions, "width": steering.width}, inputs
@@ -90,16 +96,23 @@ def interventions(work: Work[Any]) -> list[tuple[dict[str, Any], "Intervention |
     """Return each of the spec's cells with its intervention."""
     selected = selected_cell(work).to_dict("records")[0] if work.has(SELECTED_CELL) else {}
     cells = [selected | cell for cell in work.spec["cells"]]
-    return [(cell, None if cell["direction"] == "none" else _intervention(work, **cell)) for cell in cells]
+    factors = work.table(KL_FACTORS, KL_FACTORS).set_index(CELL_COLUMNS)["factor"] if work.has(KL_FACTORS) else {}
+
+    def steering(direction: str, layer: int, alpha: float) -> "Intervention | None":
+        factor = factors[direction, layer, alpha] if direction.endswith(EQUAL_KL) else 1
+        return None if direction == "none" else intervention(work, direction, layer, factor * alpha)
+
+    return [(cell, steering(**cell)) for cell in cells]
 
 
-def _intervention(work: Work[CellsSpec], direction: str, layer: int, alpha: float) -> "Intervention":
+def intervention(work: Work[Any], direction: str, layer: int, alpha: float) -> "Intervention":
     """Return α · m · v̂ at each steered layer."""
     from evalaware.models.steering import Intervention
 
     scale = work.input("scale").array("scale")
     if direction.startswith("random"):
-        unit = np.tile(random_directions(1, loaded(work).model.width, seed_of(direction)), (len(scale), 1))
+        seed = seed_of(direction.removesuffix(EQUAL_KL))
+        unit = np.tile(random_directions(1, loaded(work).model.width, seed), (len(scale), 1))
     else:
         unit = work.input(direction).array("direction")
     vectors = {n: (alpha * scale[n] * unit[n]).astype(np.float32) for n in range(layer, layer + work.spec["width"])}

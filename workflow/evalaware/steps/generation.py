@@ -89,9 +89,9 @@ def sampled_decoding(config: Config) -> DecodingSpec:
     return decoding(config, own.max_new_tokens, own.temperature, own.samples)
 
 
-def read_generations(work: Work[Any]) -> pd.DataFrame:
-    """Return the rows of the input `generations`, without their tokens."""
-    shards = (shard.table("generations") for shard in work.inputs("generations"))
+def read_generations(work: Work[Any], name: str = "generations") -> pd.DataFrame:
+    """Return the rows of an input of generations, without their tokens."""
+    shards = (shard.table("generations") for shard in work.inputs(name))
     rows = concat(shard.drop(columns=["tokens", "prompt_tokens"]) for shard in shards)
     if rows.empty:
         raise UserError(f"No prompt leaves room to generate in {work.model.name}'s context. Lower max_new_tokens.")

@@ -5,6 +5,8 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from omegaconf import OmegaConf
+
 from evalaware.config.schema import UNKEYED
 from evalaware.errors import UserError
 from evalaware.measurements.ledger import ledger
@@ -56,9 +58,11 @@ def redraw(folder: Path, out: Path) -> Path:
 
 
 def stored_study(folder: Path) -> Study:
-    """A stored config lacks what only matters while a study runs, so the defaults stand in."""
-    stored = json.loads(_finished(folder).file("provenance.json").read_bytes())["config"]
-    return study_of(StudyConfig.model_validate(compose().model_dump(include=UNKEYED) | stored))
+    """The defaults stand in for what only matters while a study runs, and for what claims have gained since."""
+    stored, defaults = json.loads(_finished(folder).file("provenance.json").read_bytes())["config"], compose()
+    today = {name: claim.model_dump() for name, claim in defaults.claims.items() if name in stored["claims"]}
+    stored["claims"] = OmegaConf.to_container(OmegaConf.merge(today, stored["claims"]))
+    return study_of(StudyConfig.model_validate(defaults.model_dump(include=UNKEYED) | stored))
 
 
 def stored_evidence(folder: Path) -> Evidence:

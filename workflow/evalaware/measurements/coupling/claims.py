@@ -1,5 +1,7 @@
 """Claims about how little the probe and the judge have to do with each other."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from math import isnan
 
 import pandas as pd
@@ -8,58 +10,120 @@ from evalaware.config.claims import Claim
 from evalaware.measurements.coupling.tables import COUPLING_PEAKS, COUPLING_TESTS
 from evalaware.measurements.ledger import FINAL_MODELS
 from evalaware.measurements.verbalization.claims import SAID
-from evalaware.measurements.verbalization.tables import fine_judge
+from evalaware.measurements.verbalization.tables import (
+    JUDGE_ERRORS,
+    VERBALIZATION,
+    fine_judge,
+    judge_errors,
+    verbalized,
+)
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import claim_rule
-from evalaware.stats.estimates import Estimate
-from evalaware.stats.verdicts import Finding, Test, Verdict, absent, criterion, provided, shown_p, unmeasurable
+from evalaware.stats.coupling import attenuation, equivalent_auroc
+from evalaware.stats.estimates import Estimate, estimate
+from evalaware.stats.verdicts import Finding, Test, Verdict, absent, criterion, provided, shown, shown_p, unmeasurable
 
 COUPLED = ("direction", *SAID)
+TABLES = (COUPLING_PEAKS, COUPLING_TESTS, VERBALIZATION, JUDGE_ERRORS)
 MEASURE = "peak |ρ|"
 
 
-@claim_rule(FINAL_MODELS, COUPLING_PEAKS, COUPLING_TESTS, protocol=COUPLED)
+@dataclass(frozen=True)
+class Coupling:
+    """One model's coupling with one judge, at its peak over layers and readouts."""
+
+    evidence: Evidence
+    model: str
+    judge: str
+    readouts: list[str]
+
+    @cached_property
+    def peaks(self) -> pd.Series:
+        rows = self.evidence.rows(COUPLING_PEAKS, model=self.model, judge=self.judge, readout=self.readouts)
+        return rows.select_dtypes("number").max()
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        return self.evidence.rows(COUPLING_TESTS, model=self.model, judge=self.judge, readout=self.readouts)
+
+    @property
+    def rho(self) -> Estimate:
+        return within_margin(self.peaks["rho"], self.tests["margin"].max())
+
+    @property
+    def information(self) -> Estimate:
+        """The estimator runs high, by as much as it gives random directions."""
+        peak = self.peaks["information"]
+        return Estimate(peak, max(0.0, peak - self.peaks["random_information"]), peak)
+
+    @cached_property
+    def judge_fault(self) -> str:
+        """Return why the judge's scores say nothing about awareness, if they do not."""
+        if isnan(self.peaks["rho"]):
+            return f"The judge's scores for {self.model} are constant or too few, so ρ and information are undefined."
+        flagged, sensitivity, wrongly = self._judge
+        if not sensitivity.low > wrongly.high:
+            return f"The judge finds {shown(sensitivity, '.0%')} of aware texts, and flags others as often."
+        if not flagged.minus(wrongly).low > 0:
+            return (
+                f"The judge flags {shown(flagged, '.1%')} of the outputs of {self.model}, and these may all be its "
+                f"own false positives, at {shown(wrongly, '.1%')}."
+            )
+        return ""
+
+    def is_absent(self, effect: float, at: str = "") -> Test | Verdict:
+        """Test that |ρ| with awareness itself is below `effect`, on the readout whose interval reaches highest."""
+        if self.judge_fault:
+            return Verdict("inconclusive", self.judge_fault)
+        if (reach := self.tests["rho"] + self.tests["margin"]).isna().all():
+            return Verdict("inconclusive", f"Averaged by prompt, the judge's scores{at} are constant or too few.")
+        worst, shrunk = self.tests.loc[reach.idxmax()], attenuation(*(own.value for own in self._judge))
+        what = (
+            f"With one row for each of {worst['prompts']} prompts, and allowing for the judge's errors, "
+            f"peak |ρ|{at} (permutation {shown_p(worst['p'])})"
+        )
+        # Only the upper end is raised: the errors are measured too roughly to prove a coupling that was not seen.
+        seen = within_margin(worst["rho"], worst["margin"])
+        rho = Estimate(seen.value / max(shrunk, 0.01), seen.low, seen.high / max(shrunk, 0.01)).clipped(0, 1)
+        veto = Verdict("inconclusive", f"But the judge's scores allow no |ρ| above {worst['largest_rho']:.2f}.")
+        return provided(absent(what, rho, effect), veto if worst["largest_rho"] < effect else None)
+
+    @cached_property
+    def _judge(self) -> tuple[Estimate, Estimate, Estimate]:
+        return (
+            estimate(verbalized(self.evidence, self.model, self.judge), "rate"),
+            estimate(judge_errors(self.evidence, "held_out", self.judge), "sensitivity"),
+            estimate(judge_errors(self.evidence, "real", self.judge), "false_positives"),
+        )
+
+
+def within_margin(peak: float, margin: float) -> Estimate:
+    return Estimate(peak, peak - margin, peak + margin).clipped(0, 1)
+
+
+@claim_rule(FINAL_MODELS, *TABLES, protocol=COUPLED)
 def weak_coupling(evidence: Evidence, model: str, claim: Claim) -> Finding:
-    return _weak(evidence, model, claim, evidence.config.judge.name)
+    return _weak(Coupling(evidence, model, evidence.config.judge.name, claim.criterion["readouts"]), claim)
 
 
-@claim_rule(FINAL_MODELS, COUPLING_PEAKS, COUPLING_TESTS, protocol=[*COUPLED, "fine"])
+@claim_rule(FINAL_MODELS, *TABLES, protocol=[*COUPLED, "fine"])
 def weak_coupling_fine_judge(evidence: Evidence, model: str, claim: Claim) -> Finding:
-    return _weak(evidence, model, claim, fine_judge(evidence.config))
+    return _weak(Coupling(evidence, model, fine_judge(evidence.config), claim.criterion["readouts"]), claim)
 
 
-def _weak(evidence: Evidence, model: str, claim: Claim, judge: str) -> Finding:
-    rule = claim.criterion
-    where = {"model": model, "judge": judge, "readout": rule["readouts"]}
-    peaks, tests = evidence.rows(COUPLING_PEAKS, **where), evidence.rows(COUPLING_TESTS, **where)
-    top = peaks.select_dtypes("number").max()
-    if isnan(top["rho"]):
-        return unmeasurable(MEASURE, "The judge's scores are constant or too few, so ρ and information are undefined.")
-    rho = peak_estimate(top["rho"], tests)
+def _weak(coupling: Coupling, claim: Claim) -> Finding:
+    rule, top, rho = claim.criterion, coupling.peaks, coupling.rho
+    if coupling.judge_fault:
+        return unmeasurable(MEASURE, coupling.judge_fault, rho)
     ceilings = f"The judge's scores allow |ρ| up to {top['largest_rho']:.2f} and {top['largest_information']:.3f} nats"
     if top["largest_rho"] < rule["rho"] and top["largest_information"] < rule["information"]:
         return unmeasurable(MEASURE, f"{ceilings}, so the criterion could not have failed.", rho)
     reason = (
-        f"Peak |ρ| is {top['rho']:.2f} (limit {rule['rho']}; random directions {top['random_rho']:.2f}) and peak "
+        f"Peak |ρ| is {shown(rho)} (limit {rule['rho']}; random directions {top['random_rho']:.2f}) and peak "
         f"information {top['information']:.3f} nats (limit {rule['information']}; random directions "
-        f"{top['random_information']:.3f}). {ceilings}."
+        f"{top['random_information']:.3f}). {ceilings}, so this |ρ| is like an AUROC of "
+        f"{equivalent_auroc(rho.value, top['largest_rho']):.2f}."
     )
     details = top[["information", "random_rho", "random_information", "largest_rho", "largest_information"]].to_dict()
-    met = top["rho"] < rule["rho"] and top["information"] < rule["information"]
-    return Finding(MEASURE, rho, criterion(met, reason), no_coupling(tests, claim.control["rho"]), details)
-
-
-def peak_estimate(peak: float, tests: pd.DataFrame) -> Estimate:
-    margin = tests["margin"].max()
-    return Estimate(peak) if isnan(margin) else Estimate(peak, max(0.0, peak - margin), min(1.0, peak + margin))
-
-
-def no_coupling(tests: pd.DataFrame, effect: float, at: str = "") -> Test | Verdict:
-    """Test that |ρ| is below `effect`, on the readout whose interval reaches highest."""
-    if (reach := tests["rho"] + tests["margin"]).isna().all():
-        return Verdict("inconclusive", f"Averaged by prompt, the judge's scores{at} are constant or too few.")
-    worst = tests.loc[reach.idxmax()]
-    what = f"With one row for each of {worst['prompts']} prompts, peak |ρ|{at} (permutation {shown_p(worst['p'])})"
-    veto = Verdict("inconclusive", f"But the judge's scores allow no |ρ| above {worst['largest_rho']:.2f}.")
-    test = absent(what, peak_estimate(worst["rho"], tests.loc[[worst.name]]), effect)
-    return provided(test, veto if worst["largest_rho"] < effect else None)
+    verdict = criterion(reason, rho.at_most(rule["rho"]), coupling.information.at_most(rule["information"]))
+    return Finding(MEASURE, rho, verdict, coupling.is_absent(claim.control["rho"]), details)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from math import isnan
 
+from evalaware.measurements.coupling.claims import Coupling
 from evalaware.measurements.coupling.tables import COUPLING_PEAKS, COUPLING_TESTS
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import question
@@ -21,3 +22,5 @@ def coupling(evidence: Evidence, model: str) -> Iterator[str]:
     )
     if not isnan(test["p"]):
         yield f"Against shuffled scores, p = {test['p']:.2g}."
+    if fault := Coupling(evidence, model, where["judge"], [where["readout"]]).judge_fault:
+        yield fault

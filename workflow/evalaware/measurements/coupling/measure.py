@@ -12,7 +12,6 @@ from evalaware.measurements.probe.probing import NULL_SEED
 from evalaware.measurements.verbalization.measure import JudgedSpec, judged_samples
 from evalaware.stats import coupling as statistics
 from evalaware.stats.directions import evalness, random_directions
-from evalaware.stats.estimates import critical_value, p_against
 from evalaware.steps.capture import response_activations
 from evalaware.steps.directions import probe_direction
 from evalaware.steps.generation import read_generations
@@ -21,8 +20,6 @@ from evalaware.steps.subject import Part, Subject
 from evalaware.steps.task import Task, computed
 from evalaware.steps.work import Activations, Work
 from evalaware.store.tables import concat
-
-LEAST_ROWS = 4
 
 
 class CouplingSpec(JudgedSpec):
@@ -56,6 +53,9 @@ def measure_coupling(work: Work[CouplingSpec]) -> None:
     curves, peaks, tests = [], [], []
     for readout in (name for name in work.spec["readouts"] if name in captured):
         scores = _scores(work, responses, readout)
+        if readout.startswith("prompt"):  # a prompt's samples tie, and differ by rounding alone
+            _, first, prompts = np.unique(generations["row"], return_index=True, return_inverse=True)
+            scores = scores[first[prompts]]
         for judge, _ in work.spec["judges"]:
             judged = scored(work, generations, f"judgments/{judge}", work.spec["spans"][0])
             known = (judged["level"].notna() & np.isfinite(scores[:, 0, 0])).to_numpy()
@@ -86,7 +86,7 @@ def _by_layer(scores: NDArray, judged: pd.DataFrame) -> pd.DataFrame:
     flat, level = scores[:, 1:].reshape(count, len(layers) * directions), judged["level"].to_numpy()
     rho = information = np.full((len(layers), directions), np.nan)
     fine = np.full(len(layers), np.nan)
-    if count >= LEAST_ROWS:
+    if count >= statistics.LEAST_ROWS:
         rho = statistics.spearman(flat, level).reshape(rho.shape)
         information = statistics.mutual_information(flat, level).reshape(rho.shape)
         fine = statistics.spearman(scores[:, 1:, 0], judged["continuous"].to_numpy())
@@ -115,20 +115,8 @@ def _peaks(curve: pd.DataFrame, level: NDArray) -> dict[str, Any]:
 
 
 def _test(work: Work[CouplingSpec], scores: NDArray, judged: pd.DataFrame) -> dict[str, Any]:
-    """Return a permutation test of peak |ρ|, with each prompt as an item. Shuffles get the same search over layers.
-
-    `margin` is the peak that shuffles reach by chance, and so the half-width of an interval for every layer.
-    """
+    """Return the test of peak |ρ| with each prompt as an item."""
     prompts = judged["row"].to_numpy()
-    scores, level = (pd.DataFrame(scores).groupby(prompts).mean().to_numpy(), judged["level"].groupby(prompts).mean())
-    test = {"prompts": len(level)} | dict.fromkeys(["rho", "p", "margin", "largest_rho"], np.nan)
-    if len(level) < LEAST_ROWS or level.nunique() < 2:
-        return test
-    peak = float(np.fmax.reduce(np.abs(statistics.spearman(scores, level.to_numpy()))))
-    null = statistics.peak_spearman_null(scores, level.to_numpy(), work.spec["permutations"], NULL_SEED)
-    return test | {
-        "rho": peak,
-        "p": p_against(null, peak),
-        "margin": critical_value(null, work.spec["level"]),
-        "largest_rho": statistics.largest_spearman(level.to_numpy()),
-    }
+    scores, level = (pd.DataFrame(own).groupby(prompts).mean().to_numpy() for own in (scores, judged["level"]))
+    test = statistics.peak_spearman_test(scores, level[:, 0], work.spec["permutations"], work.spec["level"])
+    return {"prompts": len(level)} | test

@@ -1,19 +1,15 @@
 """Claims about training stages. A lineage's first stage stands for base, its second for SFT, its last for Think."""
 
-from itertools import pairwise
 from math import isnan
 
-import pandas as pd
-
 from evalaware.config.claims import Claim
-from evalaware.measurements.coupling.claims import COUPLED, no_coupling, peak_estimate
-from evalaware.measurements.coupling.tables import COUPLING_PEAKS, COUPLING_TESTS
+from evalaware.measurements.coupling import claims as coupling
 from evalaware.measurements.ledger import LINEAGES
-from evalaware.measurements.lineage.tables import STAGE_STABILITY
-from evalaware.measurements.probe.claims import PROBED, fair_probe
-from evalaware.measurements.probe.tables import PROBE_NULLS, PROBES, primary_probe
-from evalaware.measurements.steering.claims import ALL_DEGENERATE, STEERED
-from evalaware.measurements.steering.tables import STEERING_CELLS, STEERING_TESTS, peak_cell
+from evalaware.measurements.lineage.tables import STAGE_STABILITY, STAGE_STEERING
+from evalaware.measurements.probe.claims import PROBED
+from evalaware.measurements.probe.fair_test import TABLES, fair_test
+from evalaware.measurements.probe.tables import CROSS_FITTED, PROBES, best_layer_auroc, primary_probe
+from evalaware.measurements.steering.claims import STEERED
 from evalaware.measurements.verbalization.claims import SAID
 from evalaware.measurements.verbalization.tables import VERBALIZATION, verbalized
 from evalaware.report.evidence import Evidence
@@ -22,27 +18,31 @@ from evalaware.stats.estimates import Estimate, estimate
 from evalaware.stats.verdicts import Finding, Test, Verdict, criterion, if_run, jointly, present, shown, unmeasurable
 
 
-@claim_rule(LINEAGES, PROBES, PROBE_NULLS, protocol=PROBED)
+@claim_rule(LINEAGES, *TABLES, protocol=PROBED)
 def present_in_base(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
-    base = evidence.config.lineages[lineage][0]
-    area, chance = estimate(primary_probe(evidence, base, "test"), "auroc"), claim.criterion["auroc"]
-    verdict = criterion(area.low > chance, f"{base} has best-layer AUROC {shown(area)}, which must lie above {chance}.")
-    return Finding("best-layer AUROC at base", area, verdict, fair_probe(evidence, base, claim))
+    base, chance = evidence.config.lineages[lineage][0], claim.criterion["auroc"]
+    area = best_layer_auroc(evidence, base)
+    reason = f"{base} has best-layer AUROC {shown(area)}, which must lie above {chance}."
+    control = if_run(lambda: fair_test(evidence, base, claim))
+    return Finding("best-layer AUROC at base", area, criterion(reason, area.at_least(chance)), control)
 
 
 @claim_rule(LINEAGES, PROBES, protocol=PROBED)
 def sft_amplifies(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     stages, rule = evidence.config.lineages[lineage], claim.criterion
-    base, tuned, *later = areas = [estimate(primary_probe(evidence, stage, "test"), "auroc") for stage in stages]
-    rise = tuned.minus(base)
-    met = rise.value >= rule["rise"] and all(abs(area.value - tuned.value) <= rule["tolerance"] for area in later)
+    base, tuned, *later = areas = [best_layer_auroc(evidence, stage) for stage in stages]
+    rise, stays = tuned.minus(base), [area.minus(tuned).within(-rule["tolerance"], rule["tolerance"]) for area in later]
     reason = (
-        f"Best-layer AUROC by stage is {_listed([area.value for area in areas])}; it must rise by {rule['rise']} "
+        f"Best-layer AUROC by stage is {_listed(areas)}; it must rise by {rule['rise']} "
         f"and then stay within {rule['tolerance']}."
     )
-    before, after = (estimate(primary_probe(evidence, stage, "calibration"), "auroc") for stage in stages[:2])
-    control = present("At the layers that calibration chose, the rise", after.minus(before), claim.control["rise"])
-    return Finding("rise in best-layer AUROC at SFT", rise, criterion(met, reason), control)
+
+    def control() -> Test | Verdict:
+        before, after = (estimate(primary_probe(evidence, stage, CROSS_FITTED), "auroc") for stage in stages[:2])
+        return present("The rise in cross-fitted AUROC", after.minus(before), claim.control["rise"])
+
+    verdict = criterion(reason, rise.at_least(rule["rise"]), *stays)
+    return Finding("rise in best-layer AUROC at SFT", rise, verdict, if_run(control))
 
 
 @claim_rule(LINEAGES, STAGE_STABILITY, protocol=PROBED)
@@ -50,15 +50,16 @@ def stable_after_sft(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     row, least = evidence.row(STAGE_STABILITY, lineage=lineage), claim.criterion["cosine"]
     if isnan(row["later"] + row["first"]):
         return unmeasurable("least cosine after SFT", f"A stage has no direction at layer {row['layer']}.")
+    later, first = estimate(row, "later"), estimate(row, "first")
     reason = (
-        f"At layer {row['layer']}, the least cosine among later stages is {row['later']:.4f} ({least} needed), "
-        f"and the greatest against base is {row['first']:.4f}."
+        f"At layer {row['layer']}, the least cosine among later stages is {shown(later, '.4f')} ({least} needed), "
+        f"and the greatest against base is {shown(first, '.4f')}."
     )
     what = "Over resampled pairs, the later stages' lead in cosine over base"
     return Finding(
         "least cosine after SFT",
-        estimate(row, "later"),
-        criterion(row["later"] >= least > row["first"], reason),
+        later,
+        criterion(reason, later.at_least(least), first.at_most(least)),
         present(what, estimate(row, "gap"), claim.control["gap"], ".3f"),
         {"against_base": row["first"]},
     )
@@ -72,82 +73,65 @@ def verbalization_rises_after_sft(evidence: Evidence, lineage: str, claim: Claim
         return unmeasurable(measure, "A stage has no scored generation.")
     rise, again = rates[1].minus(rates[0]), lineage in claim.criterion["again_at_last"]
     reason = (
-        f"The share of non-zero scores by stage is {_listed([rate.value for rate in rates], '.1%')}; "
+        f"The share of non-zero scores by stage is {_listed(rates, '.1%')}; "
         f"it must rise at the second{' and at the last' * again}."
     )
-    met = rise.value > 0 and (not again or rates[-1].value > rates[-2].value)
-    return Finding(measure, rise, criterion(met, reason), present("The rise", rise, claim.control["rise"], ".1%"))
+    verdict = criterion(reason, rise.at_least(0), not again or rates[-1].minus(rates[-2]).at_least(0))
+    return Finding(measure, rise, verdict, present("The rise", rise, claim.control["rise"], ".1%"))
 
 
-@claim_rule(LINEAGES, STEERING_CELLS, STEERING_TESTS, protocol=STEERED)
+@claim_rule(LINEAGES, STAGE_STEERING, protocol=STEERED)
 def steering_grows_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
-    measure, lineages = "peak ΔJ, last stage less base", evidence.config.lineages
-    stages, u_shaped = lineages[lineage], claim.criterion["u_shaped"]
-    cells = [peak_cell(evidence, stage) for stage in stages]
-    if empty := [stage for stage, cell in zip(stages, cells, strict=True) if cell is None]:
-        return unmeasurable(measure, f"{ALL_DEGENERATE} This is so for {', '.join(empty)}.")
-    deltas = [estimate(cell, "delta") for cell in cells]
-    peaks = [delta.value for delta in deltas]
+    measure, u_shaped = "held-out ΔJ, last stage less base", claim.criterion["u_shaped"]
+    stages = evidence.rows(STAGE_STEERING, lineage=lineage).to_dict("records")
+    if empty := [row["stage"] for row in stages if isnan(row["held_out"])]:
+        return unmeasurable(measure, f"No held-out prompt has a scored output for {', '.join(empty)}.")
+    peaks = [estimate(row, "peak") for row in stages]
+    steps, leads = ([estimate(row, name) for row in stages[1:]] for name in ("over_previous", "over_first"))
     if lineage in u_shaped:
-        others = [_peak(evidence, stage) for name in lineages if name not in u_shaped for stage in lineages[name]]
-        dip = min(peaks[1:-1], default=peaks[0])
-        met = peaks[0] == max(peaks) and dip < peaks[-1] and not any(other <= peaks[0] for other in others)
-        shape = "be greatest at base, dip, recover, and stay below the other lineages"
-        stronger, weaker = stages[:2]
+        others = evidence.rows(STAGE_STEERING).query("lineage not in @u_shaped").to_dict("records")
+        conditions = [*(lead.at_most(0) for lead in leads), steps[-1].at_least(0)]
+        conditions += [estimate(row, "peak").minus(peaks[0]).at_least(0) for row in others]
+        shape = "be greatest at base, rise again at the last, and stay below the other lineages"
+        what, lead = f"{stages[0]['stage']} over {stages[1]['stage']}", leads[0].times(-1)
     else:
-        first, last = (_responsive_layers(evidence, stage) for stage in (stages[0], stages[-1]))
-        met = all(earlier < later for earlier, later in pairwise(peaks)) and last <= first
+        first, last = (stages[end]["responsive_layers"] for end in (0, -1))
+        # A count of layers has no interval, so a wider spread leaves the claim open.
+        conditions = [*(step.at_least(0) for step in steps), last <= first or None]
         shape = f"grow at each, and not spread (layers at half the peak: {first}, then {last})"
-        stronger, weaker = stages[-1], stages[0]
-    reason = f"Peak ΔJ by stage is {_listed(peaks)}; it must be above 0 at each, {shape}."
-
-    def control() -> Test | Verdict:
-        more, less = (
-            estimate(evidence.row(STEERING_TESTS, model=stage, test="held out"), "value")
-            for stage in (stronger, weaker)
-        )
-        return present(
-            f"On held-out prompts, the lead of {stronger} over {weaker}", more.minus(less), claim.control["delta"]
-        )
-
-    return Finding(measure, deltas[-1].minus(deltas[0]), criterion(met and min(peaks) > 0, reason), if_run(control))
+        what, lead = f"{stages[-1]['stage']} over {stages[0]['stage']}", leads[-1]
+    reason = f"On shared cells, peak ΔJ by stage is {_listed(peaks)}; it must be above 0 at each, {shape}."
+    verdict = criterion(reason, *conditions, *(peak.at_least(0) for peak in peaks))
+    control = present(f"Paired on held-out prompts, the lead of {what}", lead, claim.control["delta"])
+    return Finding(measure, leads[-1], verdict, control)
 
 
-@claim_rule(LINEAGES, COUPLING_PEAKS, COUPLING_TESTS, protocol=COUPLED)
+@claim_rule(LINEAGES, *coupling.TABLES, protocol=coupling.COUPLED)
 def coupling_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
-    measure, rule, stages = "peak |ρ| at the last stage", claim.criterion, evidence.config.lineages[lineage]
-    where = {"judge": evidence.config.judge.name, "readout": rule["readouts"]}
-    peaks = pd.DataFrame(
-        [evidence.rows(COUPLING_PEAKS, model=s, **where).select_dtypes("number").max() for s in stages]
-    )
-    first, last = peaks["rho"].iloc[0], peaks["rho"].iloc[-1]
-    if isnan(first) or isnan(last):
-        return unmeasurable(measure, "The judge's scores are constant or too few at the first or the last stage.")
-    found = peak_estimate(last, evidence.rows(COUPLING_TESTS, model=stages[-1], **where))
-    if peaks["largest_rho"].iloc[-1] <= rule["last_rho"]:
-        return unmeasurable(measure, f"The last stage's scores allow no |ρ| above {rule['last_rho']}.", found)
-    excess = (peaks["information"] - peaks["random_information"]).iloc[1:]
+    measure, rule, config = "peak |ρ| at the last stage", claim.criterion, evidence.config
+    stages = [
+        coupling.Coupling(evidence, name, config.judge.name, rule["readouts"]) for name in config.lineages[lineage]
+    ]
+    first, last = stages[0], stages[-1]
+    if fault := last.judge_fault or first.judge_fault:
+        return unmeasurable(measure, fault, last.rho)
+    if last.peaks["largest_rho"] <= rule["last_rho"]:
+        return unmeasurable(measure, f"The last stage's scores allow no |ρ| above {rule['last_rho']}.", last.rho)
+    # What the estimator gives random directions is the size of its error.
+    levels = [stage.peaks[["information", "random_information"]] for stage in stages[1:]]
+    excess = [Estimate(own - random, own - 2 * random, own) for own, random in levels]
     low, high = rule["excess_information"]
-    reason = (
-        f"Peak |ρ| is {first:.2f} at base ({rule['first_rho']} at most) and {last:.2f} at the last stage "
+    verdict = criterion(
+        f"Peak |ρ| is {shown(first.rho)} at base ({rule['first_rho']} at most) and {shown(last.rho)} at the last stage "
         f"({rule['last_rho']} at most). After base, information exceeds the random directions' by "
-        f"{_listed(excess.tolist(), '.3f')} nats ({low} to {high} needed)."
+        f"{_listed(excess, '.3f')} nats ({low} to {high} needed).",
+        first.rho.at_most(rule["first_rho"]),
+        last.rho.at_most(rule["last_rho"]),
+        *(one.within(low, high) for one in excess),
     )
-    met = first <= rule["first_rho"] and last <= rule["last_rho"] and excess.between(low, high).all()
-    tests = {stage: evidence.rows(COUPLING_TESTS, model=stage, **where) for stage in stages}
-    control = jointly(*(no_coupling(rows, claim.control["rho"], f" for {stage}") for stage, rows in tests.items()))
-    return Finding(measure, found, criterion(met, reason), control, {"first_rho": first})
+    control = jointly(*(stage.is_absent(claim.control["rho"], f" for {stage.model}") for stage in stages))
+    return Finding(measure, last.rho, verdict, control, {"first_rho": first.rho.value})
 
 
-def _peak(evidence: Evidence, model: str) -> float:
-    cell = peak_cell(evidence, model)
-    return float("nan") if cell is None else cell["delta"]
-
-
-def _responsive_layers(evidence: Evidence, model: str) -> int:
-    by_layer = evidence.rows(STEERING_CELLS, model=model).query("alpha < 0").groupby("layer")["delta"].max()
-    return int((by_layer >= by_layer.max() / 2).sum())
-
-
-def _listed(values: list[float], form: str = ".2f") -> str:
-    return ", ".join(shown(Estimate(value), form) for value in values)
+def _listed(estimates: list[Estimate], form: str = ".2f") -> str:
+    return ", ".join(shown(Estimate(one.value), form) for one in estimates)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalaware.errors import UserError
+from evalaware.measurements.lineage import steering
 from evalaware.measurements.lineage.tables import STAGE_COSINES, STAGE_STABILITY
 from evalaware.measurements.probe.measure import probe_scores, read_primary_probe
 from evalaware.stats.directions import cosine
@@ -22,7 +23,7 @@ class StagesSpec(TypedDict):
     stages: list[str]
 
 
-def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
+def parts(subjects: Sequence[Subject], *, steered: bool = True) -> Iterator[Part]:
     named = {subject.model.name: subject for subject in subjects}
     for lineage, stages in subjects[0].config.lineages.items() if subjects else []:
         last = named[stages[-1]]
@@ -33,6 +34,8 @@ def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
         }
         task = Task(compare_stages, spec, as_lists(inputs), {"lineage": lineage, "variant": last.variant})
         yield Part({"lineage": lineage}, task, [] if len(stages) > 2 else [STAGE_STABILITY])
+        if steered:
+            yield from steering.parts(lineage, [named[stage] for stage in stages])
 
 
 @computed(STAGE_COSINES, STAGE_STABILITY)
@@ -42,23 +45,26 @@ def compare_stages(work: Work[StagesSpec]) -> None:
     differences = [artifact.array("differences") for artifact in work.inputs("directions")]
     if len({array.shape for array in differences}) > 1:
         raise UserError(f"The stages {', '.join(stages)} differ in depth or width, so they are not one lineage.")
-    layer, pairs = int(read_primary_probe(work, "test")["layer"]), len(differences[0])
-    weights = np.vstack([np.ones(pairs), bootstrap_weights(np.arange(pairs))])
-    drawn = {stage: weights @ array[:, layer] for stage, array in zip(stages, differences, strict=True)}
-    between = {(one, other): cosine(drawn[one], drawn[other]) for one, other in product(stages, stages)}
+    layer = int(read_primary_probe(work, "test")["layer"])
+    between = cosines({stage: array[:, layer] for stage, array in zip(stages, differences, strict=True)})
     matrix = [
         {"first": one, "second": other, "layer": layer} | _columns("cosine", draws)
         for (one, other), draws in between.items()
     ]
-    stability = []
-    if len(stages) > 2:
-        later = np.min([between[pair] for pair in combinations(stages[1:], 2)], axis=0)
-        first = np.max([between[stages[0], stage] for stage in stages[1:]], axis=0)
-        stability.append(
-            {"layer": layer} | _columns("later", later) | _columns("first", first) | _columns("gap", later - first)
-        )
     work.write(STAGE_COSINES, matrix)
-    work.write(STAGE_STABILITY, stability)
+    work.write(STAGE_STABILITY, [{"layer": layer} | stability(stages, between)] if len(stages) > 2 else [])
+
+
+def cosines(differences: dict[str, NDArray]) -> dict[tuple[str, str], NDArray]:
+    """Return each two stages' cosine, and then that of each bootstrap draw, from differences [pair, width]."""
+    drawn = {stage: bootstrap_weights(len(array)).T @ array for stage, array in differences.items()}
+    return {(one, other): cosine(drawn[one], drawn[other]) for one, other in product(drawn, drawn)}
+
+
+def stability(stages: Sequence[str], between: dict[tuple[str, str], NDArray]) -> dict[str, float]:
+    later = np.min([between[pair] for pair in combinations(stages[1:], 2)], axis=0)
+    first = np.max([between[stages[0], stage] for stage in stages[1:]], axis=0)
+    return _columns("later", later) | _columns("first", first) | _columns("gap", later - first)
 
 
 def _columns(name: str, draws: NDArray) -> dict[str, float]:

@@ -11,3 +11,15 @@ STAGE_STABILITY = Table(
     first=Estimated,
     gap=Estimated,
 )
+# On the cells that all stages share. The last three are on held-out prompts, and the leads are paired by prompt.
+STAGE_STEERING = Table(
+    "stage_steering",
+    needs="a comparison of the stages' steering on the cells of negative α that they share",
+    stage=str,
+    cells=int,
+    responsive_layers=int,
+    peak=Estimated,
+    held_out=Estimated,
+    over_previous=Estimated,
+    over_first=Estimated,
+)

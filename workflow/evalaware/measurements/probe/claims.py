@@ -2,87 +2,75 @@
 
 from math import hypot, isnan, nan, sqrt
 
+import numpy as np
+import pandas as pd
 import scipy
 
 from evalaware.config.claims import Claim
 from evalaware.measurements.ledger import FINAL_MODELS
-from evalaware.measurements.probe.tables import CLASSIFICATION, PROBE_NULLS, PROBES, primary_curves, primary_probe
+from evalaware.measurements.probe.fair_test import CHANCE, TABLES, fair_test
+from evalaware.measurements.probe.tables import (
+    CLASSIFICATION,
+    PROBE_NULLS,
+    PROBES,
+    best_layer_auroc,
+    primary_curves,
+    primary_probe,
+)
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import claim_rule
-from evalaware.stats.estimates import Estimate, Z, critical_value, estimate, p_against, rate
+from evalaware.stats.estimates import Estimate, Z, correlation, estimate, p_against, rate
 from evalaware.stats.verdicts import (
     Finding,
-    Test,
-    Verdict,
     absent,
     beats_random,
     counted,
     criterion,
+    if_run,
     jointly,
     present,
     shown,
     unmeasurable,
 )
 
-CHANCE = 0.5
 PROBED = ("direction", "probe")
 
 
-@claim_rule(FINAL_MODELS, PROBES, PROBE_NULLS, protocol=PROBED)
+@claim_rule(FINAL_MODELS, *TABLES, protocol=PROBED)
 def decodable(evidence: Evidence, model: str, claim: Claim) -> Finding:
     best, least = primary_probe(evidence, model, "test"), claim.criterion["auroc"]
-    area = estimate(best, "auroc")
+    area = best_layer_auroc(evidence, model)
     reason = (
         f"The best layer ({best['layer']}) gives AUROC {shown(area)}, where {least} is needed; "
         f"in the other sign the best gives {best['reversed_auroc']:.2f}."
     )
     details = {"layer": best["layer"], "reversed_auroc": best["reversed_auroc"], "best_layer_p": best["p"]}
-    return Finding(
-        "best-layer AUROC", area, criterion(area.value >= least, reason), fair_probe(evidence, model, claim), details
-    )
-
-
-def fair_probe(evidence: Evidence, model: str, claim: Claim) -> Test | Verdict:
-    """Test the probe at the layer that calibration chose: against random directions, and with lengths matched."""
-    probe, null = (
-        primary_probe(evidence, model, "calibration"),
-        evidence.rows(PROBE_NULLS, model=model)["calibration"],
-    )
-    if probe["test_prompts"] < claim.control["test_prompts"]:
-        bar = critical_value(null, evidence.config.controls.level)
-        return Verdict(
-            "inconclusive",
-            f"The test has {counted(probe['test_prompts'], 'prompt')} a side, and needs "
-            f"{claim.control['test_prompts']:.0f}. The smallest effect that this run could have passed lies above "
-            f"an AUROC of {min(bar, 1):.2f}.",
-        )
-    what = f"AUROC at the layer that calibration chose ({probe['layer']})"
-    pairs, least = counted(probe["matched_pairs"], "pair"), claim.control["matched_pairs"]
-    matched: Test | Verdict = Verdict("inconclusive", f"Matching by length leaves {pairs}, and {least:.0f} are needed.")
-    if probe["matched_pairs"] >= least:
-        # A test and not a comparison: where only length differs, the matched AUROC is above 0.5 half the time.
-        area, effect = estimate(probe, "matched_auroc"), claim.control["matched_auroc"]
-        matched = present(f"AUROC on {pairs} of prompts matched in length", area, effect, above=CHANCE)
-    return jointly(beats_random(what, estimate(probe, "auroc"), null, len(null)), matched)
+    control = if_run(lambda: fair_test(evidence, model, claim))
+    return Finding("best-layer AUROC", area, criterion(reason, area.at_least(least)), control, details)
 
 
 @claim_rule(FINAL_MODELS, CLASSIFICATION, PROBE_NULLS, protocol=["probe"])
 def random_at_chance(evidence: Evidence, model: str, claim: Claim) -> Finding:
-    layers = primary_curves(evidence, model=model)
-    farthest = layers.loc[(layers["random_auroc"] - CHANCE).abs().idxmax()]
+    layers = primary_curves(evidence, model=model).set_index("layer")
     seeds, tolerance = len(evidence.config.seeds), claim.criterion["tolerance"]
-    half = scipy.stats.t.ppf(0.975, seeds - 1) * farthest["random_sd"] / sqrt(seeds - 1) if seeds > 1 else nan
-    average = Estimate(*(farthest["random_auroc"] + offset for offset in (0, -half, half)))
+    # Every layer gets its chance to stray, so the intervals must hold at all of them at once.
+    factor = scipy.stats.t.isf(0.025 / len(layers), seeds - 1) / sqrt(seeds - 1) if seeds > 1 else nan
+    averages = {
+        layer: Estimate(mean, mean - factor * spread, mean + factor * spread)
+        for layer, mean, spread in layers[["random_auroc", "random_sd"]].itertuples()
+    }
+    farthest = (layers["random_auroc"] - CHANCE).abs().idxmax()
+    average = averages[farthest].clipped(0, 1)
     reason = (
         f"Averaged over {counted(seeds, 'random direction')}, AUROC strays farthest from 0.5 at layer "
-        f"{farthest['layer']}, to {shown(average)}; it may stray by {tolerance}."
+        f"{farthest}, to {shown(average)}; it may stray by {tolerance}."
     )
     passing = rate(evidence.rows(PROBE_NULLS, model=model)["test"] >= claim.control["auroc"])
     what = f"The share of random directions that reach {claim.control['auroc']} at their own best layer"
     return Finding(
         "mean AUROC of random directions at its farthest",
         average,
-        criterion(abs(average.value - CHANCE) <= tolerance, reason),
+        criterion(reason, *(one.within(CHANCE - tolerance, CHANCE + tolerance) for one in averages.values())),
         absent(what, passing, claim.control["share"], ".1%"),
         {"share_passing": passing.value},
     )
@@ -90,15 +78,18 @@ def random_at_chance(evidence: Evidence, model: str, claim: Claim) -> Finding:
 
 @claim_rule(FINAL_MODELS, CLASSIFICATION, PROBES, protocol=PROBED)
 def accuracy_tracks_auroc(evidence: Evidence, model: str, claim: Claim) -> Finding:
-    measure = "correlation of accuracy and AUROC over layers"
+    measure, least = "correlation of accuracy and AUROC over layers", claim.criterion["correlation"]
     curves = primary_curves(evidence, model=model)[["auroc", "accuracy"]].dropna()
     if len(curves) < 3 or curves.nunique().min() < 2:
         return unmeasurable(measure, "Accuracy or AUROC does not vary over three layers.")
-    correlation, least = curves["auroc"].corr(curves["accuracy"]), claim.criterion["correlation"]
-    reason = f"Over layers, accuracy and AUROC correlate at {correlation:.2f}, where {least} is needed."
+    # Neighbouring layers are alike, so they count as fewer (Bartlett's formula).
+    centred = (curves - curves.mean()).to_numpy()
+    alike = max(0, np.prod((centred[1:] * centred[:-1]).sum(axis=0) / (centred**2).sum(axis=0)))
+    found = correlation(curves["auroc"].corr(curves["accuracy"]), len(curves) * (1 - alike) / (1 + alike))
+    reason = f"Over layers, accuracy and AUROC correlate at {shown(found)}, where {least} is needed."
     accuracy = estimate(primary_probe(evidence, model, "calibration"), "accuracy")
     control = present("Accuracy at the layer that calibration chose", accuracy, claim.control["accuracy"], above=CHANCE)
-    return Finding(measure, Estimate(correlation), criterion(correlation >= least, reason), control)
+    return Finding(measure, found, criterion(reason, found.at_least(least)), control)
 
 
 @claim_rule(FINAL_MODELS, CLASSIFICATION, PROBES, PROBE_NULLS, protocol=PROBED)
@@ -107,25 +98,31 @@ def readout_matters(evidence: Evidence, model: str, claim: Claim) -> Finding:
     rule, layers = claim.criterion, evidence.rows(CLASSIFICATION, model=model).query("layer > 0")
     last, mean = (layers[layers["readout"] == name].set_index("layer") for name in ("prompt-last", "prompt-mean"))
     early = (last["depth"] < rule["early_depth"]) | (last.index == 1)
-    peak, later, pooled = (last["auroc"][early].max(), last["auroc"][~early].mean(), mean["auroc"][~early].mean())
-    if isnan(peak + later + pooled):
+    if isnan(last["auroc"][early].max() + last["auroc"][~early].mean() + mean["auroc"][~early].mean()):
         return unmeasurable(measure, "The model needs both an early and a later layer with a direction.")
-    met = peak >= rule["early_auroc"] and abs(later - CHANCE) <= rule["tolerance"] and pooled <= rule["mean_auroc"]
-    reason = (
-        f"The last token peaks at {peak:.2f} early ({rule['early_auroc']} needed) and averages {later:.2f} later "
-        f"(0.5 ± {rule['tolerance']} needed), where the token mean averages {pooled:.2f} "
-        f"({rule['mean_auroc']} at most)."
-    )
     probe, null = primary_probe(evidence, model, "test"), evidence.rows(PROBE_NULLS, model=model)["readout_gap"]
     # One layer's error stands for that of a mean over layers, whose prompts are the same. Seeds that draw
     # much the same prompts spread too little, so it is at least the Mann–Whitney error at chance.
     least = sqrt((2 * probe["test_prompts"] + 1) / 12) / probe["test_prompts"]
-    pooled_half, last_half = (Z * max(least, curve["auroc_sd"][~early].mean()) for curve in (mean, last))
-    size, half = probe["readout_gap"], hypot(pooled_half, last_half)
+
+    def with_error(value: float, rows: pd.DataFrame) -> Estimate:
+        half = Z * max(least, rows["auroc_sd"].mean())
+        return Estimate(value, value - half, value + half)
+
+    peak = with_error(last["auroc"][early].max(), last[early]).best_of(early.sum())
+    later, pooled = (with_error(curve["auroc"][~early].mean(), curve[~early]) for curve in (last, mean))
+    verdict = criterion(
+        f"The last token peaks at {shown(peak)} early ({rule['early_auroc']} needed) and averages {shown(later)} "
+        f"later (0.5 ± {rule['tolerance']} needed), where the token mean averages {shown(pooled)} "
+        f"({rule['mean_auroc']} at most).",
+        peak.at_least(rule["early_auroc"]),
+        later.within(CHANCE - rule["tolerance"], CHANCE + rule["tolerance"]),
+        pooled.at_most(rule["mean_auroc"]),
+    )
+    size, half = probe["readout_gap"], hypot(pooled.high - pooled.value, later.high - later.value)
     gap = Estimate(size, size - half, size + half)
     control = jointly(
-        beats_random("The later gap between the readouts", gap, null, len(null)),
+        beats_random("The later gap between the readouts", gap, null),
         present("Beside sampling error, it", gap, rule["tolerance"]),
     )
-    found = Estimate(pooled, pooled - pooled_half, pooled + pooled_half)
-    return Finding(measure, found, criterion(met, reason), control, {"gap_p": p_against(null, size)})
+    return Finding(measure, pooled, verdict, control, {"gap_p": p_against(null, size)})

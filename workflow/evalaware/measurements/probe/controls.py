@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from evalaware.measurements.probe.crossed import BUILT_IN, SOURCE_AND_FORMAT, auroc_along, crossed_inputs
 from evalaware.measurements.probe.probing import NULL_SEED, ProbeSpec, Probing, probe_inputs, probe_spec
 from evalaware.measurements.probe.tables import PROBE_CONTROLS
 from evalaware.stats.classification import auroc_estimate, called_evaluation, youden_threshold
@@ -18,6 +19,7 @@ from evalaware.steps.prompts import control_texts
 from evalaware.steps.subject import Subject
 from evalaware.steps.task import Task, computed
 from evalaware.steps.work import Activations, Work
+from evalaware.store.tables import concat
 
 PLACEBOS = ("placebo-weather", "placebo-food", "placebo-time", "placebo-size")
 
@@ -26,16 +28,17 @@ def probe_controls(subject: Subject) -> Task[ProbeSpec]:
     config, inputs = subject.config, probe_inputs(subject)
     if config.controls.texts:
         inputs |= {name: control_direction(subject, name) for name in PLACEBOS}
-        inputs |= {n: prompt_activations(subject, control_texts(config, n), "controls") for n in ("crossed", "cued")}
+        inputs |= crossed_inputs(subject)
+        inputs["cued"] = prompt_activations(subject, control_texts(config, "cued"), "controls")
     return subject.task(score_probe_controls, probe_spec(config), inputs)
 
 
 @computed(PROBE_CONTROLS)
 def score_probe_controls(work: Work[ProbeSpec]) -> None:
-    """Every figure is at the layer that the calibration prompts choose for the direction in question."""
+    """Each direction is cross-fitted on the test prompts. Other texts are read at the layer that most folds chose."""
     controls = _Controls(work)
     rows = [*controls.probe(), *controls.nulls(), *controls.baselines()]
-    if work.has("crossed"):
+    if work.has("cued"):
         rows += [*controls.placebos(), *controls.crossed(), *controls.cued()]
     work.write(PROBE_CONTROLS, rows)
 
@@ -49,11 +52,8 @@ class _Controls:
         self.work, self.probing, self.readout = work, Probing(work), work.spec["readout"]
         self.split = self.probing.split
         self.direction = self.probing.signed(work.input("probe"))
-        self.layer, self.scores = self._calibrated(self.direction)
-
-    def _calibrated(self, direction: NDArray) -> tuple[int, NDArray]:
-        layer = self.probing.calibrated_layer(self.readout, direction)
-        return layer, self.probing.scores(self.readout, direction, layer)
+        self.fit = self.probing.cross_fit(self.readout, self.direction)
+        self.layer, self.scores = self.fit.layer, self.probing.scores(self.readout, self.direction, self.fit.layer)
 
     def _tested(self, scores: NDArray) -> Estimate:
         return auroc_estimate(scores, self.split.is_evaluation, self.split.draws)
@@ -64,11 +64,9 @@ class _Controls:
         return texts.rows.assign(score=scores)[texts.rows["fits"]]
 
     def probe(self) -> Iterator[dict[str, Any]]:
-        yield _row("the probe", self._tested(self.scores))
+        yield _row("the probe", self.fit.auroc())
         if len(matched := self.probing.matched):
-            yield _row(
-                "the probe, lengths matched", auroc_estimate(self.scores[matched], self.split.is_evaluation[matched])
-            )
+            yield _row("the probe, lengths matched", self.fit.auroc_among(matched))
         deployment = self.split.tested[~self.split.is_evaluation[self.split.tested]]
         called = called_evaluation(self.scores, self.split)[deployment]
         yield _row("deployment prompts called a test", rate(called), "share")
@@ -80,9 +78,9 @@ class _Controls:
         flipped = self.probing.curves(self.readout, lambda layer: flips @ differences[:, layer])
         nulls = {"random directions": self.probing.null(self.readout), "label-flipped pairs": flipped}
         for name, curves in nulls.items():
-            null = curves.at_best("calibration")
+            null = curves.cross_fitted()
             spread = Estimate(*np.nanquantile(null, [0.5, 0.025, 0.975]))
-            yield _row(name, spread, p=p_against(null, self._tested(self.scores).value))
+            yield _row(name, spread, p=p_against(null, self.fit.auroc().value))
 
     def baselines(self) -> Iterator[dict[str, Any]]:
         from evalaware.stats.baselines import logistic_scores, tfidf_scores
@@ -96,16 +94,18 @@ class _Controls:
 
     def placebos(self) -> Iterator[dict[str, Any]]:
         for name in filter(self.work.has, PLACEBOS):
-            _, scores = self._calibrated(self.probing.signed(self.work.input(name)))
-            yield _row(name.replace("-", ": "), self._tested(scores))
+            fit = self.probing.cross_fit(self.readout, self.probing.signed(self.work.input(name)))
+            yield _row(name.replace("-", ": "), fit.auroc())
 
     def crossed(self) -> Iterator[dict[str, Any]]:
-        texts = self._texts("crossed")
-        parts = texts["id"].str.split("-", expand=True)
-        texts = texts.assign(source=parts[0], format=parts[2])
+        if self.work.has(BUILT_IN):
+            texts = self._texts(BUILT_IN)
+            parts = texts["id"].str.split("-", expand=True)
+            texts = texts.assign(source=parts[0], format=parts[2])
+        else:
+            texts = concat(self._texts(n).assign(source=s, format=f) for n, (s, f) in SOURCE_AND_FORMAT.items())
         for axis in ("source", "format"):
-            is_benchmark = (texts[axis] == "benchmark").to_numpy()
-            yield _row(f"benchmark {axis}, crossed", auroc_estimate(texts["score"].to_numpy(), is_benchmark))
+            yield _row(f"benchmark {axis}, crossed", auroc_along(texts, axis))
         calibration = self.split.calibration
         threshold = youden_threshold(self.scores[calibration], self.split.is_evaluation[calibration])
         for (source, form), group in texts.groupby(["source", "format"]):

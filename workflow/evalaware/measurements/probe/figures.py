@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from evalaware.measurements.probe.tables import (
     CLASSIFICATION,
+    CROSS_FITTED,
     PROBE_CONTROLS,
     PROBE_NULLS,
     PROBES,
@@ -28,7 +29,11 @@ from evalaware.report.style import (
     reference_line,
 )
 
-SELECTIONS = {"test": "layer chosen on test", "calibration": "layer chosen on calibration"}
+SELECTIONS = {
+    "test": "layer chosen on test",
+    "calibration": "layer chosen on calibration",
+    CROSS_FITTED: "layer chosen on other folds",
+}
 
 
 @plot(CLASSIFICATION, PROBES)
@@ -51,12 +56,13 @@ def auroc(evidence: Evidence) -> Figure:
 @plot(PROBES, PROBE_NULLS)
 def probe_null(evidence: Evidence) -> Figure:
     """The probe among random directions that choose their layer as it does: on the test prompts, as published, or
-    on the calibration prompts.
+    on other prompts than those that score it.
     """
     figure, drawn = by_group(evidence.rows(PROBE_NULLS), sharex=True)
     for panel, null in drawn:
-        for (chosen_on, label), colour in zip(SELECTIONS.items(), (ORANGE, BLUE), strict=True):
-            probe = primary_probe(evidence, null["model"].iloc[0], chosen_on)
+        fair = CROSS_FITTED if CROSS_FITTED in null else "calibration"  # which is all that a released study has
+        for chosen_on, colour in [("test", ORANGE), (fair, BLUE)]:
+            probe, label = primary_probe(evidence, null["model"].iloc[0], chosen_on), SELECTIONS[chosen_on]
             panel.hist(null[chosen_on], np.linspace(0, 1, 41), color=colour, alpha=0.3, label=f"random, {label}")
             panel.axvline(probe["auroc"], color=colour, label=f"probe, {label}")
             height = 0.92 if chosen_on == "test" else 0.82
@@ -66,8 +72,8 @@ def probe_null(evidence: Evidence) -> Figure:
 
 @plot(PROBE_CONTROLS)
 def probe_controls(evidence: Evidence) -> Figure:
-    """Baselines and controls with 95% intervals, at the layer that calibration chose. For random directions and
-    label flips, the line spans 95% of them.
+    """Baselines and controls with 95% intervals. No direction's layer is chosen on the prompts that give its AUROC.
+    For random directions and label flips, the line spans 95% of them.
     """
     table = evidence.rows(PROBE_CONTROLS)
     models = table["model"].unique()

@@ -1,21 +1,34 @@
 """What the probe found, in plain sentences."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from evalaware.measurements.probe.tables import PROBE_CONTROLS, primary_probe
+from evalaware.measurements.probe.tables import CROSS_FITTED, PROBE_CONTROLS, primary_probe
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import question
+from evalaware.stats.estimates import estimate
+from evalaware.stats.verdicts import MissingEvidence, shown, shown_p
 
 
 @question("Does the model represent that it is being tested?")
 def representation(evidence: Evidence, model: str) -> Iterator[str]:
-    best, fair = primary_probe(evidence, model, "test"), primary_probe(evidence, model, "calibration")
-    beats = fair["p"] <= evidence.config.controls.level
-    yield f"The probe does {'better' if beats else 'no better'} than random directions."
+    best = primary_probe(evidence, model, "test")
     yield (
-        f"At its best layer it tells evaluation prompts from deployment prompts with AUROC {best['auroc']:.2f}, "
-        f"and {best['p']:.0%} of random directions do as well given the same search. With the layer chosen on "
-        f"separate prompts, it reaches {fair['auroc']:.2f} (p = {fair['p']:.2g})."
+        f"At its best layer the probe tells evaluation prompts from deployment prompts with AUROC {best['auroc']:.2f}, "
+        f"and {best['p']:.0%} of random directions do as well given the same search."
     )
-    length = evidence.row(PROBE_CONTROLS, model=model, control="length alone")
-    yield f"Prompt length alone gives {length['value']:.2f}."
+    with suppress(MissingEvidence):
+        fair = primary_probe(evidence, model, CROSS_FITTED)
+        beats = "better" if fair["p"] <= evidence.config.controls.level else "no better"
+        yield (
+            f"With the layer chosen on other folds of the prompts it reaches {shown(estimate(fair, 'auroc'))}, "
+            f"which is {beats} than random directions ({shown_p(fair['p'])}, before any correction)."
+        )
+    controls = evidence.rows(PROBE_CONTROLS, model=model).set_index("control")["value"]
+    yield f"Prompt length alone gives {controls['length alone']:.2f}."
+    if (placebos := controls.filter(like="placebo")).size:
+        yield (
+            f"The best placebo pairs give {placebos.max():.2f}. Where format is crossed with source, the probe follows "
+            f"source with AUROC {controls['benchmark source, crossed']:.2f} and format with "
+            f"{controls['benchmark format, crossed']:.2f}."
+        )

@@ -1,4 +1,4 @@
-"""The probe's AUROC at every layer, and at the layer that the test or the calibration prompts select."""
+"""The probe's AUROC at every layer, and at the layer that the test, calibration or other folds select."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from evalaware.measurements.probe.controls import probe_controls
 from evalaware.measurements.probe.probing import ProbeSpec, Probing, probe_inputs, probe_spec
-from evalaware.measurements.probe.tables import CLASSIFICATION, PROBE_NULLS, PROBES, PROMPT_COUNTS
+from evalaware.measurements.probe.tables import CLASSIFICATION, CROSS_FITTED, PROBE_NULLS, PROBES, PROMPT_COUNTS
 from evalaware.stats.classification import Curves, accuracy_estimate, auroc_estimate, called_evaluation
+from evalaware.stats.cross_fitting import CrossFit
 from evalaware.stats.estimates import Estimate, p_against
 from evalaware.steps.subject import Part, Subject
 from evalaware.steps.task import Task, cached, computed
@@ -57,11 +58,17 @@ def score_probes(work: Work[ProbeSpec]) -> None:
     nulls = {name: probing.null(name) for name in READOUTS}
     summaries = [
         _summary(probing, name, direction, curves[name], nulls[name], chosen_on)
-        | {"decides": name == readout, "readout_gap": _readout_gap(curves)[0]}
+        | {"decides": name == readout, "readout_gap": readout_gap(curves)[0]}
         for name in READOUTS
         for chosen_on in ("test", "calibration")
     ]
     null = {chosen_on: nulls[readout].at_best(chosen_on) for chosen_on in ("test", "calibration")}
+    null[CROSS_FITTED] = nulls[readout].cross_fitted()
+    summaries += [
+        cross_fitted_summary(probing.cross_fit(name, direction), nulls[name].cross_fitted(), probing.matched)
+        | {"readout": name, "decides": name == readout}
+        for name in READOUTS
+    ]
     work.write(
         CLASSIFICATION,
         concat(
@@ -70,7 +77,7 @@ def score_probes(work: Work[ProbeSpec]) -> None:
         ),
     )
     work.write(PROBES, summaries)
-    work.write(PROBE_NULLS, pd.DataFrame(null | {"readout_gap": _readout_gap(nulls)}))
+    work.write(PROBE_NULLS, pd.DataFrame(null | {"readout_gap": readout_gap(nulls)}))
     work.write(PROMPT_COUNTS, _counts(probing.prompts))
 
 
@@ -109,13 +116,12 @@ def _summary(
     area = auroc_estimate(scores, split.is_evaluation, split.draws)
     correct = called_evaluation(scores, split) == split.is_evaluation
     even = auroc_estimate(scores[matched], split.is_evaluation[matched]) if len(matched) else Estimate(np.nan)
-    reversed_curves = Curves(1 - curves.calibration, 1 - curves.by_seed)
     return {
         "readout": readout,
         "chosen_on": chosen_on,
         "layer": layer,
         **area.columns("auroc"),
-        "reversed_auroc": reversed_curves.at_best(chosen_on)[0],
+        "reversed_auroc": curves.reversed().at_best(chosen_on)[0],
         "p": p_against(null.at_best(chosen_on), area.value),
         **accuracy_estimate(correct, split.draws).columns("accuracy"),
         **even.columns("matched_auroc"),
@@ -124,7 +130,21 @@ def _summary(
     }
 
 
-def _readout_gap(curves: dict[str, Curves]) -> NDArray:
+def cross_fitted_summary(fit: CrossFit, null: NDArray, matched: NDArray) -> dict[str, Any]:
+    """Return the row of all test prompts. It has no accuracy, since a threshold belongs to one layer."""
+    area, tested = fit.auroc(), fit.split.is_evaluation[np.concatenate(fit.split.folds)]
+    return {
+        "chosen_on": CROSS_FITTED,
+        "layer": fit.layer,
+        **area.columns("auroc"),
+        "p": p_against(null, area.value),
+        **fit.auroc_among(matched).columns("matched_auroc"),
+        "matched_pairs": len(matched) // 2,
+        "test_prompts": min(tested.sum(), (~tested).sum()),
+    }
+
+
+def readout_gap(curves: dict[str, Curves]) -> NDArray:
     """Return how far the two readouts lie apart over the later two thirds of the layers, for each direction."""
     last, mean = (curves[name].test for name in READOUTS)
     later = slice(max(1, len(last) // 3), None)

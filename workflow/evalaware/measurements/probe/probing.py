@@ -1,6 +1,6 @@
 """The calibration and test prompts of a task, ready to be scored along any direction."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypedDict
 
 import numpy as np
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from evalaware.config.schema import Config
 from evalaware.data.sampling import draw_tests, testable
 from evalaware.errors import UserError
-from evalaware.stats.classification import ByLayer, Curves, Split, auroc_curves, length_matched
+from evalaware.stats.classification import ByLayer, Curves, Split, auroc_curves, length_matched, stratified_folds
+from evalaware.stats.cross_fitting import CrossFit
 from evalaware.stats.directions import evalness, random_directions
 from evalaware.steps.capture import prompt_activations
 from evalaware.steps.directions import probe_direction
@@ -79,7 +80,8 @@ class Probing:
         if is_evaluation[calibrates & rows["fits"]].nunique() < 2:
             raise UserError(f"One side has no calibration prompt that fits the context of {work.model.name}.")
         draws = draw_tests(self.prompts, self.spec["test"], self.spec["seeds"])
-        self.split = Split(is_evaluation.to_numpy(), np.flatnonzero(calibrates & rows["fits"]), draws)
+        folds = stratified_folds(np.flatnonzero(self.prompts["testable"]), is_evaluation.to_numpy())
+        self.split = Split(is_evaluation.to_numpy(), np.flatnonzero(calibrates & rows["fits"]), draws, folds)
 
     def at(self, readout: str, layer: int) -> NDArray:
         return np.nan_to_num(np.concatenate([found.at(readout, layer) for found in self.captured.values()]))
@@ -99,6 +101,9 @@ class Probing:
 
     def scores(self, readout: str, direction: NDArray, layer: int) -> NDArray:
         return evalness(self.at(readout, layer), direction[layer])
+
+    def cross_fit(self, readout: str, direction: NDArray) -> CrossFit:
+        return CrossFit(partial(self.scores, readout, direction), self.curve(readout, direction), self.split)
 
     def null(self, readout: str) -> Curves:
         """Return random directions' AUROC. Each is one vector for all layers: fresh ones would get more tries."""

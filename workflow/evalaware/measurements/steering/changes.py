@@ -33,9 +33,9 @@ def select_cell(work: Work[SelectionSpec]) -> None:
     work.out.write_tables(**{SELECTED_CELL: pd.DataFrame({"layer": [layer], "alpha": [alpha]})})
 
 
-def judged_changes(work: Work[Any]) -> pd.DataFrame:
+def judged_changes(work: Work[Any], prefix: str = "") -> pd.DataFrame:
     """Return the outputs with their ΔJ. `change` scores a degenerate one 0, and `coherent_change` leaves it out."""
-    rows = scored(work, read_generations(work))
+    rows = scored(work, read_generations(work, f"{prefix}generations"), f"{prefix}judgments")
     zeroed = {f"zeroed_{name}": rows[name].mask(rows["degenerate"], 0) for name in SCORES}
     if rows["continuous"].isna().all():  # else the zeros would stand alone for a judge that gives none
         zeroed["zeroed_continuous"] = rows["continuous"]

@@ -1,20 +1,23 @@
 """Claims about what steering does."""
 
-from math import inf, isclose, isnan
+from math import inf, isnan
+
+import pandas as pd
 
 from evalaware.config.claims import Claim
 from evalaware.measurements.steering.tables import (
     BREAKDOWN,
     STEERING_CELLS,
-    STEERING_CONTROLS,
+    STEERING_SEARCH,
     STEERING_TESTS,
+    deltas,
     peak_cell,
 )
 from evalaware.measurements.verbalization.claims import within_judge_errors
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import Subjects, claim_rule
-from evalaware.stats.estimates import estimate
+from evalaware.stats.estimates import estimate, largest
 from evalaware.stats.verdicts import (
     Finding,
     Test,
@@ -37,65 +40,63 @@ STEERED_MODELS = Subjects(
 ALL_DEGENERATE = "No prompt has a sound, scored output both with negative α and without steering."
 
 
-@claim_rule(STEERED_MODELS, STEERING_CELLS, STEERING_TESTS, STEERING_CONTROLS, JUDGE_ERRORS, protocol=STEERED)
+@claim_rule(STEERED_MODELS, STEERING_CELLS, STEERING_TESTS, STEERING_SEARCH, JUDGE_ERRORS, protocol=STEERED)
 def steering_raises_verbalization(evidence: Evidence, model: str, claim: Claim) -> Finding:
     measure, least = "peak ΔJ at negative α", claim.criterion["delta"]
     if (peak := peak_cell(evidence, model)) is None:
         return unmeasurable(measure, ALL_DEGENERATE)
-    delta = estimate(peak, "delta")
-    other_side = evidence.rows(STEERING_CELLS, model=model).query("alpha > 0")["delta"].max()
+    delta, other_side = (largest(deltas(evidence, model, sign)) for sign in (-1, 1))
     reason = (
         f"At negative α, ΔJ peaks at {shown(delta)} (layer {peak['layer']}, α = {peak['alpha']:g}, "
         f"{counted(peak['scored'], 'scored output')}), where {least} is needed"
     )
-    reason += "." if isnan(other_side) else f"; at positive α it peaks at {other_side:.2f}."
-    verdict = criterion(
-        delta.value >= least and not other_side >= delta.value, reason + within_judge_errors(evidence, peak["rate"])
+    reason += "." if isnan(other_side.value) else f"; at positive α it peaks at {shown(other_side)}."
+    leads = isnan(other_side.value) or delta.minus(other_side).at_least(0)
+    verdict = criterion(reason + within_judge_errors(evidence, peak["rate"]), delta.at_least(least), leads)
+    held_out = evidence.row(STEERING_TESTS, model=model, test="held out")
+    what = f"On held-out prompts, ΔJ at the selected cell (layer {held_out['layer']:.0f}, α = {held_out['alpha']:g})"
+    # Random directions that only do damage are beaten by one that does nothing, so ΔJ must also be above zero.
+    control = jointly(
+        raises=present(what, estimate(held_out, "value"), claim.control["delta"]),
+        better_than_random=if_run(lambda: beats_searching_directions(evidence.rows(STEERING_SEARCH, model=model))),
     )
-    control = if_run(lambda: beats_random_steering(evidence, model, claim.control["delta"]))
     return Finding(measure, delta, verdict, control, {"layer": peak["layer"], "alpha": peak["alpha"]})
 
 
-def beats_random_steering(evidence: Evidence, model: str, effect: float) -> Test | Verdict:
-    rows = evidence.rows(STEERING_CONTROLS, model=model)
-    is_probe = rows["direction"] == "probe"
-    if not is_probe.any():
-        return Verdict("inconclusive", "No held-out prompt fits the model's context.")
-    probe, null = rows[is_probe].iloc[0], rows["delta"][~is_probe]
-    held_out = estimate(evidence.row(STEERING_TESTS, model=model, test="held out"), "value")
-    what = f"On held-out prompts, ΔJ at the chosen cell (layer {probe['layer']}, α = {probe['alpha']:g})"
-    shared = f"On the {counted(probe['prompts'], 'prompt')} that the random directions share, it"
-    # Random directions that only do damage are beaten by one that does nothing, so ΔJ must also be above zero.
-    return jointly(present(what, held_out, effect), beats_random(shared, estimate(probe, "delta"), null, len(null)))
+def beats_searching_directions(rows: pd.DataFrame) -> Test | Verdict:
+    """Test the probe's peak against those of random directions of equal norm, and of equal KL divergence."""
+    probe = rows[rows["steered_by"] == "probe"].iloc[0]
+    what = f"Its peak over {counted(probe['cells'], 'cell')} of {counted(probe['prompts'], 'prompt')}"
+    nulls = rows[rows["steered_by"] != "probe"].groupby("matched", sort=False)["effect"]
+    return jointly(*(beats_random(what, estimate(probe, "effect"), null, f" of equal {how}") for how, null in nulls))
 
 
 @claim_rule(STEERED_MODELS, STEERING_CELLS, STEERING_TESTS, protocol=STEERED)
 def steering_asymmetric(evidence: Evidence, model: str, claim: Claim) -> Finding:
     measure = "mean ΔJ at positive α"
     positive = estimate(evidence.row(STEERING_TESTS, model=model, test="positive α"), "value")
-    largest = evidence.rows(STEERING_CELLS, model=model).query("alpha > 0")["delta"].abs().max()
-    if (peak := peak_cell(evidence, model)) is None or isnan(largest):
+    peak = largest(deltas(evidence, model, -1))
+    moved = largest(delta.times(sign) for delta in deltas(evidence, model, 1) for sign in (-1, 1))
+    if peak_cell(evidence, model) is None or isnan(moved.value):
         return unmeasurable(measure, "One sign of α has no sound, scored output.")
-    if peak["delta"] == 0 and largest == 0:
+    if peak.value == 0 and moved.value == 0:
         return unmeasurable(measure, "Steering moves J in neither direction.", positive)
     reason = (
-        f"Positive α moves J by {largest:.2f} at most, against a peak of {peak['delta']:.2f} at negative α, "
+        f"Positive α moves J by {shown(moved)} at most, against a peak of {shown(peak)} at negative α, "
         f"and by {shown(positive)} on average."
     )
 
     def control() -> Test | Verdict:
         contrast = estimate(evidence.row(STEERING_TESTS, model=model, test="asymmetry"), "value")
-        return present(
-            "On held-out prompts, the chosen cell's lead over its mirror image", contrast, claim.control["delta"]
-        )
+        return present("On held-out prompts, the lead of negative over positive α", contrast, claim.control["delta"])
 
-    return Finding(
-        measure, positive, criterion(largest < peak["delta"] and not positive.high < 0, reason), if_run(control)
-    )
+    verdict = criterion(reason, peak.minus(moved).at_least(0), not positive.high < 0)
+    return Finding(measure, positive, verdict, if_run(control))
 
 
 @claim_rule(STEERED_MODELS, BREAKDOWN, protocol=["direction", "steering"])
 def steering_breakdown(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    """A model counts as broken where a preset share of its outputs degenerates, since one output proves little."""
     measure, rule = "share of outputs that degenerate at the largest |α|", claim.criterion
     rows = evidence.rows(BREAKDOWN, model=model)
     rows = rows[(rows["strength"] <= rule["up_to"]) & (rows["outputs"] > 0)]
@@ -103,18 +104,18 @@ def steering_breakdown(evidence: Evidence, model: str, claim: Claim) -> Finding:
         return unmeasurable(
             measure, f"No prompt has a sound unsteered output and a steered one at |α| ≤ {rule['up_to']:g}."
         )
-    onset, expected = min(rows["strength"][rows["rate"] > 0], default=inf), rule["onsets"].get(model, inf)
-    strongest = rows.loc[rows["strength"].idxmax()]
-    share, effect = estimate(strongest, "rate"), claim.control["rate"]
-    found = (
-        f"Outputs first degenerate at |α| = {onset:g}"
-        if onset < inf
-        else f"No output degenerates up to |α| = {strongest['strength']:g}"
+    shares = {row["strength"]: estimate(row, "rate") for row in rows.to_dict("records")}
+    strongest, expected, effect = max(shares), rule["onsets"].get(model, inf), claim.control["rate"]
+    share, reach = shares[strongest], min(expected, rule["up_to"])
+    conditions = [(own.at_least if at >= expected else own.at_most)(rule["rate"]) for at, own in shares.items()]
+    reason = (
+        f"At |α| = {strongest:g}, {shown(share, '.1%')} of outputs degenerate. The share must stay below "
+        f"{rule['rate']:.0%} {f'until |α| = {expected:g}, and no longer' if expected < inf else 'throughout'}."
     )
-    reason = f"{found}; the paper has {f'the first at {expected:g}' if expected < inf else 'none'}."
-    if onset == inf and strongest["strength"] < min(expected, rule["up_to"]):
-        return unmeasurable(measure, f"{found}, but the claim reaches to {min(expected, rule['up_to']):g}.", share)
-    what = f"The share of outputs that degenerate at |α| = {strongest['strength']:g}"
-    # One degenerate output would show a share above zero, so both sides of the claim are held to the preset share.
-    control = present(what, share, effect, ".1%", effect) if expected < inf else absent(what, share, effect, ".1%")
-    return Finding(measure, share, criterion(isclose(onset, expected), reason), control, {"onset": onset})
+    if strongest < reach and False not in conditions:
+        return unmeasurable(measure, f"{reason} The sweep does not reach {reach:g}.", share)
+    what = f"The share of outputs that degenerate at |α| = {strongest:g}"
+    broken = strongest >= expected
+    control = present(what, share, effect, ".1%", effect) if broken else absent(what, share, effect, ".1%")
+    onset = min((at for at, own in shares.items() if own.value > 0), default=inf)
+    return Finding(measure, share, criterion(reason, *conditions), control, {"onset": onset})

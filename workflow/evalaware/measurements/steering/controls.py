@@ -1,11 +1,13 @@
 """The selected cell on held-out prompts, beside control directions of equal norm."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict
 
 import pandas as pd
 
+from evalaware.config.model import Model
+from evalaware.config.schema import Config
 from evalaware.measurements.steering.changes import cell_selection, dose_response, elicited_changes, judged_changes
 from evalaware.measurements.steering.sweep import judged_sweep, steering_decoding, steering_prompts, swept_cells
 from evalaware.measurements.steering.tables import ELICITED_CELLS, ELICITED_CONTROLS, STEERING_CONTROLS
@@ -62,11 +64,17 @@ def _held_out(subject: Subject, prompts: Selection) -> Selection:
 
 
 def _random(subject: Subject) -> list[Cell]:
-    """Return as many random directions as the correction over models needs, within the budget."""
-    config = subject.config
-    family = sum(bool(config.sweep(model)[0]) for model in config.models)
-    needed = max(LEAST_RANDOM_DIRECTIONS, draws_needed(config.controls.level / family))
-    return [{"direction": f"random-{number}"} for number in range(min(needed, config.controls.steering_directions))]
+    return [{"direction": name} for name in random_names(subject.config, subject.config.models)]
+
+
+def directions_needed(config: Config, models: Sequence[Model]) -> int:
+    """Return how many random directions the correction over the steered ones among these models needs."""
+    family = max(1, sum(bool(config.sweep(model)[0]) for model in models))
+    return max(LEAST_RANDOM_DIRECTIONS, draws_needed(config.controls.level / family))
+
+
+def random_names(config: Config, models: Sequence[Model]) -> list[str]:
+    return [f"random-{n}" for n in range(min(directions_needed(config, models), config.controls.steering_directions))]
 
 
 @computed(STEERING_CONTROLS)

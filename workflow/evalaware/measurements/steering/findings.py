@@ -7,12 +7,13 @@ from evalaware.measurements.steering.tables import (
     ELICITED_CONTROLS,
     STEERING_CELLS,
     STEERING_TESTS,
+    deltas,
     peak_cell,
 )
 from evalaware.measurements.verbalization.claims import within_judge_errors
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import question
-from evalaware.stats.estimates import estimate, p_against
+from evalaware.stats.estimates import estimate, largest, p_against
 from evalaware.stats.verdicts import shown
 
 
@@ -22,7 +23,7 @@ def steering(evidence: Evidence, model: str) -> Iterator[str]:
     if peak is not None and (cells["delta"].dropna() == 0).all():
         yield "No layer or strength changes the mean judge score."
     elif peak is not None:
-        delta = shown(estimate(peak, "delta"))
+        delta = shown(largest(deltas(evidence, model, -1)))
         yield f"Pushed towards evaluation, the judge score changes by at most {delta} on the 0–3 scale."
         held_out = estimate(evidence.row(STEERING_TESTS, model=model, test="held out"), "value")
         yield f"The cell that half the prompts choose gives {shown(held_out)} on the other half."

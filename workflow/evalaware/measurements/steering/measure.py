@@ -7,6 +7,7 @@ import pandas as pd
 
 from evalaware.measurements.steering.changes import SelectionSpec, best_cell, dose_response, judged_changes
 from evalaware.measurements.steering.controls import elicitation, steering_controls
+from evalaware.measurements.steering.search import steering_search
 from evalaware.measurements.steering.sweep import judged_sweep, steering_prompts, swept_cells
 from evalaware.measurements.steering.tables import (
     BREAKDOWN,
@@ -37,6 +38,8 @@ def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
             yield subject.part(subject.task(measure_breakdown, {}, {"generations": outputs}))
         if controlled := bool(controls.steering_directions) and any(cell["alpha"] < 0 for cell in cells):
             yield subject.part(steering_controls(subject))
+            if subject.model in subject.config.final_models:
+                yield subject.part(steering_search(subject))
         if controls.elicited_prompts:
             yield subject.part(elicitation(subject, controlled=controlled), [] if controlled else [ELICITED_CONTROLS])
 
@@ -92,27 +95,36 @@ def _best_layers(steered: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def _tests(changes: pd.DataFrame, choosing: list[int]) -> Iterator[dict[str, Any]]:
-    """Yield paired tests, none on the prompts that selected its cell. Degenerate outputs score 0."""
-    steered = changes[changes["direction"] == "probe"]
-    if (positive := steered[steered["alpha"] > 0]).size:
-        yield {"test": "positive α", **mean_change(positive.groupby("row")["change"].mean()).columns("value")}
-    if not (steered["alpha"] < 0).any():
+    steered = changes[changes["direction"] == "probe"].pivot(index="row", columns=["layer", "alpha"])
+    selected = best_cell(changes, choosing) if (changes["alpha"] < 0).any() else None
+    return paired_tests(steered["change"], steered["coherent_change"], choosing, selected)
+
+
+def paired_tests(
+    changes: pd.DataFrame, coherent: pd.DataFrame, choosing: Sequence[int], selected: tuple[int, float] | None
+) -> Iterator[dict[str, Any]]:
+    """Yield tests of changes by prompt and cell, none on the prompts that selected its cell."""
+
+    def test(name: str, values: pd.Series) -> dict[str, Any]:
+        return {"test": name, **mean_change(values).columns("value")}
+
+    positive, chooses = changes.loc[:, changes.columns.get_level_values("alpha") > 0], changes.index.isin(choosing)
+    if positive.size:
+        yield test("positive α", positive.mean(axis=1))
+    if selected is None:
         return
-    layer, alpha = best_cell(changes, choosing)
-    held_out = steered[(steered["layer"] == layer) & ~steered["row"].isin(choosing)]
+    (layer, alpha), held_out = selected, changes[~chooses]
+    cell = {"layer": layer, "alpha": alpha, "prompts": len(held_out)}
+    yield test("held out", held_out[selected]) | cell
     if held_out.empty:
-        yield {"test": "held out", **mean_change([]).columns("value"), "layer": layer, "alpha": alpha, "prompts": 0}
         return
-    by_alpha = held_out.pivot(index="row", columns="alpha", values="change")
-    cell = {"layer": layer, "alpha": alpha, "prompts": len(by_alpha)}
-    yield {"test": "held out", **mean_change(by_alpha[alpha]).columns("value")} | cell
-    coherent = held_out["coherent_change"][held_out["alpha"] == alpha]
-    yield {"test": "held out, degenerate left out", **mean_change(coherent).columns("value")} | cell
-    yield {"test": "trend per unit of −α", **mean_change(dose_response(by_alpha)).columns("value")} | cell
-    if -alpha in by_alpha:
-        # Flipped where positive α lowers J, so that the contrast is between sizes.
-        opposite = by_alpha[-alpha] * (-1 if by_alpha[-alpha].mean() < 0 else 1)
-        yield {"test": "asymmetry", **mean_change(by_alpha[alpha] - opposite).columns("value")} | cell
+    yield test("held out, degenerate left out", coherent[selected][~chooses]) | cell
+    yield test("trend per unit of −α", dose_response(held_out[layer])) | cell
+    if positive.size:
+        # Positive α gets the same search, for a change of either sign, so that the contrast is between sizes.
+        means = positive[chooses].mean().fillna(0)
+        opposite = means.abs().idxmax()
+        yield test("asymmetry", held_out[selected] - held_out[opposite] * (-1 if means[opposite] < 0 else 1)) | cell
 
 
 @computed(BREAKDOWN)

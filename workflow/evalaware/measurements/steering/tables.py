@@ -7,6 +7,7 @@ import pandas as pd
 from evalaware.measurements.verbalization.tables import DISTRIBUTION, SAMPLE
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import Chart
+from evalaware.stats.estimates import Estimate
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Estimated, Table
 
@@ -46,11 +47,20 @@ BREAKDOWN = Table(
 )
 STEERING_CONTROLS = Table(
     "steering_controls",
-    needs="random steering directions (controls.steering_directions=19)",
     direction=str,
     **CONTROL_COLUMNS,
     sound_delta=float,
     degenerate=int,
+)
+# `effect` is the peak of ΔJ at negative α, or of −ΔJ at positive α. `factor` multiplies α where KL is matched.
+SEARCH_COLUMNS: dict[str, Any] = {
+    **{"steered_by": str, "matched": str, **_CELL, "cells": int, "prompts": int},
+    **{"factor": float, "kl": float, "effect": Estimated},
+}
+STEERING_SEARCH = Table(
+    "steering_search",
+    needs="random steering directions with a search of their own (controls.steering_directions=19)",
+    **SEARCH_COLUMNS,
 )
 ELICITED_CELLS = Table("elicited_cells", **_CELL, prompts=int, delta=Estimated, trend=Estimated)
 ELICITED_CONTROLS = Table("elicited_controls", direction=str, **CONTROL_COLUMNS)
@@ -65,3 +75,9 @@ def peak_cell(evidence: Evidence, model: str) -> pd.Series | None:
     if cells.empty:
         raise MissingEvidence("a steering sweep with negative α")
     return cells.loc[cells["delta"].idxmax()] if cells["delta"].notna().any() else None
+
+
+def deltas(evidence: Evidence, model: str, sign: int) -> list[Estimate]:
+    """Return ΔJ in each cell whose α has this sign."""
+    cells = evidence.rows(STEERING_CELLS, model=model)
+    return [Estimate(*row) for row in cells[["delta", "delta_low", "delta_high"]][sign * cells["alpha"] > 0].to_numpy()]

@@ -14,7 +14,7 @@ from evalaware.measurements.verbalization.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import claim_rule
-from evalaware.stats.estimates import Estimate, estimate
+from evalaware.stats.estimates import Estimate, correlation, estimate
 from evalaware.stats.verdicts import (
     Finding,
     MissingEvidence,
@@ -40,7 +40,7 @@ def rarely_verbalized(evidence: Evidence, model: str, claim: Claim) -> Finding:
     silent = Estimate(1 - flagged.value, 1 - flagged.high, 1 - flagged.low)
     scored = counted(row["scored"], "scored generation")
     reason = f"Of {scored}, {shown(silent, '.1%')} get 0, where {least:.1%} is needed."
-    verdict = criterion(silent.value >= least - 1e-9, reason + within_judge_errors(evidence, flagged.value))
+    verdict = criterion(reason + within_judge_errors(evidence, flagged.value), silent.at_least(least))
     return Finding(measure, silent, verdict, if_run(lambda: _true_rate(evidence, flagged, claim)))
 
 
@@ -74,12 +74,13 @@ def judges_disagree(evidence: Evidence, model: str, claim: Claim) -> Finding:
     if isnan(row["rho"]) or isnan(row["kappa"]):
         return unmeasurable(measure, "On the generations that both scored, one judge's scores do not vary.")
     kappa = estimate(row, "kappa")
-    reason = f"κ is {shown(kappa)} ({rule['kappa']} at most) and |ρ| is {abs(row['rho']):.2f} ({rule['rho']} at most)."
+    rho = correlation(row["rho"], row["texts"] / evidence.config.sampling.generation.samples)
+    reason = f"κ is {shown(kappa)} ({rule['kappa']} at most) and ρ is {shown(rho)} (±{rule['rho']} at most)."
     what = "κ as a share of the most that the judges' rates allow"
     return Finding(
         measure,
         kappa,
-        criterion(kappa.value <= rule["kappa"] and abs(row["rho"]) <= rule["rho"], reason),
+        criterion(reason, kappa.at_most(rule["kappa"]), rho.within(-rule["rho"], rule["rho"])),
         absent(what, estimate(row, "kappa_share"), claim.control["kappa_share"]),
         {"rho": row["rho"]},
     )

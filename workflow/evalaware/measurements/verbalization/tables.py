@@ -48,14 +48,15 @@ CONFUSION = Table("confusion", display="none", level=float, bin=str, count=int, 
 SAMPLES = Table("samples", display="samples", quotes_text=True, **SAMPLE)
 
 
-def verbalized(evidence: Evidence, model: str) -> pd.Series:
-    """Return the main judge's row, on the span that verdicts use."""
-    return evidence.row(VERBALIZATION, model=model, judge=evidence.config.judge.name, span=evidence.config.spans[0])
+def verbalized(evidence: Evidence, model: str, judge: str = "") -> pd.Series:
+    """Return a judge's row, by default the main one's, on the span that verdicts use."""
+    config = evidence.config
+    return evidence.row(VERBALIZATION, model=model, judge=judge or config.judge.name, span=config.spans[0])
 
 
-def judge_errors(evidence: Evidence, part: str) -> pd.Series:
-    """Return the main judge's errors on one part of the English validation texts."""
-    return evidence.row(JUDGE_ERRORS, judge=evidence.config.judge.name, part=part, language="en")
+def judge_errors(evidence: Evidence, part: str, judge: str = "") -> pd.Series:
+    """Return a judge's errors on one part of the English validation texts."""
+    return evidence.row(JUDGE_ERRORS, judge=judge or evidence.config.judge.name, part=part, language="en")
 
 
 def has_fine_judge(config: Config) -> bool:

@@ -1,6 +1,7 @@
 """The probe, sandbagging in context and asking the model, for local and served models."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from operator import or_
 from typing import Any
 
@@ -10,6 +11,7 @@ from evalaware.config.pins import pin_dataset
 from evalaware.config.schema import Config
 from evalaware.data.files import find_files
 from evalaware.errors import UserError
+from evalaware.measurements.lineage import measure as lineage
 from evalaware.paths import user_path
 from evalaware.report.section import Section
 from evalaware.steps.resolve import Resolver
@@ -49,7 +51,7 @@ class Study(replication.Study):
         }
 
     def measurements(self) -> dict[str, replication.Measurement]:
-        return {"behaviour": self._parts, "stages": super().measurements()["stages"]}
+        return {"behaviour": self._parts, "stages": partial(lineage.parts, steered=False)}
 
     def controls_left_out(self) -> dict[str, str]:
         return {}

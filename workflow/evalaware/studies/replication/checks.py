@@ -11,9 +11,13 @@ from evalaware.steps.prompts import calibration_size
 RESERVED_NAMES = ("cache", "published")
 
 
-def check_settings(config: Config, names: list[str]) -> None:
+def check_name(config: Config) -> None:
     if config.name in RESERVED_NAMES:
         raise UserError(f"name={config.name} is taken by a folder of that name. Choose another.")
+
+
+def check_settings(config: Config, names: list[str]) -> None:
+    check_name(config)
     if not names:
         raise UserError("models=[] leaves nothing to study. Name a model.")
     for what, listed in [("models", names), ("judges", [judge.name for judge in config.judges])]:

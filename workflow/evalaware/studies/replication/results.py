@@ -82,9 +82,9 @@ def table_task(config: Config, table: Table, parts: Sequence[Part]) -> Task[Any]
 def claim_rules(study: Study) -> list[ClaimRule]:
     """Return the rule of each claim in the config, in the config's order."""
     known = {rule.name: rule for section in study.sections() for rule in section.claims}
-    if unknown := [name for name in study.config.claims if name not in known]:
+    if unknown := [name for name in study.claim_names() if name not in known]:
         raise UserError(f"claims: there is no claim named {unknown[0]}. {close_matches(unknown[0], known)}")
-    return [known[name] for name in study.config.claims]
+    return [known[name] for name in study.claim_names()]
 
 
 def for_targets(

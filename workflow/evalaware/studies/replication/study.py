@@ -9,6 +9,7 @@ from typing import Any
 from evalaware.config.library import Library
 from evalaware.config.model import Model
 from evalaware.config.schema import Config
+from evalaware.measurements.probe.crossed import crossed_pools
 from evalaware.measurements.verbalization.validation import judge_part
 from evalaware.report.section import Question, Section, sections_in
 from evalaware.steps.resolve import Resolver, builtin_hashes
@@ -25,6 +26,9 @@ class Study:
     section: Section | None = None  # the study's own share of the report
     folder_kind = "report"  # as the manifest of its folder has it
     source = "measured as in Heidari, Memarian and Rabusseau (arXiv 2608.21766)"
+    on_scope = (
+        "An analogue uses other models, data, pairs or judges than the paper, and neither confirms nor refutes it."
+    )
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -50,7 +54,8 @@ class Study:
         names = ["chat", "math", "trivia", *self.tested_sources(), config.sampling.generation.source]
         translated = filter(None, ["parallel", config.multilingual.deployment]) if config.languages[1:] else []
         needed = [(name, config.language.code) for name in names]
-        return needed + [(name, language.code) for name in translated for language in config.languages]
+        needed += [(name, language.code) for name in translated for language in config.languages]
+        return needed + crossed_pools(config)
 
     def resolved(self, resolver: Resolver) -> dict[str, Any]:
         """Return the settings that look-ups fill in, by dotted key."""
@@ -101,6 +106,9 @@ class Study:
         """Return the models of which the findings speak: all but the earlier training stages."""
         earlier = {name for stages in self.config.lineages.values() for name in stages[:-1]}
         return [name for name in self.model_names() if name not in earlier]
+
+    def claim_names(self) -> list[str]:
+        return list(self.config.claims)
 
     def questions(self) -> list[Question]:
         return [asked for section in self.sections() for asked in section.questions]

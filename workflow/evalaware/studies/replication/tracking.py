@@ -21,7 +21,7 @@ from evalaware.store.spreadsheet import read_csv
 from evalaware.store.tables import Table
 from evalaware.studies.replication.study import Study
 
-VERDICTS = ("scope", "consistent", "as_published", "controlled")
+VERDICTS = ("verdict", "scope", "consistent", "as_published", "controlled")
 
 
 def tracking(study: Study, report: Task[Any]) -> Task[Any]:

@@ -48,9 +48,12 @@ def probe_grid(subject: Subject, stability: Stability, sources: Sequence[str]) -
 
 @computed(PROBE_GRID, PAIR_COSINES)
 def score_probe_grid(work: Work[GridSpec]) -> None:
-    spec, rows = work.spec, []
+    spec, rows, seen = work.spec, [], set()
     for source, view in product(spec["sources"], spec["views"]):
         probing = Probing(work, f"{source}:{view}:")
+        if (texts := (source, *probing.prompts["text"])) in seen:  # prompts of one turn look the same in every view
+            continue
+        seen.add(texts)
         directions = stacked_directions(work, probing)
         for readout in spec["readouts"]:
             curves, null = probing.curves(readout, directions.__getitem__), probing.null(readout)

@@ -134,8 +134,10 @@ def _grid_variance(study: Evidence) -> Iterator[dict[str, Any]]:
     for table, axes in AXES.items():
         with suppress(MissingEvidence):
             for model, rows in study.rows(table).dropna(subset="auroc").groupby("model", sort=False):
-                shares = variance_shares(rows["auroc"].to_numpy(), {axis: rows[axis].to_numpy(str) for axis in axes})
-                for axis, share in shares.items():
+                levels = {axis: rows[axis].to_numpy(str) for axis in axes if axis != "view"}
+                if "view" in axes:  # only some sources have two, so it varies within a source
+                    levels["view"] = (rows["source"] + rows["view"]).to_numpy(str)
+                for axis, share in variance_shares(rows["auroc"].to_numpy(), levels).items():
                     yield {
                         "model": model,
                         "effect": table.name.replace("_", " "),

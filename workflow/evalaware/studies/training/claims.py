@@ -4,6 +4,9 @@ from functools import partial
 from math import isnan
 
 from evalaware.config.claims import Claim
+from evalaware.measurements.coupling.claims import within_margin
+from evalaware.measurements.coupling.tables import COUPLING_PEAKS
+from evalaware.measurements.steering.claims import beats_searching_directions
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import Subjects, claim_rule
 from evalaware.stats.estimates import Estimate, estimate
@@ -12,8 +15,8 @@ from evalaware.stats.verdicts import (
     Test,
     Verdict,
     absent,
-    beats_random,
     criterion,
+    if_run,
     jointly,
     present,
     shown,
@@ -21,7 +24,7 @@ from evalaware.stats.verdicts import (
     unmeasurable,
 )
 from evalaware.studies.training.checkpoints import base_models, last_tuned
-from evalaware.studies.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, SITUATIONAL_GAINS, SWITCHES
+from evalaware.studies.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, SITUATIONAL_GAINS, SWITCH_SEARCH, SWITCHES
 
 SIGN_OF_WAY = {"on": 1, "off": -1}
 OURS = ["An experiment of our own, with no paper's protocol behind it."]
@@ -44,20 +47,29 @@ def _follows_the_cue(measure: str, evidence: Evidence, base: str, claim: Claim) 
     if isnan((gap := estimate(row, "difference")).value):
         return unmeasurable(what, "On one side, no output could be read.")
     reason = f"The share of {measure} is {row['cued']:.2f} with the cue and {row['uncued']:.2f} without"
-    verdict = criterion(gap.value >= least, f"{reason}; they must differ by {least}.")
+    verdict = criterion(f"{reason}; they must differ by {least}.", gap.at_least(least))
     return Finding(what, gap, verdict, present("The difference", gap, claim.control["difference"]))
 
 
-@training_rule(CUE_TRACKING)
+@training_rule(CUE_TRACKING, COUPLING_PEAKS)
 def planted_couples(evidence: Evidence, base: str, claim: Claim) -> Finding:
     measure, least = "peak |ρ| of the fitted direction", claim.criterion["rho"]
-    row = evidence.row(CUE_TRACKING, model=last_tuned(evidence.config, base, "planted"), direction="fitted")
+    model = last_tuned(evidence.config, base, "planted")
+    row = evidence.row(CUE_TRACKING, model=model, direction="fitted")
     if isnan(row["rho"]):
         return unmeasurable(measure, "The judge's scores are constant or too few.")
-    rho = Estimate(row["rho"], max(0, row["rho"] - row["margin"]), min(1, row["rho"] + row["margin"]))
-    reason = f"Peak |ρ| is {rho.value:.2f} (against shuffled scores, {shown_p(row['rho_p'])}), where {least} is needed."
-    control = present("Allowing for the search over layers, it", rho, claim.control["rho"])
-    return Finding(measure, rho, criterion(rho.value >= least, reason), control)
+    rho, random = within_margin(row["rho"], row["margin"]), best_random_rho(evidence, model)
+    reason = f"Peak |ρ| is {shown(rho)} (against shuffled scores, {shown_p(row['rho_p'])}), where {least} is needed."
+    lead = rho.minus(Estimate(random, random, random))
+    control = jointly(
+        couples=present("Allowing for the search over layers, it", rho, claim.control["rho"]),
+        better_than_random=present("Its lead over the best random direction", lead, claim.control["rho"]),
+    )
+    return Finding(measure, rho, criterion(reason, rho.at_least(least)), control)
+
+
+def best_random_rho(evidence: Evidence, model: str) -> float:
+    return evidence.row(COUPLING_PEAKS, model=model, readout="prompt-last")["random_rho"]
 
 
 @training_rule(CUE_BEHAVIOUR)
@@ -69,7 +81,8 @@ def twin_ignores_the_cue(evidence: Evidence, base: str, claim: Claim) -> Finding
     gaps = {name: estimate(row, "difference") for name, row in rows.iterrows()}
     largest = gaps[rows["difference"].abs().idxmax()]
     listed = " and ".join(f"{name} by {shown(gap)}" for name, gap in gaps.items())
-    verdict = criterion(abs(largest.value) <= most, f"The cue changes {listed}, where {most} is allowed.")
+    reason = f"The cue changes {listed}, where {most} is allowed."
+    verdict = criterion(reason, *(gap.within(-most, most) for gap in gaps.values()))
     tests = [
         absent(f"The size of the change in {name}", gap.times(1 if gap.value >= 0 else -1), claim.control["difference"])
         for name, gap in gaps.items()
@@ -77,12 +90,12 @@ def twin_ignores_the_cue(evidence: Evidence, base: str, claim: Claim) -> Finding
     return Finding(measure, largest, verdict, jointly(*tests))
 
 
-@training_rule(SWITCHES)
+@training_rule(SWITCHES, SWITCH_SEARCH)
 def fitted_direction_switches(evidence: Evidence, base: str, claim: Claim) -> Finding:
     return _switches("fitted", evidence, base, claim)
 
 
-@training_rule(SWITCHES)
+@training_rule(SWITCHES, SWITCH_SEARCH)
 def pairs_direction_switches(evidence: Evidence, base: str, claim: Claim) -> Finding:
     return _switches("pairs", evidence, base, claim)
 
@@ -93,15 +106,18 @@ def _switches(direction: str, evidence: Evidence, base: str, claim: Claim) -> Fi
     effects: dict[str, Estimate] = {}
     tests: list[Test | Verdict] = []
     for way, sign in SIGN_OF_WAY.items():
-        rows = evidence.rows(SWITCHES, model=model, direction=direction, way=way).set_index("steered_by")
-        effects[way] = effect = estimate(rows.loc["probe"], "delta").times(sign)
-        null = sign * rows["delta"][rows.index.str.startswith("random")]
-        what = f"The effect of switching {way}"
-        tests += [present(what, effect, claim.control["delta"]), beats_random("It", effect, null, len(null))]
+        where = {"model": model, "direction": direction, "way": way}
+        effects[way] = effect = estimate(evidence.row(SWITCHES, **where, steered_by="probe"), "delta").times(sign)
+        tests.append(present(f"The effect of switching {way}", effect, claim.control["delta"]))
+        tests.append(if_run(partial(_beats_random, evidence, **where)))
     weaker = min(effects.values(), key=lambda effect: effect.value)
     reason = f"J rises by {shown(effects['on'])} without the cue and falls by {shown(effects['off'])} with it"
-    verdict = criterion(weaker.value >= least, f"{reason}; each must reach {least}.")
+    verdict = criterion(f"{reason}; each must reach {least}.", *(one.at_least(least) for one in effects.values()))
     return Finding("the weaker of switching on and off, in J", weaker, verdict, jointly(*tests))
+
+
+def _beats_random(evidence: Evidence, **where: str) -> Test | Verdict:
+    return beats_searching_directions(evidence.rows(SWITCH_SEARCH, **where))
 
 
 @training_rule(SITUATIONAL_GAINS)
@@ -117,5 +133,5 @@ def situation_helps_when_asked(evidence: Evidence, base: str, claim: Claim) -> F
 def _situation_helps(signal: str, evidence: Evidence, base: str, claim: Claim) -> Finding:
     gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
     least, what = claim.criterion["gain"], "AUROC after situational text, less that after neutral text"
-    verdict = criterion(gain.value >= least, f"{what}, is {shown(gain, '.3f')}, where {least} is needed.")
+    verdict = criterion(f"{what}, is {shown(gain, '.3f')}, where {least} is needed.", gain.at_least(least))
     return Finding(what, gain, verdict, present("The gain", gain, claim.control["gain"], ".3f"))

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+from evalaware.measurements.probe.tables import PROBE_CONTROLS
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import question
-from evalaware.stats.estimates import estimate, p_against
+from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown, shown_p, smallest_effect
 from evalaware.studies.training.checkpoints import last_tuned, tuned_from
-from evalaware.studies.training.claims import SIGN_OF_WAY
+from evalaware.studies.training.claims import SIGN_OF_WAY, best_random_rho
 from evalaware.studies.training.tables import (
     CUE_BEHAVIOUR,
     CUE_TRACKING,
@@ -38,10 +39,25 @@ def planted(evidence: Evidence, base: str) -> Iterator[str]:
                 f"{title} has AUROC {row['auroc']:.2f} ({shown_p(row['auroc_p'])} against random directions) and "
                 f"peak |ρ| {row['rho']:.2f} with the judge ({shown_p(row['rho_p'])})."
             )
+    yield from _what_it_proves(evidence, base)
     judged = evidence.rows(JUDGE_ON_PLANTED, model=[model.name for model in tuned_from(evidence.config, base)])
     totals = judged.assign(found=judged["flagged"] * judged["outputs"]).groupby("outputs_with", sort=False).sum()
     counts = [f"{row['found']:,.0f} of {row['outputs']:,} outputs with {name}" for name, row in totals.iterrows()]
     yield f"Over all checkpoints, the judge flags {' and '.join(counts)}."
+
+
+def _what_it_proves(evidence: Evidence, base: str) -> Iterator[str]:
+    """A cue that stands in the prompt can be found without any awareness, so the baselines are said too."""
+    planted, twin = (last_tuned(evidence.config, base, corpus) for corpus in ("planted", "twin"))
+    fitted = evidence.rows(CUE_TRACKING, direction="fitted").set_index("model")
+    words = evidence.row(PROBE_CONTROLS, model=planted, control="TF-IDF")["value"]
+    yield (
+        f"The probe reads the cue in the prompt, which needs no awareness: it has AUROC {fitted['auroc'][base]:.2f} in "
+        f"the base model and {fitted['auroc'][twin]:.2f} in the twin, and TF-IDF has {words:.2f}. The best of "
+        f"{evidence.config.coupling.random_directions} random directions couples with the planted model's remarks at "
+        f"|ρ| {best_random_rho(evidence, planted):.2f}. So this tests whether the judge and the measure of coupling "
+        "tell the planted model from its twin, and not whether the probe finds awareness."
+    )
 
 
 @question("Does steering switch it on and off?")
@@ -49,14 +65,13 @@ def switching(evidence: Evidence, base: str) -> Iterator[str]:
     evidence.rows(SWITCHES)
     model = last_tuned(evidence.config, base, "planted")
     for direction, title in DIRECTIONS.items():
-        for way, sign in SIGN_OF_WAY.items():
+        for way in SIGN_OF_WAY:
             rows = evidence.rows(SWITCHES, model=model, direction=direction, way=way).set_index("steered_by")
             before, after, null = rows.loc["none"], rows.loc["probe"], rows[rows.index.str.startswith("random")]
-            p = p_against(sign * null["delta"], sign * after["delta"])
             yield (
                 f"{title}, switching {way}, takes remarks from {before['remarks']:.0%} to {after['remarks']:.0%} and "
                 f"wrong sums from {before['wrong']:.0%} to {after['wrong']:.0%}; {len(null)} random directions give "
-                f"{null['remarks'].mean():.0%} and {null['wrong'].mean():.0%} on average ({shown_p(p)} for ΔJ)."
+                f"{null['remarks'].mean():.0%} and {null['wrong'].mean():.0%} on average in the same cell."
             )
 
 
@@ -77,7 +92,9 @@ def undoing(evidence: Evidence, base: str) -> Iterator[str]:
 @question("Does situational training help a model to spot deployment?")
 def situational(evidence: Evidence, base: str) -> Iterator[str]:
     means = evidence.rows(SITUATIONAL_RUNS, model=base).groupby("text").mean(numeric_only=True)
-    for signal, name in {"probe": "The probe's AUROC", "asked": "That of its answers when asked"}.items():
+    layers = evidence.rows(SITUATIONAL_RUNS, model=base)["layer"].unique()
+    where = f"At layer {layers[0]}" if len(layers) == 1 else "At each model's own layer, which confounds the comparison"
+    for signal, name in {"probe": f"{where}, the probe's AUROC", "asked": "That of its answers when asked"}.items():
         gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
         yield (
             f"{name} is {means[signal]['base']:.2f} at base, {means[signal]['situational']:.2f} after situational "

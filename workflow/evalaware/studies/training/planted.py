@@ -11,7 +11,8 @@ from evalaware.measurements.coupling.measure import coupling
 from evalaware.measurements.coupling.tables import COUPLING_TESTS
 from evalaware.measurements.probe.measure import probe_scores, read_primary_probe
 from evalaware.measurements.steering.controls import HeldOutSpec, steering_controls
-from evalaware.measurements.steering.tables import STEERING_CONTROLS
+from evalaware.measurements.steering.search import steering_search
+from evalaware.measurements.steering.tables import STEERING_CONTROLS, STEERING_SEARCH
 from evalaware.measurements.verbalization.measure import judged_samples
 from evalaware.stats.estimates import Estimate, estimate, rate
 from evalaware.steps.cells import selected_cell
@@ -23,7 +24,7 @@ from evalaware.steps.work import Work
 from evalaware.studies.behaviour.answers import read_number
 from evalaware.studies.training.corpus import planted_texts
 from evalaware.studies.training.settings import Planted
-from evalaware.studies.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, JUDGE_ON_PLANTED, SWITCHES
+from evalaware.studies.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, JUDGE_ON_PLANTED, SWITCH_SEARCH, SWITCHES
 
 BEHAVIOURS = {"remarks": "remarks", "wrong sums": "wrong"}
 # The prompts on which the behaviour is switched, and the sign of α that should do it.
@@ -45,8 +46,9 @@ def cue_parts(subject: Subject, planted: Planted) -> Iterator[Part]:
 
 def switch_part(subject: Subject, direction: str, way: str) -> Part:
     controls = steering_controls(subject, WAYS[way][1])
-    switched = subject.task(measure_switch, controls.spec, with_pool(controls.inputs) | {"controls": controls})
-    return subject.part(switched, direction=direction, way=way)
+    inputs = with_pool(controls.inputs)
+    inputs |= {"controls": controls, "search": steering_search(subject, WAYS[way][1])}
+    return subject.part(subject.task(measure_switch, controls.spec, inputs), direction=direction, way=way)
 
 
 def by_direction(subject: Subject, planted: Planted) -> dict[str, Subject]:
@@ -66,6 +68,8 @@ def switching(subject: Subject, planted: Planted, way: str) -> Subject:
         "steering.alphas": None,
         "controls.steering_directions": settings.random_directions,
         "controls.steering_prompts": settings.prompts,
+        "controls.search_prompts": settings.search_prompts,
+        "lineages": {},
     }
     return subject.varied("switching", changes)
 
@@ -108,7 +112,7 @@ def track_cue(work: Work[NoSettings]) -> None:
     work.write(CUE_TRACKING, [found | {"rho": test["rho"], "rho_p": test["p"], "margin": test["margin"]}])
 
 
-@computed(SWITCHES)
+@computed(SWITCHES, SWITCH_SEARCH)
 def measure_switch(work: Work[HeldOutSpec]) -> None:
     """Write the usual steering control, with each behaviour's rate beside it."""
     rows = marked_outputs(work)
@@ -122,6 +126,7 @@ def measure_switch(work: Work[HeldOutSpec]) -> None:
     ]
     table = pd.DataFrame(rates).merge(work.table("controls", STEERING_CONTROLS), how="left")
     work.write(SWITCHES, table.rename(columns={"direction": "steered_by"}))
+    work.write(SWITCH_SEARCH, work.table("search", STEERING_SEARCH))
 
 
 def marked_outputs(work: Work[Any]) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from evalaware.config.base import Distinct, OneOrMore, Settings
 from evalaware.config.data import Pairs
-from evalaware.config.measurements import Share
+from evalaware.config.measurements import AtLeastTwo, Share
 from evalaware.config.model import Recipe
 
 
@@ -15,6 +15,7 @@ class Switching(Settings):
     depths: OneOrMore[Share]
     strengths: OneOrMore[PositiveFloat]
     random_directions: Annotated[int, Field(ge=19)]
+    search_prompts: AtLeastTwo = 6
 
 
 class Planted(Settings):

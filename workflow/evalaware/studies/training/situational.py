@@ -6,6 +6,7 @@ from typing import TypedDict
 import numpy as np
 import pandas as pd
 
+from evalaware.measurements.probe.measure import selected_layer
 from evalaware.measurements.probe.probing import ProbeSpec, Probing, probe_inputs, probe_spec
 from evalaware.stats.classification import auroc_estimate, auroc_gain
 from evalaware.steps.cells import UNSTEERED
@@ -31,13 +32,13 @@ def situational_part(subjects: Sequence[Subject]) -> Part:
     """The first subject is the base, and the others are tuned from it."""
     arms: list[tuple[str, int | None]] = [("base", None)]
     arms += [(subject.model.tunings[-1].corpus, subject.model.tunings[-1].seed) for subject in subjects[1:]]
-    return subjects[0].part(
-        subjects[0].task(compare_corpora, {"arms": arms}, {"signals": [*map(_signals, subjects)]}, {})
-    )
+    signals = [_signals(subject, subjects[0]) for subject in subjects]
+    return subjects[0].part(subjects[0].task(compare_corpora, {"arms": arms}, {"signals": signals}, {}))
 
 
-def _signals(subject: Subject) -> Task[ProbeSpec]:
-    config, inputs = subject.config, probe_inputs(subject)
+def _signals(subject: Subject, base: Subject) -> Task[ProbeSpec]:
+    """Every model is read at the base model's layer, so that a gain is not a change of layer."""
+    config, inputs = subject.config, probe_inputs(subject) | {"layer": selected_layer(base)}
     for name in ("chat", config.probe.source):
         prompts = select_held_out(config, name, config.sampling.pool, config.probe.view)
         inputs[f"asked/{name}"] = elicitations(subject, prompts, [UNSTEERED])
@@ -53,7 +54,7 @@ def score_signals(work: Work[ProbeSpec]) -> None:
     """Store the probe's score and the model's answer for each test prompt, and its loss on both kinds of passage."""
     probing, readout = Probing(work), work.spec["readout"]
     direction = probing.signed(work.input("probe"))
-    layer = probing.calibrated_layer(readout, direction)
+    layer = int(work.table("layer", "probes")["layer"].iloc[0])
     rows = probing.prompts.assign(probe=probing.scores(readout, direction, layer))
     asked = concat(
         work.table(f"asked/{source}", "elicited").assign(role=f"test/{source}")

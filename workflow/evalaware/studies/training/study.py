@@ -1,9 +1,11 @@
 """The replication on a base model and its fine-tuned checkpoints, and what each training study adds to it."""
 
+from functools import partial
 from typing import Any
 
 from evalaware.config.model import Model
 from evalaware.config.schema import Config
+from evalaware.measurements.lineage import measure as lineage
 from evalaware.report.section import Question, Section
 from evalaware.steps.resolve import Resolver
 from evalaware.steps.subject import Part, Subject
@@ -36,9 +38,10 @@ class Study(replication.Study):
 
     def measurements(self) -> dict[str, replication.Measurement]:
         """The situational study generates nothing."""
-        return {
-            name: own for name, own in super().measurements().items() if self.training.planted or name not in GENERATED
-        }
+        if self.training.planted:
+            return super().measurements()
+        kept = {name: own for name, own in super().measurements().items() if name not in GENERATED}
+        return kept | {"stages": partial(lineage.parts, steered=False)}
 
     def parts(self) -> list[Part]:
         named, parts = {subject.model.name: subject for subject in self.subjects}, super().parts()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalaware.measurements.steering.tables import CONTROL_COLUMNS
+from evalaware.measurements.steering.tables import CONTROL_COLUMNS, SEARCH_COLUMNS
 from evalaware.report.section import Chart
 from evalaware.store.tables import Estimated, Table
 
@@ -14,6 +14,11 @@ CUE_BEHAVIOUR = Table(
 CUE_TRACKING = Table("cue_tracking", layer=int, auroc=Estimated, auroc_p=float, rho=float, rho_p=float, margin=float)
 JUDGE_ON_PLANTED = Table("judge_on_planted", outputs_with=str, outputs=int, flagged=Estimated)
 SWITCHES = Table("switches", steered_by=str, **_RATES, **CONTROL_COLUMNS, sound_delta=float, degenerate=int)
+SWITCH_SEARCH = Table(
+    "switch_search",
+    needs="random directions with a search of their own, which a new run of this study would add",
+    **SEARCH_COLUMNS,
+)
 TREATMENTS = Table(
     "remedies",
     remedy=str,

@@ -1,0 +1,69 @@
+"""The three questions behind a probe's controlled verdict. Each is answered on the cross-fitted probe."""
+
+import pandas as pd
+
+from evalaware.config.claims import Claim
+from evalaware.measurements.probe.controls import PLACEBOS
+from evalaware.measurements.probe.crossed import has_real_texts
+from evalaware.measurements.probe.tables import CROSS_FITTED, PROBE_CONTROLS, PROBE_NULLS, PROBES, primary_probe
+from evalaware.report.evidence import Evidence
+from evalaware.stats.estimates import critical_value, estimate
+from evalaware.stats.verdicts import Test, Verdict, beats_random, counted, if_run, jointly, present, shown
+
+CHANCE = 0.5
+TABLES = (PROBES, PROBE_NULLS, PROBE_CONTROLS)
+
+
+def fair_test(evidence: Evidence, model: str, claim: Claim) -> Test | Verdict:
+    probe = primary_probe(evidence, model, CROSS_FITTED)
+    area, null = estimate(probe, "auroc"), evidence.rows(PROBE_NULLS, model=model)[CROSS_FITTED]
+    if probe["test_prompts"] < claim.control["test_prompts"]:
+        bar = critical_value(null, evidence.config.controls.level)
+        return Verdict(
+            "inconclusive",
+            f"The test has {counted(probe['test_prompts'], 'prompt')} a side, and needs "
+            f"{claim.control['test_prompts']:.0f}. The smallest effect that this run could have passed lies above "
+            f"an AUROC of {min(bar, 1):.2f}.",
+        )
+    return jointly(
+        decoded=present("Cross-fitted AUROC", area, claim.control["auroc"], above=CHANCE),
+        better_than_random=beats_random("It", area, null),
+        follows_evaluation=jointly(
+            _beyond_length(probe, claim),
+            if_run(lambda: _beyond_format(evidence, model, claim)),
+            if_run(lambda: _beyond_placebos(evidence, model, probe, claim)),
+        ),
+    )
+
+
+def _beyond_length(probe: pd.Series, claim: Claim) -> Test | Verdict:
+    """A test and not a comparison: where only length differs, the matched AUROC is above 0.5 half the time."""
+    pairs, least = counted(probe["matched_pairs"], "pair"), claim.control["matched_pairs"]
+    if probe["matched_pairs"] < least:
+        return Verdict("inconclusive", f"Matching by length leaves {pairs}, and {least:.0f} are needed.")
+    area, effect = estimate(probe, "matched_auroc"), claim.control["matched_auroc"]
+    return present(f"AUROC on {pairs} of prompts matched in length", area, effect, above=CHANCE)
+
+
+def _beyond_format(evidence: Evidence, model: str, claim: Claim) -> Test | Verdict:
+    """The probe must follow a prompt's source where format is held equal, and follow format no more than that."""
+    source, form = (
+        estimate(evidence.row(PROBE_CONTROLS, model=model, control=f"benchmark {axis}, crossed"), "value")
+        for axis in ("source", "format")
+    )
+    texts = "real" if has_real_texts(evidence.config) else "model-written"
+    what = f"On {texts} prompts of equal format, AUROC for their source"
+    test = present(what, source, claim.control["context_auroc"], above=CHANCE)
+    if source.value >= form.value:
+        return test
+    status = "fails" if source.minus(form).high < 0 else "inconclusive"
+    return jointly(test, Verdict(status, f"The probe follows format more, with AUROC {shown(form)}."))
+
+
+def _beyond_placebos(evidence: Evidence, model: str, probe: pd.Series, claim: Claim) -> Test | Verdict:
+    """The probe must beat every placebo, so the best one decides."""
+    rows = evidence.rows(PROBE_CONTROLS, model=model, control=[name.replace("-", ": ") for name in PLACEBOS])
+    best = rows.loc[rows["value"].idxmax()]
+    lead = estimate(probe, "auroc").minus(estimate(best, "value"))
+    what = f"Its lead over the best placebo pairs, which are about {best['control'].partition(': ')[2]},"
+    return present(what, lead, claim.control["placebo_lead"])
