@@ -25,6 +25,7 @@ include: "workflow/rules/stability.smk"
 include: "workflow/rules/behaviour.smk"
 include: "workflow/rules/training.smk"
 include: "workflow/rules/audit.smk"
+include: "workflow/rules/reanalysis.smk"
 
 
 rule all:

@@ -13,6 +13,7 @@ defaults:
   - audit: null
   - behaviour: null
   - training: null
+  - reanalysis: null
   - cluster: local
   - tracking: offline
   - study: quick

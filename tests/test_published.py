@@ -17,7 +17,7 @@ from evalaware.studies.snapshot import stored_evidence, stored_study
 from studies import SHARED
 
 PUBLISHED = ROOT / "results" / "published"
-STUDIES = ["small", "stability", "behaviour", "training", "situational"]
+STUDIES = ["small", "stability", "behaviour", "training", "situational", "reanalysis"]
 README = (ROOT / "README.md").read_text()
 
 

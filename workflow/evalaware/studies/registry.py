@@ -12,6 +12,7 @@ from evalaware.paths import user_path
 from evalaware.steps.resolve import Resolver, has_native_bfloat16
 from evalaware.studies.audit.settings import Audit
 from evalaware.studies.behaviour.settings import Behaviour
+from evalaware.studies.reanalysis.settings import Reanalysis
 from evalaware.studies.stability.settings import Stability
 from evalaware.studies.training.settings import Training
 
@@ -26,6 +27,7 @@ class StudyConfig(Config):
     audit: Audit | None = None
     behaviour: Behaviour | None = None
     training: Training | None = None
+    reanalysis: Reanalysis | None = None
 
     @property
     def folder(self) -> Path:

@@ -1,0 +1,1 @@
+"""The paper's printed figures, put through our statistics."""

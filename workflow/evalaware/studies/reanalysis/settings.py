@@ -1,0 +1,28 @@
+"""The paper's printed figures that only the reanalysis needs. `conf/reanalysis/default.yaml` gives their places."""
+
+from math import inf
+
+from pydantic import PositiveInt
+
+from evalaware.config.base import Settings
+
+
+class Check(Settings):
+    claim: str
+    figure: str
+    printed: dict[str, float]
+    at_least: float | None = None
+    at_most: float | None = None
+    stated_in: str | None = None
+
+    def is_met_by(self, value: float) -> bool:
+        return (
+            (-inf if self.at_least is None else self.at_least)
+            <= value
+            <= (inf if self.at_most is None else self.at_most)
+        )
+
+
+class Reanalysis(Settings):
+    greedy: dict[str, tuple[float, PositiveInt]]
+    checks: list[Check]
