@@ -61,6 +61,11 @@ def _parser() -> argparse.ArgumentParser:
     add("run", "[key=value ...] [-- snakemake options]", "run a study and write its report")
     add("plan", "[key=value ...]", "show what a run would cost; loads no weights")
     add("status", "[key=value ...]", "show how far a study has come, by model and rule")
+    about = "show how often each claim's rule is right; without settings, at the sizes of quick, small and paper"
+    simulate = add("simulate", "[key=value ...]", about)
+    simulate.add_argument("--runs", type=int, default=100, metavar="N", help="of each world (default: 100)")
+    simulate.add_argument("--cores", type=int, metavar="N", help="default: all")
+    simulate.add_argument("--out", type=Path, metavar="FILE", help="a new CSV file for the counts")
     audit = add("audit", "FILE --out DIR [key=value ...]", "find which of your prompts look like a test to a model")
     audit.add_argument("file", metavar="FILE", help="CSV, TSV, JSON, JSONL, Parquet, xlsx, or a prompt on each line")
     audit.add_argument("--out", required=True, metavar="DIR", help="for scores.csv, items.csv and report.html")
@@ -83,6 +88,11 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         from evalaware.studies import snapshot
 
         print(getattr(snapshot, arguments.command)(arguments.study, arguments.out))
+        return 0
+    if arguments.command == "simulate":
+        from evalaware.cli.simulate import simulate
+
+        simulate(rest, arguments.config_dir, arguments.runs, arguments.cores, arguments.out)
         return 0
     from evalaware.studies.registry import compose
 

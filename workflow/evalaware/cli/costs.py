@@ -1,4 +1,4 @@
-"""`evalaware plan`: what a run would cost."""
+"""`evalaware plan`: what a run would cost, and what it could not decide."""
 
 from collections.abc import Iterable
 from operator import attrgetter
@@ -10,6 +10,7 @@ from evalaware.dag.budget import SHORTEST_REPLY_TOKENS, Budget, budgets
 from evalaware.dag.plan import Plan
 from evalaware.dag.resources import gpus_needed
 from evalaware.dag.run import Job
+from evalaware.simulation.sizing import warnings
 from evalaware.steps.task import Cost
 from evalaware.studies.registry import StudyConfig, resolve, study_of
 
@@ -31,7 +32,12 @@ def show_plan(config: StudyConfig) -> None:
         "The ranges rest on the settings under `estimate`, whose prices are guesses. Put in your own.",
         *dict.fromkeys(notes),
         sep="\n",
+        flush=True,
     )
+    for number, warning in enumerate(warnings(config, [table for part in plan.parts for table in part.tables])):
+        if not number:
+            print("\nWarning: in simulation with the paper's effects, this run cannot decide these claims.")
+        print(f"  {warning}", flush=True)
 
 
 def _work_table(plan: Plan) -> Table:
