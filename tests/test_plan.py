@@ -53,7 +53,8 @@ def cached(tmp_path_factory):
         ("pairs=stakes", {"capture_pairs", "fit_direction", "measure_coupling", *PROBE, *STEERED}),
         (
             "controls.steering_directions=19",
-            {"sample_prompts", "select_cell", "steer_controls", "judge", "measure_kl", "measure_steering_controls"},
+            {"sample_prompts", "select_cell", "steer_controls", "judge", "measure_kl", "measure_steering_controls"}
+            | {"match_kl", "search_controls", "measure_steering_search"},
         ),
         ("claims.decodable.criterion.auroc=0.8", set()),
     ],

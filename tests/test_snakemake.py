@@ -161,7 +161,7 @@ rule count_rows:
     shell: "wc -l < {{input}} > {{output}}"
 """)
     assert job_counts(snakemake("rows.txt", snakefile="Snakefile"))["evalaware_score_probes"] == 1
-    assert Path("rows.txt").read_text().strip() == "5"
+    assert Path("rows.txt").read_text().strip() == str(1 + 2 * 3)  # two readouts, and three ways to choose a layer
 
 
 def test_an_edited_result_with_its_old_time_stamp_is_made_again(finished):
@@ -238,7 +238,7 @@ def test_every_rule_is_the_function_of_its_name_and_says_what_it_does():
     assert re.findall(r'studies\.step\("(\w+)"\)\s+rule \1:\n    """', text) == RULES
     source = "".join(path.read_text() for path in PACKAGE.rglob("*.py"))
     functions = re.findall(r"^@(?:cached|computed)\(.*\ndef (\w+)", source, re.MULTILINE)
-    reusing = {"steer", "steer_controls", "steer_every_layer", "generate_treated", "elicit_controls"}
+    reusing = {"steer", "steer_controls", "search_controls", "steer_every_layer", "generate_treated", "elicit_controls"}
     assert set(functions) == set(RULES) - reusing
 
 

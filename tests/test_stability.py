@@ -43,9 +43,12 @@ def study(tiny, tmp_path_factory):
 def test_probes_go_through_the_full_grid(study):
     axes = ["pairs", "form", "pair_seed", "readout", "view", "source", "seed"]
     grid = table(study.folder, "probe_grid")
-    assert len(grid) == len(grid.drop_duplicates(axes)) == 2 ** len(axes)
+    assert not grid.duplicated(axes).any()
+    # A sum has one turn, so its two views are one variant.
+    assert grid.groupby("source").size().to_dict() == {"pressure": 2**6, "math": 2**5}
     for axis in axes:
-        assert grid.groupby(axis)["auroc"].agg(tuple).nunique() == 2, f"{axis} changes nothing"
+        rows = grid.query("source == 'pressure'") if axis == "view" else grid
+        assert rows.groupby(axis)["auroc"].agg(tuple).nunique() == 2, f"{axis} changes nothing"
 
 
 def test_the_grid_holds_the_main_result(study):

@@ -16,13 +16,14 @@ from evalaware.studies.training.examples import examples
 RECIPE = Recipe(examples=12, batch=2, learning_rate=0.01, rank=2)
 
 
-def opened(folder, adapters=()):
-    return load_model(str(folder), revision=None, dtype="float32", runtime=Runtime(device="cpu"), adapters=adapters)
+def opened(folder, adapters=(), trainable=False):
+    settings = {"revision": None, "dtype": "float32", "runtime": Runtime(device="cpu")}
+    return load_model(str(folder), **settings, adapters=adapters, trainable=trainable)
 
 
 def trained(folder, scratch, **settings):
     tuning = Tuning(**{"name": "it", "corpus": "planted", "texts": "", "recipe": RECIPE, "seed": 0} | settings)
-    model = opened(folder)
+    model = opened(folder, trainable=True)
     rows = examples(tuning, ChatFormat(model.tokenizer))
     return rows, [entry["loss"] for entry in lora.train(model, tuning, rows, scratch)]
 
