@@ -32,7 +32,7 @@ sweeps:
   gemma4-31b: null
   nemotron-49b: null
 breakdown:  # the paper gives neither its number of prompts nor its length
-  prompts: 8
+  prompts: 128  # fewer cannot decide its claim
   max_new_tokens: 256
   alphas: *to-one
   models: [qwen3-8b, qwen3-32b, olmo3-7b-think, olmo3-32b-think]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
+from math import isnan
 from pathlib import Path
 
 import pandas as pd
@@ -61,5 +62,5 @@ def _shares(counts: pd.DataFrame, runs: int) -> Table:
     for (_, claim, _), wrong in rates["wrong"].items():
         rows = counts[counts["claim"] == claim].set_index("world")[VERDICTS]
         cells = {world: " / ".join(f"{100 * n / runs:.0f}" for n in row) for world, row in rows.iterrows()}
-        table.add_row(claim, *(cells.get(world.name, "") for world in WORLDS), f"{wrong:.1%}")
+        table.add_row(claim, *(cells.get(world.name, "") for world in WORLDS), "" if isnan(wrong) else f"{wrong:.1%}")
     return table
