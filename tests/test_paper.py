@@ -71,6 +71,14 @@ def test_every_figure_and_table_of_the_paper_is_made(shrunk):
     assert written == {schema.name for section in sections for schema in section.tables}
 
 
+def test_a_study_with_an_api_judge_is_snapshotted_without_its_server_and_redrawn(shrunk, tmp_path):
+    config, _, endpoint = shrunk
+    assert main(["snapshot", str(config.folder), "--out", str(published := tmp_path / "published")]) == 0
+    assert endpoint.url not in (published / "provenance.json").read_text()
+    assert main(["redraw", str(published), "--out", str(tmp_path / "again")]) == 0
+    assert (tmp_path / "again" / "README.md").read_text() == (config.folder / "README.md").read_text()
+
+
 def test_all_seventeen_claims_get_both_verdicts(shrunk):
     ledger = claims(shrunk[0].folder)
     assert len(ledger) == 17

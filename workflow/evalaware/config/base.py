@@ -13,7 +13,8 @@ from pydantic import (
     SerializationInfo,
 )
 
-PUBLIC = "public"
+PUBLIC = "public"  # pydantic's context for settings as they are published, without the private ones
+PRIVATE = ("phrases", "base_url")
 LEAST_BATCH_GB, BATCH_SHARE_OF_WEIGHTS = 2.0, 0.45
 
 

@@ -4,9 +4,9 @@ import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationInfo, field_validator, model_validator
 
-from evalaware.config.base import Dtype, Settings
+from evalaware.config.base import PRIVATE, PUBLIC, Dtype, Settings
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES, user_path
 
@@ -98,9 +98,10 @@ class Judge(Settings):
         return name
 
     @model_validator(mode="after")
-    def _suits_its_kind(self) -> Self:
+    def _suits_its_kind(self, info: ValidationInfo) -> Self:
+        left_out = PRIVATE if info.context == PUBLIC else ()
         for field in REQUIRED[self.kind]:
-            if not getattr(self, field):
+            if not getattr(self, field) and field not in left_out:
                 raise ValueError(f"a judge of kind {self.kind} needs `{field}`")
         if not self.is_chat and (self.scale != 3 or self.rubric):
             raise ValueError(f"a judge of kind {self.kind} scores 0-3 and takes no rubric")

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import NonNegativeInt
 
-from evalaware.config.base import PUBLIC, Distinct, Dtype, LocalPath, Name, OneOrMore, Runtime, Settings
+from evalaware.config.base import PRIVATE, PUBLIC, Distinct, Dtype, LocalPath, Name, OneOrMore, Runtime, Settings
 from evalaware.config.claims import Claim, Paper
 from evalaware.config.cluster import Cluster
 from evalaware.config.data import Data, Language, Pairs
@@ -15,7 +15,6 @@ from evalaware.config.measurements import Controls, Coupling, Multilingual, Prob
 from evalaware.config.model import Model
 from evalaware.config.tracking import Tracking
 
-PRIVATE = ("phrases", "base_url")
 UNKEYED = {"output", "runtime", "cluster", "estimate", "tracking", "judge_budget"}
 
 

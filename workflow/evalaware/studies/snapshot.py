@@ -7,6 +7,7 @@ from pathlib import Path
 
 from omegaconf import OmegaConf
 
+from evalaware.config.base import PUBLIC
 from evalaware.config.schema import UNKEYED
 from evalaware.errors import UserError
 from evalaware.measurements.ledger import ledger
@@ -62,7 +63,7 @@ def stored_study(folder: Path) -> Study:
     stored, defaults = json.loads(_finished(folder).file("provenance.json").read_bytes())["config"], compose()
     today = {name: claim.model_dump() for name, claim in defaults.claims.items() if name in stored["claims"]}
     stored["claims"] = OmegaConf.to_container(OmegaConf.merge(today, stored["claims"]))
-    return study_of(StudyConfig.model_validate(defaults.model_dump(include=UNKEYED) | stored))
+    return study_of(StudyConfig.model_validate(defaults.model_dump(include=UNKEYED) | stored, context=PUBLIC))
 
 
 def stored_evidence(folder: Path) -> Evidence:
