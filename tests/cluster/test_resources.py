@@ -60,7 +60,8 @@ def test_the_paper_spreads_over_hundreds_of_jobs_within_the_wall_time(paper):
 
 def test_requests_follow_the_model_and_grow_to_one_node(paper):
     small, large = (first(paper, "generate", name) for name in ("qwen3-8b", "nemotron-49b"))
-    assert [asks(paper, small, attempt).gpus for attempt in (1, 2, 3)] == [1, 1, 2]
+    # 16.4 GB of weights and their batch take 25.4 GB, which an 80 GB card holds three times.
+    assert [asks(paper, small, attempt).gpus for attempt in (1, 2, 3, 4)] == [1, 1, 1, 2]
     assert [asks(paper, large, attempt).gpus for attempt in (1, 2, 3)] == [2, 4, 4]
     assert asks(paper, small).memory_mb < asks(paper, large).memory_mb < asks(paper, large, 2).memory_mb
     assert asks(paper, large, 9).memory_mb == 240_000
