@@ -141,7 +141,7 @@ def test_only_visible_gpus_are_shared_out(visible, gpus, tmp_path, monkeypatch):
 
 
 def test_what_slurm_cannot_run_is_refused_at_once(paper, tmp_path, monkeypatch):
-    with pytest.raises(UserError, match="needs 6 GPUs of 16 GB, and a node has 4"):
+    with pytest.raises(UserError, match="needs 7 GPUs of 16 GB, and a node has 4"):
         check_fits(paper.config.changed({"cluster.gpu_memory_gb": 16}))
     (tmp_path / "a%j").mkdir()
     monkeypatch.chdir(tmp_path / "a%j")
