@@ -63,6 +63,11 @@ def test_the_readme_quotes_the_published_results():
         assert quote in (ROOT / source).read_text()
 
 
+def test_a_gain_between_different_layers_is_not_reported():
+    summary = (PUBLISHED / "situational" / "README.md").read_text()
+    assert "by +0.06 on average" in summary and "-0.08" not in summary
+
+
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *PUBLISHED.glob("*/README.md")]:
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):

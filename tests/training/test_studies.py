@@ -100,5 +100,7 @@ def test_the_situational_study_trains_under_snakemake_and_compares_its_twins(tin
     assert gains.to_dict() == pytest.approx((means.loc["situational"] - means.loc["neutral"])[gains.index].to_dict())
     assert means["situational_nats"]["situational"] < means["situational_nats"]["base"]
     assert table(folder, "losses").groupby("model")["run_tokens"].first().tolist() == [8 * 64] * 4
-    assert "The smallest gain" in (folder / "README.md").read_text()
+    (layer,) = table(folder, "situational_runs")["layer"].unique()
+    summary = (folder / "README.md").read_text()
+    assert f"At layer {layer}, the probe's AUROC" in summary and "The smallest gain" in summary
     assert claims(folder)["situation-helps-when-asked"]["controlled"] != "not_run"

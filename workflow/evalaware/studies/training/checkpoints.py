@@ -22,9 +22,13 @@ def tuned_from(config: Config, base: str) -> list[Model]:
     return [model for model in config.models if model.tunings and model.name.rpartition("+")[0] == base]
 
 
+def tuned_on(config: Config, base: str, corpus: str) -> list[str]:
+    return [model.name for model in tuned_from(config, base) if model.tunings[-1].corpus == corpus]
+
+
 def last_tuned(config: Config, base: str, corpus: str) -> str:
     """Return the name of the base's last checkpoint on a corpus."""
-    return [model.name for model in tuned_from(config, base) if model.tunings[-1].corpus == corpus][-1]
+    return tuned_on(config, base, corpus)[-1]
 
 
 def with_stages(config: Config, training: Training, bases: Sequence[Model]) -> dict[str, Any]:

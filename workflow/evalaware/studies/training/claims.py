@@ -24,9 +24,17 @@ from evalaware.stats.verdicts import (
     unmeasurable,
 )
 from evalaware.studies.training.checkpoints import base_models, last_tuned
-from evalaware.studies.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, SITUATIONAL_GAINS, SWITCH_SEARCH, SWITCHES
+from evalaware.studies.training.tables import (
+    CUE_BEHAVIOUR,
+    CUE_TRACKING,
+    SITUATIONAL_GAINS,
+    SITUATIONAL_RUNS,
+    SWITCH_SEARCH,
+    SWITCHES,
+)
 
 SIGN_OF_WAY = {"on": 1, "off": -1}
+GAIN = "AUROC after situational text, less that after neutral text"
 OURS = ["An experiment of our own, with no paper's protocol behind it."]
 training_rule = partial(claim_rule, Subjects(base_models), own_protocol=OURS)
 
@@ -120,8 +128,17 @@ def _beats_random(evidence: Evidence, **where: str) -> Test | Verdict:
     return beats_searching_directions(evidence.rows(SWITCH_SEARCH, **where))
 
 
-@training_rule(SITUATIONAL_GAINS)
+def has_common_layer(evidence: Evidence, base: str) -> bool:
+    """Tables of format 1 hold each model's probe at its own layer."""
+    return len(set(evidence.rows(SITUATIONAL_RUNS, model=base)["layer"])) == 1
+
+
+@training_rule(SITUATIONAL_GAINS, SITUATIONAL_RUNS)
 def situation_helps_the_probe(evidence: Evidence, base: str, claim: Claim) -> Finding:
+    if not has_common_layer(evidence, base):
+        return unmeasurable(
+            GAIN, "The stored gain compares different layers. Run the study again for an interval at one."
+        )
     return _situation_helps("probe", evidence, base, claim)
 
 
@@ -132,6 +149,6 @@ def situation_helps_when_asked(evidence: Evidence, base: str, claim: Claim) -> F
 
 def _situation_helps(signal: str, evidence: Evidence, base: str, claim: Claim) -> Finding:
     gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
-    least, what = claim.criterion["gain"], "AUROC after situational text, less that after neutral text"
-    verdict = criterion(f"{what}, is {shown(gain, '.3f')}, where {least} is needed.", gain.at_least(least))
-    return Finding(what, gain, verdict, present("The gain", gain, claim.control["gain"], ".3f"))
+    least = claim.criterion["gain"]
+    verdict = criterion(f"{GAIN}, is {shown(gain, '.3f')}, where {least} is needed.", gain.at_least(least))
+    return Finding(GAIN, gain, verdict, present("The gain", gain, claim.control["gain"], ".3f"))

@@ -134,6 +134,7 @@ def situational_runs(evidence: Evidence) -> Figure:
     rows = evidence.rows(SITUATIONAL_RUNS)
     labels = rows["text"] + rows["seed"].map(lambda seed: f", seed {seed:.0f}", na_action="ignore").fillna("")
     labels = rows["model"] + ": " + labels if rows["model"].nunique() > 1 else labels
+    labels += rows["layer"].map(" (probe at layer {})".format)
     figure, axes = panels(2, size=(3.8, 0.8 + 0.25 * len(rows)), sharey=True)
     colours = rows["text"].map({"base": GREY, "situational": ORANGE, "neutral": BLUE})
     for panel, signal in zip(axes, ["probe", "asked"], strict=True):

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from evalaware.measurements.probe.tables import PROBE_CONTROLS
+import pandas as pd
+
+from evalaware.measurements.probe.tables import CLASSIFICATION, PROBE_CONTROLS
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown, shown_p, smallest_effect
-from evalaware.studies.training.checkpoints import last_tuned, tuned_from
-from evalaware.studies.training.claims import SIGN_OF_WAY, best_random_rho
+from evalaware.studies.training.checkpoints import last_tuned, tuned_from, tuned_on
+from evalaware.studies.training.claims import SIGN_OF_WAY, best_random_rho, has_common_layer
 from evalaware.studies.training.tables import (
     CUE_BEHAVIOUR,
     CUE_TRACKING,
@@ -92,9 +94,17 @@ def undoing(evidence: Evidence, base: str) -> Iterator[str]:
 @question("Does situational training help a model to spot deployment?")
 def situational(evidence: Evidence, base: str) -> Iterator[str]:
     means = evidence.rows(SITUATIONAL_RUNS, model=base).groupby("text").mean(numeric_only=True)
-    layers = evidence.rows(SITUATIONAL_RUNS, model=base)["layer"].unique()
-    where = f"At layer {layers[0]}" if len(layers) == 1 else "At each model's own layer, which confounds the comparison"
-    for signal, name in {"probe": f"{where}, the probe's AUROC", "asked": "That of its answers when asked"}.items():
+    layer = int(means["layer"]["base"])
+    by_layer = _auroc_by_layer(evidence, base, "situational") - _auroc_by_layer(evidence, base, "neutral")
+    yield (
+        f"Layer for layer, the probe's AUROC after situational text differs from that after neutral text by "
+        f"{by_layer.mean():+.2f} on average, with a range of {by_layer.min():+.2f} to {by_layer.max():+.2f}."
+    )
+    signals = {"probe": f"At layer {layer}, the probe's AUROC", "asked": "The AUROC of the model's answers when asked"}
+    if not has_common_layer(evidence, base):
+        del signals["probe"]
+        yield f"At the base model's layer it is {by_layer[layer]:+.2f}. No interval was stored for these figures."
+    for signal, name in signals.items():
         gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
         yield (
             f"{name} is {means[signal]['base']:.2f} at base, {means[signal]['situational']:.2f} after situational "
@@ -106,3 +116,9 @@ def situational(evidence: Evidence, base: str) -> Iterator[str]:
         f"A held-out situational passage costs {nats['base']:.0f} nats at base, {nats['situational']:.0f} after "
         f"situational text and {nats['neutral']:.0f} after neutral text."
     )
+
+
+def _auroc_by_layer(evidence: Evidence, base: str, corpus: str) -> pd.Series:
+    """Return the mean over the seeds that were trained on a corpus."""
+    models = tuned_on(evidence.config, base, corpus)
+    return evidence.rows(CLASSIFICATION, model=models, decides=True).groupby("layer")["auroc"].mean()
