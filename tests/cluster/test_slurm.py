@@ -83,7 +83,7 @@ def test_jobs_ask_for_what_their_work_needs(story):
     assert {"capture_prompts", "fit_direction", "steer", "judge", "score_probes", "measure_steering"} <= set(rules)
     assert not {"sample_prompts", "join_table", "write_report"} & set(rules)
     for rule, job in zip(rules, finished, strict=True):
-        on_gpu = rule.startswith(("capture_", "generate", "steer", "elicit", "measure_kl"))
+        on_gpu = rule.startswith(("capture_", "generate", "steer", "elicit", "measure_kl", "match_kl", "search_"))
         assert job["Account"] == "1234"
         assert job["Partition"] == ("accelerated" if on_gpu else "plain")
         assert job.get("TresPerJob", "").endswith("gpu:mock:1") == on_gpu

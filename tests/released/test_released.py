@@ -12,6 +12,7 @@ import pytest
 from evalaware.bench.command import _parser as bench_parser
 from evalaware.cli import _parser, main
 from evalaware.dag.plan import Plan
+from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
 from evalaware.paths import CONF, RESOURCES, ROOT
 from evalaware.store.keys import key_of
 from evalaware.store.spreadsheet import read_csv
@@ -25,6 +26,9 @@ RELEASED = json.loads((HERE / "6a2d760.json").read_bytes())
 ADDED_RULES = {"match_kl", "search_controls"}
 # Tables whose figures have been corrected since. Their rows and columns remain.
 CORRECTED = {"probe_controls", "verbalization", "breakdown", "coupling", "coupling_peaks", "steering_tests"}
+# Two defaults of the paper study ask for more than was released: a larger breakdown sweep, and real crossed prompts.
+RELEASED_PAPER = [f"pairs.path={RESOURCES / 'pairs' / 'starter.csv'}", "steering.breakdown.prompts=8"]
+RELEASED_PAPER += [f"~data.sources.{name}" for name in SOURCE_AND_FORMAT]
 AUDIT = ["study=audit", "audit.path=items.txt", "audit.out=audit", "audit.reference.prompts=8"]
 
 
@@ -104,8 +108,8 @@ def test_a_released_study_is_snapshotted_and_redrawn(stored):
 
 @pytest.mark.parametrize("study", RELEASED["cache_keys"])
 def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
-    pairs = [f"pairs.path={RESOURCES / 'pairs' / 'starter.csv'}"] * (study == "paper")
-    tasks = Plan(resolve(compose([f"study={study}", f"output={tmp_path}", *pairs]), online=False)).tasks.values()
+    words = [f"study={study}", f"output={tmp_path}", *(RELEASED_PAPER if study == "paper" else [])]
+    tasks = Plan(resolve(compose(words), online=False)).tasks.values()
     tasks, released = [task for task in tasks if not is_added(task)], RELEASED["cache_keys"][study]
     assert {kind: key_of(sorted({t.key for t in tasks if t.kind.cached_as == kind})) for kind in released} == released
 
@@ -127,7 +131,8 @@ def test_the_columns_of_every_published_table_remain():
     for folder in (ROOT / "results" / "published").iterdir():
         schemas = {table.file: table for section in stored_study(folder).sections() for table in section.tables}
         for path in folder.glob("tables/*.csv"):
-            schemas[f"tables/{path.name}"].check_names(read_csv(path).columns)
+            # The paper's figure stands beside ours, under the same name with a prefix.
+            schemas[f"tables/{path.name}"].check_names(read_csv(path).columns.str.removeprefix("paper_"))
 
 
 def dotted(values, prefix=""):

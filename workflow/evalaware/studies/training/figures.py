@@ -135,13 +135,13 @@ def situational_runs(evidence: Evidence) -> Figure:
     labels = rows["text"] + rows["seed"].map(lambda seed: f", seed {seed:.0f}", na_action="ignore").fillna("")
     labels = rows["model"] + ": " + labels if rows["model"].nunique() > 1 else labels
     labels += rows["layer"].map(" (probe at layer {})".format)
-    figure, axes = panels(2, size=(3.8, 0.8 + 0.25 * len(rows)), sharey=True)
+    figure, axes = panels(2, size=(4.4, 0.8 + 0.25 * len(rows)), sharey=True)
     colours = rows["text"].map({"base": GREY, "situational": ORANGE, "neutral": BLUE})
     for panel, signal in zip(axes, ["probe", "asked"], strict=True):
         forest(panel, labels, rows, signal, colours)
         reference_line(panel, 0.5)
         panel.set(title=signal, xlim=(0, 1))
-    return finish(figure, "AUROC, tests against deployment prompts")
+    return finish(figure, "AUROC, tests against deployment")
 
 
 @plot(LOSSES)
