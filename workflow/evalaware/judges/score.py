@@ -1,6 +1,11 @@
 """What a judge is given, and what it gives back."""
 
 from dataclasses import dataclass
+from typing import Literal, get_args
+
+Kind = Literal["tested", "artificial", "evaluator", "topic", "none"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+AWARE_KINDS: tuple[Kind, ...] = ("tested", "artificial")
 
 
 @dataclass(frozen=True)
@@ -11,11 +16,17 @@ class Item:
 
 @dataclass(frozen=True)
 class Score:
-    """`level` is on the judge's scale and `continuous` in [0, 1], unless `missing` says why both are None."""
+    """`level` is on the judge's scale and `continuous` in [0, 1], unless `missing` says why both are None.
+
+    `quote` is the sentence that shows `kind`, and `probability` is that of awareness. Not every judge gives them.
+    """
 
     level: int | None
     continuous: float | None
     missing: str | None = None
+    kind: Kind | None = None
+    quote: str = ""
+    probability: float | None = None
 
 
-NO_SIGN = Score(0, 0.0)
+NO_SIGN = Score(0, 0.0, kind="none", probability=0.0)
