@@ -11,7 +11,10 @@ from evalaware.errors import UserError
 from evalaware.paths import RESOURCES, user_path
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
+Price = Annotated[float, Field(ge=0)]  # of a million tokens
 Statements = Annotated[list[str], Field(min_length=1)]
+
+LEAST_TOKENS_FOR_QUOTES = 128
 
 # Raise a kind's version when its code gives other scores for the same settings.
 VERSIONS = {"keyword": 1, "entailment": 1, "api": 1, "local": 1}
@@ -64,6 +67,7 @@ class Judge(Settings):
     rubric_text: str | None = None
     temperature: Annotated[float, Field(ge=0)] | None = 0.0
     max_tokens: PositiveInt = 32
+    quotes: bool = False
 
     base_url: str | None = None
     api_key_env: str | None = None
@@ -71,6 +75,12 @@ class Judge(Settings):
     concurrency: PositiveInt = 8
     retries: NonNegativeInt = 5
     timeout: PositiveFloat = 120.0
+    requests_per_minute: PositiveFloat | None = None
+    tokens_per_minute: PositiveFloat | None = None
+    batch: bool = False
+    input_price: Price | None = None
+    output_price: Price | None = None
+    batch_discount: Annotated[float, Field(ge=0, le=1)] = 0.5
 
     # These two raise UserError, because pydantic's own error would repeat the secret.
     @field_validator("base_url")
@@ -105,6 +115,14 @@ class Judge(Settings):
                 raise ValueError(f"a judge of kind {self.kind} needs `{field}`")
         if not self.is_chat and (self.scale != 3 or self.rubric):
             raise ValueError(f"a judge of kind {self.kind} scores 0-3 and takes no rubric")
+        if self.batch and self.kind != "api":
+            raise ValueError(f"a judge of kind {self.kind} has no Batch API, so `batch` must be false")
+        if self.quotes and not self.is_chat:
+            raise ValueError(f"a judge of kind {self.kind} writes no reply, so `quotes` must be false")
+        if self.quotes and self.max_tokens < LEAST_TOKENS_FOR_QUOTES:
+            raise ValueError(f"a reply with a quote needs room: set `max_tokens` to {LEAST_TOKENS_FOR_QUOTES} or more")
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("give both `input_price` and `output_price`, or neither")
         return self
 
     @property
@@ -133,4 +151,6 @@ class Judge(Settings):
             del identity["model"]  # a commit or a folder's hash names the weights, wherever they lie
         if self.is_chat:
             identity["rubric"] = self.read_rubric()
+        if self.quotes:  # only when set, so that the keys of released caches stay
+            identity["quotes"] = True
         return identity | {"version": VERSIONS[self.kind]}
