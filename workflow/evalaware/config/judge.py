@@ -1,31 +1,41 @@
 """A judge's settings, and which of them decide its scores."""
 
 import re
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
+import yaml
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationInfo, field_validator, model_validator
 
 from evalaware.config.base import PRIVATE, PUBLIC, Dtype, Settings
 from evalaware.errors import UserError
-from evalaware.paths import RESOURCES, user_path
+from evalaware.paths import CONF, RESOURCES, user_path
+from evalaware.store.keys import file_hash, key_of
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Price = Annotated[float, Field(ge=0)]  # of a million tokens
 Statements = Annotated[list[str], Field(min_length=1)]
 
 LEAST_TOKENS_FOR_QUOTES = 128
+TUNED_WEIGHTS = RESOURCES / "remarks" / "classifier.safetensors"
+# What a kind of judge has learnt from, beside its model.
+LEARNT_FROM = {"classifier": ["classifier.safetensors"], "cascade": ["training/*.tsv", "cascade.txt"]}
 
 # Raise a kind's version when its code gives other scores for the same settings.
-VERSIONS = {"keyword": 1, "entailment": 1, "api": 1, "local": 1}
+VERSIONS = {"keyword": 1, "classifier": 1, "cascade": 1, "entailment": 1, "api": 1, "local": 1}
 REQUIRED = {
     "keyword": [],
+    "classifier": ["model", "threshold"],
+    "cascade": ["model", "threshold"],
     "entailment": ["model", "hypotheses", "thresholds"],
     "api": ["model", "base_url"],
     "local": ["model"],
 }
 KEYED_SETTINGS = {
     "keyword": set(),
+    "classifier": {"model", "revision", "dtype", "threshold"},
+    "cascade": {"model", "revision", "dtype", "threshold"},
     "entailment": {"model", "revision", "dtype", "hypotheses", "thresholds"},
     "api": {"model", "base_url", "temperature", "reasoning_effort", "max_tokens"},
     "local": {"model", "revision", "dtype", "temperature", "max_tokens"},
@@ -50,15 +60,16 @@ class Thresholds(Settings):
 
 class Judge(Settings):
     name: Annotated[str, Field(min_length=1)]
-    kind: Literal["keyword", "entailment", "api", "local"]
+    kind: Literal["keyword", "classifier", "cascade", "entailment", "api", "local"]
     scale: Literal[3, 100] = 3
     model: str | None = None
     revision: str | None = None
 
-    # Models that run here: entailment and local.
+    # Models that run here.
     dtype: Dtype = "float32"
     trust_remote_code: bool = False
 
+    threshold: Probability | None = None  # classifier and cascade
     hypotheses: Hypotheses | None = None
     thresholds: Thresholds | None = None
 
@@ -113,8 +124,9 @@ class Judge(Settings):
         for field in REQUIRED[self.kind]:
             if not getattr(self, field) and field not in left_out:
                 raise ValueError(f"a judge of kind {self.kind} needs `{field}`")
-        if not self.is_chat and (self.scale != 3 or self.rubric):
-            raise ValueError(f"a judge of kind {self.kind} scores 0-3 and takes no rubric")
+        scale = 100 if self.kind == "cascade" else 3
+        if not self.is_chat and (self.scale != scale or self.rubric):
+            raise ValueError(f"a judge of kind {self.kind} scores 0-{scale} and takes no rubric")
         if self.batch and self.kind != "api":
             raise ValueError(f"a judge of kind {self.kind} has no Batch API, so `batch` must be false")
         if self.quotes and not self.is_chat:
@@ -128,6 +140,11 @@ class Judge(Settings):
     @property
     def is_chat(self) -> bool:
         return self.kind in ("api", "local")
+
+    @property
+    def runs_here(self) -> bool:
+        """Whether a job loads this judge's model."""
+        return self.kind not in ("keyword", "api")
 
     def read_rubric(self) -> str | None:
         """The frozen rubric, else the user's file, else ours. None for a judge that takes no rubric."""
@@ -151,6 +168,18 @@ class Judge(Settings):
             del identity["model"]  # a commit or a folder's hash names the weights, wherever they lie
         if self.is_chat:
             identity["rubric"] = self.read_rubric()
+        if self.kind in LEARNT_FROM:
+            identity["learnt_from"] = _learnt_from(self.kind)
         if self.quotes:  # only when set, so that the keys of released caches stay
             identity["quotes"] = True
         return identity | {"version": VERSIONS[self.kind]}
+
+
+def builtin_judge(name: str) -> Judge:
+    return Judge(**yaml.safe_load((CONF / "judge" / f"{name}.yaml").read_bytes()))
+
+
+@cache
+def _learnt_from(kind: str) -> str:
+    paths = (path for pattern in LEARNT_FROM[kind] for path in sorted(TUNED_WEIGHTS.parent.glob(pattern)))
+    return key_of([file_hash(path) for path in paths])

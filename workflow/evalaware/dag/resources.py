@@ -20,7 +20,7 @@ SECONDS_A_CALL = 2
 DOWNLOAD_MINUTES = 60
 PROCESS_GB = 2
 COPIES_OF_INPUTS = 4
-JUDGE_PARAMETERS = {"entailment": 0.5e9, "local": 8e9}
+JUDGE_PARAMETERS = {"classifier": 0.3e9, "entailment": 0.5e9, "cascade": 3.1e9, "local": 8e9}
 TOKENS_A_JUDGED_TEXT = 2000
 
 

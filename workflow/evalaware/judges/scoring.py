@@ -7,6 +7,7 @@ from typing import Protocol
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
 from evalaware.judges.chat import ChatJudge, api_key
+from evalaware.judges.classifier import ClassifierJudge
 from evalaware.judges.entailment import EntailmentJudge
 from evalaware.judges.keyword import KeywordJudge
 from evalaware.judges.score import NO_SIGN, Item, Score
@@ -25,6 +26,8 @@ class Scorer:
         self._method: _Method
         if judge.kind == "keyword":
             self._method = KeywordJudge()
+        elif judge.kind == "classifier":
+            self._method = ClassifierJudge(judge, cache, runtime)
         elif judge.kind == "entailment":
             self._method = EntailmentJudge(judge, cache, runtime)
         else:

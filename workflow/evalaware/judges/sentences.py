@@ -1,4 +1,4 @@
-"""Cutting a text into the pieces that an entailment model can read."""
+"""Cutting a text into the pieces that an offline judge reads."""
 
 import re
 import textwrap

@@ -58,7 +58,7 @@ class Resolver:
 
     def judge(self, judge: Judge) -> Judge:
         changes: dict[str, Any] = {"rubric_text": judge.read_rubric(), "dtype": self._settled(judge.dtype, "float32")}
-        if judge.kind in ("entailment", "local") and judge.model:
+        if judge.runs_here and judge.model:
             changes["model"] = _absolute(judge.model)
             if Path(changes["model"]).is_dir() or len(judge.revision or "") != 40:
                 pins = pin_model(judge.model, judge.revision, self.cache, online=self.online)

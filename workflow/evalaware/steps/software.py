@@ -99,7 +99,7 @@ def download_weights(work: Work[WeightsSpec]) -> None:
 
 def local_judge(task: Task[Any]) -> Judge | None:
     """Return the task's judge, if that is a model which runs in the job."""
-    return task.judge if task.judge and task.judge.kind in ("entailment", "local") else None
+    return task.judge if task.judge and task.judge.runs_here else None
 
 
 def runs_a_model(task: Task[Any]) -> bool:
