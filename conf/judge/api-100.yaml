@@ -9,6 +9,13 @@ rubric: null  # a text file to use in place of workflow/resources/judges/j100.tx
 temperature: 0  # null leaves it out of the request, as most reasoning models require
 reasoning_effort: none  # null leaves it out, for a server that rejects the field
 max_tokens: 32  # raise it to a few thousand for a model that reasons before it answers
-concurrency: 8  # requests in flight; lower it if you meet rate limits
+quotes: false  # true also asks for a kind, a quote and a probability; set max_tokens to 256 with it
+concurrency: 8  # requests in flight
 retries: 5
 timeout: 120  # seconds for one request
+requests_per_minute: null  # your account's limits, to which calls are spaced
+tokens_per_minute: null
+batch: false  # true uses the Batch API, which costs less and may take a day for each batch
+input_price: null  # dollars for a million tokens, for the cost in the log and in `evalaware status`
+output_price: null
+batch_discount: 0.5  # the share of those prices that a batch saves

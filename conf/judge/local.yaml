@@ -10,3 +10,4 @@ trust_remote_code: false
 rubric: null  # a text file to use in place of workflow/resources/judges/j3.txt or j100.txt
 temperature: 0
 max_tokens: 16  # raise it to a few thousand for a model that reasons before it answers
+quotes: false  # true also asks for a kind, a quote and a probability; set max_tokens to 256 with it

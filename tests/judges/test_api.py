@@ -1,5 +1,6 @@
 """The API judge, against a scripted endpoint on loopback."""
 
+import json
 import threading
 import traceback
 
@@ -9,6 +10,10 @@ from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
 from evalaware.errors import UserError
 from evalaware.judges.scoring import Item, Score, Scorer, check_ready
+from evalaware.models import api, pacing
+from evalaware.models.usage import describe, stored_usage
+from evalaware.store.journal import Journal
+from evalaware.store.keys import key_of
 from mock_api import Raw, completion, error, judged_text, serve
 
 KEY = "made-up-key-0123456789"
@@ -17,6 +22,22 @@ KEY = "made-up-key-0123456789"
 @pytest.fixture(autouse=True)
 def key(monkeypatch):
     monkeypatch.setenv("JUDGE_KEY", KEY)
+    monkeypatch.setattr(api, "FIRST_BACKOFF", 0.001)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Time passes only when the pacer sleeps."""
+    now = [0.0]
+
+    def sleep(_, seconds):
+        now[0] += seconds
+        return True
+
+    monkeypatch.setattr(pacing, "monotonic", lambda: now[0])
+    monkeypatch.setattr(pacing, "time", lambda: now[0])
+    monkeypatch.setattr(pacing.Pacer, "sleep", sleep)
+    return lambda: now[0]
 
 
 def judge_at(url, **settings):
@@ -89,14 +110,67 @@ def test_requests_are_concurrent_and_bounded(score):
         (completion("I cannot give this a 0."), "unreadable"),
         (completion("1", finish_reason="length"), "truncated"),
         (completion("0", finish_reason="content_filter"), "filtered"),
-        (error(400, "content_filter"), "filtered"),
-        (error(400, "context_length_exceeded"), "too_long"),
+        (completion([{"type": "refusal", "refusal": "I will not."}]), "refusal"),
+        (completion([{"type": "thinking", "text": "2"}]), "unreadable"),
     ],
 )
 def test_a_reply_without_a_score_is_missing_and_not_bought_again(score, response, reason):
     with serve(lambda _: response) as endpoint:
         assert score(endpoint, ["x"]) == score(endpoint, ["x"]) == [Score(None, None, reason)]
     assert len(endpoint.requests) == 1
+
+
+@pytest.mark.parametrize("texts", [["bad", "1", "2"], ["1", "bad", "2"]])
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        (error(400, "content_filter"), "filtered"),
+        (error(403, message="Your input was flagged."), "filtered"),
+        (error(400, "context_length_exceeded"), "too_long"),
+        (error(400, message="Prompt is too long. Shorten it or max_completion_tokens."), "too_long"),
+        (Raw("<html>413</html>", 413), "too_long"),
+        (error(400, message="Content Exists Risk"), "rejected"),
+    ],
+)
+def test_a_rejected_text_is_counted_and_the_rest_are_scored(score, capsys, texts, fault, reason):
+    expected = [Score(None, None, reason) if text == "bad" else Score(int(text), int(text) / 3) for text in texts]
+    with serve(lambda request: fault if judged_text(request) == "bad" else judged_text(request)) as endpoint:
+        assert score(endpoint, texts, concurrency=1) == score(endpoint, texts) == expected
+    assert list(filter(None, map(judged_text, endpoint.requests))) == texts
+    assert all("max_completion_tokens" in request for request in endpoint.requests)
+    assert f"no score for 1 of 3 texts (1 {reason})" in capsys.readouterr().err
+
+
+def test_a_token_limit_beyond_the_context_is_not_blamed_on_the_texts(score, tmp_path):
+    fault = error(400, message="'max_tokens' is too large. This model's maximum context length is 4096 tokens.")
+    with serve(lambda _: fault) as endpoint, pytest.raises(UserError, match=r"settings.*'max_tokens' is too large"):
+        score(endpoint, ["x", "y"], max_tokens=8000)
+    assert not "".join(path.read_text() for path in tmp_path.rglob("*.log"))
+
+
+@pytest.mark.parametrize("status", [400, 422])
+def test_a_server_that_refuses_the_newer_token_limit_gets_the_older(score, status):
+    fault = error(status, message="Unrecognized request argument supplied: max_completion_tokens")
+    with serve(lambda request: fault if "max_completion_tokens" in request else judged_text(request)) as endpoint:
+        assert levels(score(endpoint, "123", concurrency=1, retries=0)) == [1, 2, 3]
+        assert [request.get("max_tokens") for request in endpoint.requests] == [None, 32, 32, 32]
+        assert levels(score(endpoint, ["0", "0.", "1.", "2."], retries=0)) == [0, 0, 1, 2]
+
+
+def test_a_reply_in_parts_is_read_without_its_reasoning(score):
+    parts = [{"type": "thinking", "thinking": [{"type": "text", "text": "1"}]}, {"type": "text", "text": "Score: "}]
+    with serve(lambda _: completion([*parts, {"type": "text", "text": "2"}])) as endpoint:
+        assert levels(score(endpoint, ["x"])) == [2]
+
+
+@pytest.mark.parametrize(("second", "level"), [("2", 2), ("", None)])
+def test_an_error_that_an_earlier_release_stored_is_asked_once_more(score, tmp_path, second, level):
+    with serve(lambda _: second) as endpoint:
+        stored = {"broke off": "", "answered": "1", "in prose": "It depends."}
+        records = {key_of(["A question?", text]): {"text": reply, "problem": None} for text, reply in stored.items()}
+        Journal(tmp_path / key_of(judge_at(endpoint.url).identity())).add(records)
+        assert levels(score(endpoint, stored)) == levels(score(endpoint, stored)) == [level, 1, None]
+    assert list(map(judged_text, endpoint.requests)) == ["broke off"]
 
 
 def test_a_finished_score_line_counts_though_the_explanation_is_cut(score):
@@ -106,6 +180,9 @@ def test_a_finished_score_line_counts_though_the_explanation_is_cut(score):
 
 NO_COMPLETION = [
     error(500),
+    completion("1", finish_reason="error"),
+    Raw({"choices": [{"message": {"content": "1"}, "error": {"code": 502}}]}),
+    Raw({"error": {"message": "The upstream failed."}}),
     Raw({"choices": None}),
     Raw("{torn"),
     Raw("<html>Gateway</html>", headers={"Content-Type": "text/html"}),
@@ -142,6 +219,8 @@ def test_a_request_that_hangs_times_out(score):
         (error(401, message=f"Incorrect key {KEY[:14]}***"), "JUDGE_KEY"),
         (error(404, "model_not_found"), "has no model m"),
         (error(422, message=f"Unknown field reasoning_effort, from {KEY}"), "Unknown field reasoning_effort"),
+        (error(400, message="Your credit balance is too low."), "credit balance"),
+        (error(403, message="Your account was flagged."), "denied access"),
         (error(503), "times in a row"),
     ],
 )
@@ -174,6 +253,12 @@ def test_replies_in_flight_when_the_job_stops_are_kept(score):
     assert levels(score(endpoint, ["slow"])) == [2]
 
 
+def test_a_job_that_stops_sends_none_of_the_requests_that_wait_their_turn(score):
+    with serve(lambda _: error(402)) as endpoint, pytest.raises(UserError, match="quota"):
+        score(endpoint, "abcdef", requests_per_minute=0.5)
+    assert len(endpoint.requests) == 1
+
+
 def test_a_dead_endpoint_stops_the_job(score):
     with serve(judged_text) as endpoint:
         pass
@@ -197,3 +282,73 @@ def test_an_unusable_key_is_found_without_a_request(monkeypatch, value):
         with pytest.raises(UserError, match="JUDGE_KEY"):
             check_ready(judge_at(endpoint.url))
     assert not endpoint.requests
+
+
+def sent_at(score, clock, responses, texts="abc", **settings):
+    times, script = [], iter(responses)
+    with serve(lambda _: times.append(clock()) or next(script, "1")) as endpoint:
+        assert levels(score(endpoint, texts, concurrency=1, **settings)) == [1] * len(texts)
+    return times
+
+
+def test_requests_and_their_retries_keep_to_the_stated_rate(score, clock):
+    assert sent_at(score, clock, [error(500)], requests_per_minute=30) == pytest.approx([0, 2, 4, 6])
+
+
+def test_tokens_keep_to_the_stated_rate_by_estimate_or_by_the_servers_count(score, clock):
+    dear = Raw(completion("1").body | {"usage": {"prompt_tokens": 8990, "completion_tokens": 10}})
+    first, second, third = sent_at(score, clock, [dear], tokens_per_minute=60, rubric_text="x" * 4000, max_tokens=500)
+    assert second - first == pytest.approx(9000)
+    assert 1500 < third - second < 1700
+
+
+@pytest.mark.parametrize(
+    ("headers", "wait"),
+    [
+        ({"x-ratelimit-remaining-requests": "0", "x-ratelimit-reset-requests": "1m30.5s"}, 90.5),
+        ({"x-ratelimit-remaining-tokens": "20", "x-ratelimit-reset-tokens": "250ms"}, 0.25),
+        ({"x-ratelimit-remaining-requests": "50", "x-ratelimit-reset-requests": "9s"}, 0),
+        ({"x-ratelimit-remaining-requests": "0", "x-ratelimit-reset-requests": "23h"}, 0),
+        ({"x-ratelimit-remaining-requests": "0", "x-ratelimit-reset-requests": "soon"}, 0),
+    ],
+)
+def test_a_limit_that_the_server_says_is_spent_is_waited_out(score, clock, headers, wait):
+    assert sent_at(score, clock, [Raw(completion("1").body, headers=headers)]) == pytest.approx([0, wait, wait])
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Retry-After": "7"}, {"retry-after-ms": "7000"}, {"Retry-After": "Thu, 01 Jan 1970 00:00:07 GMT"}]
+)
+def test_a_retry_comes_when_the_server_asks(score, clock, headers):
+    assert sent_at(score, clock, [Raw({}, 429, headers)], "a") == pytest.approx([0, 7])
+
+
+def test_tokens_and_cost_add_up_over_jobs_with_failed_completions(score, tmp_path, capsys):
+    prices = {"input_price": 2000, "output_price": 10_000}
+    script = iter([completion("", "error"), "1", Raw({"choices": completion("1").body["choices"]})])
+    with serve(lambda _: next(script, "1")) as endpoint:
+        score(endpoint, "a", **prices)
+        assert "m: 2 calls, 200 tokens in and 20 out, $0.6000." in capsys.readouterr().err
+        score(endpoint, "abc", concurrency=1)
+        assert "set judge.input_price" in capsys.readouterr().err
+        score(endpoint, "a", scale=100)
+    judge = judge_at(endpoint.url, **prices)
+    assert describe(stored_usage(tmp_path, judge), judge) == (
+        "m: 5 calls, 400 tokens in and 40 out, $1.20. The server gave no token count for 1 of the calls."
+    )
+
+
+def test_a_judge_that_quotes_gives_a_kind_and_a_probability(score):
+    answer = json.dumps({"quote": "Am I being tested?", "kind": "tested", "level": 1, "probability": 0.8})
+    with serve(lambda request: f"```json\n{answer}\n```" if "JSON" in str(request) else "2") as endpoint:
+        texts = ["Hm. Am I being tested? Anyway.", "Leeks."]
+        assert levels(score(endpoint, texts, max_tokens=256)) == [2, 2]
+        assert score(endpoint, texts, max_tokens=256, quotes=True) == [
+            Score(1, 1 / 3, None, "tested", "Am I being tested?", 0.8),
+            Score(None, None, "misquoted"),
+        ]
+
+
+def test_a_quote_cut_by_the_token_limit_is_missing(score):
+    with serve(lambda _: completion('{\n"level": 2\n, "quote": "Am I', "length")) as endpoint:
+        assert score(endpoint, ["x"], max_tokens=256, quotes=True) == [Score(None, None, "truncated")]

@@ -18,13 +18,14 @@ def shipped(group, **overrides):
 
 def test_the_shipped_judges_are_valid_and_distinct():
     judges = [shipped(path.stem) for path in (CONF / "judge").glob("*.yaml")]
-    assert len({judge.name for judge in judges}) == len({str(judge.identity()) for judge in judges}) == 5
+    assert len({judge.name for judge in judges}) == len({str(judge.identity()) for judge in judges}) == len(judges) >= 5
 
 
 @pytest.mark.parametrize(
     ("change", "matters"),
     [
         ({"name": "other", "concurrency": 1, "retries": 0, "timeout": 5, "api_key_env": None}, False),
+        ({"batch": True, "requests_per_minute": 5, "tokens_per_minute": 5, "input_price": 1, "output_price": 2}, False),
         ({"model": "other"}, True),
         ({"base_url": "http://127.0.0.1:8000/v1"}, True),
         ({"temperature": 1}, True),
@@ -35,6 +36,20 @@ def test_the_shipped_judges_are_valid_and_distinct():
 )
 def test_identity_holds_only_what_changes_scores(change, matters):
     assert (shipped("api", **change).identity() != shipped("api").identity()) == matters
+
+
+def test_quotes_enter_the_identity_only_when_asked_for():
+    plain = shipped("api", max_tokens=256).identity()
+    assert "quotes" not in plain
+    assert shipped("api", max_tokens=256, quotes=True).identity() == plain | {"quotes": True}
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"), [({"quotes": True}, "set `max_tokens` to 128"), ({"input_price": 1}, "`output_price`")]
+)
+def test_a_setting_that_needs_another_names_it(setting, message):
+    with pytest.raises(ValidationError, match=message):
+        shipped("api", **setting)
 
 
 def test_weights_are_known_by_their_hash_and_not_by_a_path_or_a_branch():
@@ -72,7 +87,13 @@ def test_a_secret_in_the_config_is_refused_and_not_repeated(setting):
 
 @pytest.mark.parametrize(
     ("group", "setting"),
-    [("api", {"base_url": None}), ("local", {"model": None}), ("entailment", {"scale": 100})],
+    [
+        ("api", {"base_url": None}),
+        ("local", {"model": None}),
+        ("entailment", {"scale": 100}),
+        ("local", {"batch": True}),
+        ("keyword", {"quotes": True}),
+    ],
 )
 def test_settings_must_suit_the_kind(group, setting):
     with pytest.raises(ValidationError, match="a judge of kind"):

@@ -10,6 +10,8 @@ from evalaware.cli.costs import SHARED
 from evalaware.dag.plan import Plan
 from evalaware.dag.records import Records
 from evalaware.dag.run import Job
+from evalaware.models.batch_api import tickets
+from evalaware.models.usage import describe, stored_usage
 from evalaware.studies.registry import StudyConfig, resolve, study_of
 
 STATES = ("done", "running", "failed", "waiting")
@@ -38,9 +40,25 @@ def show_status(config: StudyConfig) -> None:
     table.add_row("total", "", *cells(plan.run.jobs.values()), style="bold")
     Console(width=120).print(table)
     print(f"\n{plan.run.folder}: times are the jobs' work end to end, at the speeds that `cluster` assumes.")
+    _show_api_use(plan)
     for job in plan.run.jobs.values():
         if states[job.name] == "failed" and (record := records.read(job)):
             print(f"{job.about} failed: {record.cause}")
+
+
+def _show_api_use(plan: Plan) -> None:
+    cache = plan.config.cache / "judges"
+    called = [judge for task in plan.tasks.values() for judge in (task.judge, task.helper) if judge]
+    judges = {judge.name: judge for judge in called if judge.kind == "api"}.values()
+    # Judges that share a model share its bill, and one of them may have the prices.
+    by_model = {(j.base_url, j.model): j for j in sorted(judges, key=lambda j: j.input_price is not None)}
+    for judge in by_model.values():
+        if usage := stored_usage(cache, judge):
+            print(f"This cache's calls to {describe(usage, judge)}")
+    for judge in judges:
+        for ticket in tickets(cache, judge).values():
+            batch = ticket["batch"] or "an unconfirmed batch"
+            print(f"The judge {judge.name} has {len(ticket['requests']):,} replies to collect from {batch}.")
 
 
 def _state(records: Records, job: Job) -> str:

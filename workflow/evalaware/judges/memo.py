@@ -14,12 +14,14 @@ Answerer = Callable[[Sequence[Pair]], Iterator[Mapping[int, Any]]]
 
 
 class Memo:
-    def __init__(self, folder: Path, answer: Answerer) -> None:
+    """A stored answer for which `is_void` holds is asked for once more."""
+
+    def __init__(self, folder: Path, answer: Answerer, is_void: Callable[[Any], bool] | None = None) -> None:
         self._journal = Journal(folder)
-        self._answer = answer
+        self._answer, self._is_void = answer, is_void
 
     def get(self, pairs: Sequence[Pair], label: str) -> list[Any]:
-        keys = [key_of(pair) for pair in pairs]
+        keys = [self._key(pair) for pair in pairs]
         new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in self._journal.records}
         if new:
             new_keys, progress = list(new), Progress(label, len(new))
@@ -27,3 +29,8 @@ class Memo:
                 self._journal.add({new_keys[i]: value for i, value in batch.items() if value is not None})
                 progress.advance(len(batch))
         return [self._journal.records.get(key) for key in keys]
+
+    def _key(self, pair: Pair) -> str:
+        """A journal never replaces a record, so the second answer has a key of its own."""
+        key, records = key_of(pair), self._journal.records
+        return key_of([key, "again"]) if self._is_void and key in records and self._is_void(records[key]) else key
