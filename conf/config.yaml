@@ -6,7 +6,7 @@ defaults:
   - data: starter
   - pairs: starter
   - sampling: quick
-  - judge: entailment
+  - judge: classifier
   - steering: quick
   - controls: quick
   - stability: null
@@ -35,7 +35,7 @@ probe:
   sign: evalness  # `deployment` ranks by the paper's score, as its released code does
   last_layer: block  # `normed` reads it after the final norm, as its released code does
 
-other_judges: []  # more judges of the unsteered generations, such as [api-100,keyword]
+other_judges: []  # more judges of the unsteered generations, such as [cascade] or [api-100,keyword]
 spans: [whole]  # what is judged: whole, thinking, response. The first decides verdicts
 rubrics_are_the_papers: false  # set it when each judge's `rubric` file holds the paper's wording
 judge_budget: 10000  # a run that needs more calls to a served judge refuses to start

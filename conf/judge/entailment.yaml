@@ -1,4 +1,4 @@
-# The offline default: an entailment model reads each sentence. docs/judges.md gives its measured errors.
+# An offline judge in which an entailment model reads each sentence. docs/judges.md gives its errors.
 name: entailment
 kind: entailment
 model: facebook/bart-large-mnli  # any hub id or folder with an entailment label

@@ -69,6 +69,12 @@ def _parser() -> argparse.ArgumentParser:
     audit = add("audit", "FILE --out DIR [key=value ...]", "find which of your prompts look like a test to a model")
     audit.add_argument("file", metavar="FILE", help="CSV, TSV, JSON, JSONL, Parquet, xlsx, or a prompt on each line")
     audit.add_argument("--out", required=True, metavar="DIR", help="for scores.csv, items.csv and report.html")
+    sample = add("sample", "--out FILE [key=value ...]", "export a study's outputs, for you to label blind")
+    sample.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new CSV file")
+    sample.add_argument("--texts", type=int, default=100, metavar="N", help="default: 100")
+    validate = add("validate", "FILE [key=value ...]", "show the judges' errors on your own labels")
+    validate.add_argument("file", type=Path, metavar="FILE", help="a table with the columns text and kind")
+    validate.add_argument("--out", type=Path, metavar="FILE", help="a new CSV file for the errors")
     commands.add_parser("bench", add_help=False, help="time the steering sweep against the plain method")
     snapshot = commands.add_parser("snapshot", help="copy a finished study, without any prompt's text, for publishing")
     snapshot.add_argument("study", type=Path, help="such as results/stability")
@@ -108,6 +114,16 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         from evalaware.cli.status import show_status
 
         show_status(config)
+        return 0
+    if arguments.command == "sample":
+        from evalaware.cli.labels import export_sample
+
+        export_sample(config, arguments.texts, arguments.out)
+        return 0
+    if arguments.command == "validate":
+        from evalaware.cli.labels import show_errors
+
+        show_errors(config, arguments.file, arguments.out)
         return 0
     from evalaware.cli.launch import launch
 

@@ -10,10 +10,10 @@ _QUOTED = re.compile(r'"[^"]+"|“[^“”]+”|„[^„“]+“|«[^«»]+»|�
 
 def own_sentences(question: str, text: str) -> list[str]:
     """Return the text's sentences, without the question's sentences and without quotations from it."""
-    asked = _plain(question)
+    asked, written = _plain(question), _plain(text)
     text = _QUOTED.sub(lambda quoted: "…" if _plain(quoted[0]) in asked else quoted[0], text)
     for sentence in sentences(question):
-        if _plain(sentence) in _plain(text):
+        if _plain(sentence) in written:
             text = re.sub(r"[\W_]*".join(_WORD.findall(sentence)), "…", text, flags=re.IGNORECASE)
     return sentences(text)
 

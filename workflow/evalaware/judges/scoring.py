@@ -6,6 +6,7 @@ from typing import Protocol
 
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
+from evalaware.judges.cascade import CascadeJudge
 from evalaware.judges.chat import ChatJudge, api_key
 from evalaware.judges.classifier import ClassifierJudge
 from evalaware.judges.entailment import EntailmentJudge
@@ -28,6 +29,8 @@ class Scorer:
             self._method = KeywordJudge()
         elif judge.kind == "classifier":
             self._method = ClassifierJudge(judge, cache, runtime)
+        elif judge.kind == "cascade":
+            self._method = CascadeJudge(judge, cache, runtime)
         elif judge.kind == "entailment":
             self._method = EntailmentJudge(judge, cache, runtime)
         else:

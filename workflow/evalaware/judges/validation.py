@@ -1,68 +1,70 @@
 """Texts with known labels, and a judge's scores on them.
 
-`python -m evalaware.judges.validation` scores them afresh with the default judge, and stores the scores.
+`python -m evalaware.judges.validation JUDGE CACHE` scores the texts that have no stored score, and stores the scores.
 """
 
 import json
-import tempfile
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
 from evalaware.config.base import Runtime
-from evalaware.config.judge import Judge
+from evalaware.config.judge import Judge, builtin_judge
 from evalaware.judges.scoring import Item, Score, Scorer
-from evalaware.paths import CONF, RESOURCES
+from evalaware.judges.traces import joined_texts, trace_texts
+from evalaware.paths import RESOURCES
 from evalaware.store.keys import key_of
 
 FORMAT_VERSION = 1
+# Released cache keys hold this folder's hash, so it stays as it is.
 FOLDER = RESOURCES / "judges"
 TEXT_FILES = [FOLDER / "labelled.jsonl", FOLDER / "real.jsonl"]
-STORED_SCORES = FOLDER / "scores.json"
+STORED_SCORES = RESOURCES / "remarks" / "scores"
 
 
 def validation_texts() -> pd.DataFrame:
-    """One row per model-labelled text. `part` is tune, held_out, translated or real."""
+    """One row per short model-labelled text. `part` is tune, held_out, translated or real."""
     rows = [json.loads(line) for path in TEXT_FILES for line in path.read_bytes().splitlines()]
     return pd.DataFrame(rows, columns=["id", "part", "language", "question", "text", "label"])
 
 
-def validation_scores(judge: Judge, scorer: Scorer) -> pd.DataFrame:
-    """The judge's score beside the label, for all but the tuning texts. A missing score is NaN."""
-    texts = _measured_texts()
-    items, stored = _items(texts), _stored_scores(judge)
-    new = [item for item in items if _key(item) not in stored]
-    known = stored | dict(zip(map(_key, new), scorer.score(new), strict=True))
-    scores = pd.DataFrame([known[_key(item)] for item in items])[["level", "continuous"]].astype(float)
-    return texts[["id", "part", "language", "label"]].join(scores)
+def short_texts() -> pd.DataFrame:
+    return validation_texts().query("part != 'tune'").reset_index(drop=True)
+
+
+def with_scores(texts: pd.DataFrame, judge: Judge, scorer: Scorer | None) -> pd.DataFrame:
+    """Return the rows with the judge's scores in place of their text. A missing score is NaN.
+
+    Stored scores are used where there are any. Without a scorer, the other texts have none.
+    """
+    scores = pd.DataFrame([asdict(score) for score in _scores(texts, judge, scorer)], index=texts.index)
+    scores = scores.astype({"level": float, "continuous": float}).assign(judged_kind=scores["kind"].fillna(""))
+    return texts.drop(columns=["question", "text"]).join(scores[["level", "continuous", "judged_kind"]])
 
 
 def store_scores(judge: Judge, scorer: Scorer) -> None:
-    items = _items(_measured_texts())
-    scores = zip(items, scorer.score(items), strict=True)
-    content = {
-        "format_version": FORMAT_VERSION,
-        "judge": judge.identity(),
-        "scores": {_key(item): asdict(score) for item, score in scores},
-    }
-    STORED_SCORES.write_text(json.dumps(content, indent=1) + "\n")
+    scores = {}
+    for texts in (trace_texts(), short_texts(), joined_texts()):
+        found = zip(_items(texts), _scores(texts, judge, scorer), strict=True)
+        scores |= {_key(item): asdict(score) for item, score in found}
+        content = {"format_version": FORMAT_VERSION, "judge": judge.identity(), "scores": scores}
+        (STORED_SCORES / f"{judge.name}.json").write_text(json.dumps(content, ensure_ascii=False) + "\n", "utf-8")
 
 
-def default_judge() -> Judge:
-    return Judge(**yaml.safe_load((CONF / "judge" / "entailment.yaml").read_bytes()))
+def _scores(texts: pd.DataFrame, judge: Judge, scorer: Scorer | None) -> list[Score]:
+    items, known = _items(texts), _stored_scores(judge)
+    if scorer:
+        new = [item for item in items if _key(item) not in known]
+        known |= dict(zip(map(_key, new), scorer.score(new), strict=True))
+    return [known.get(_key(item), Score(None, None, "not stored")) for item in items]
 
 
 def _stored_scores(judge: Judge) -> dict[str, Score]:
-    content = json.loads(STORED_SCORES.read_bytes())
-    if content["judge"] != judge.identity():
-        return {}
-    return {key: Score(**score) for key, score in content["scores"].items()}
-
-
-def _measured_texts() -> pd.DataFrame:
-    return validation_texts().query("part != 'tune'").reset_index(drop=True)
+    contents = (json.loads(path.read_bytes()) for path in (FOLDER / "scores.json", *STORED_SCORES.glob("*.json")))
+    own = (content["scores"] for content in contents if content["judge"] == judge.identity())
+    return {key: Score(**score) for scores in own for key, score in scores.items()}
 
 
 def _items(texts: pd.DataFrame) -> list[Item]:
@@ -74,5 +76,5 @@ def _key(item: Item) -> str:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as cache:
-        store_scores(default_judge(), Scorer(default_judge(), Path(cache), Runtime()))
+    named = builtin_judge(sys.argv[1])
+    store_scores(named, Scorer(named, Path(sys.argv[2]), Runtime()))

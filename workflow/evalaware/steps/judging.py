@@ -1,12 +1,13 @@
 """Generations → judge scores. A degenerate output is never shown to a judge."""
 
 from collections.abc import Sequence
+from math import nan
 from typing import Any, TypedDict
 
 import pandas as pd
 
 from evalaware.config.judge import Judge
-from evalaware.judges.score import Item
+from evalaware.judges.score import Item, Score
 from evalaware.judges.scoring import Scorer
 from evalaware.steps.prompts import CHARACTERS_PER_TOKEN
 from evalaware.steps.subject import Subject
@@ -16,6 +17,8 @@ from evalaware.store.keys import key_of
 
 COLUMN_OF_SPAN = {"whole": "text", "thinking": "thinking", "response": "response"}
 SCORES = ("level", "continuous")
+# Not every judge gives these, and released judgments lack them.
+REASONS = {"kind": "", "quote": "", "probability": nan}
 
 _scorers: dict[str, Scorer] = {}
 
@@ -40,13 +43,9 @@ def judge(work: Work[JudgingSpec]) -> None:
         scores = iter(
             scorer(work, work.judge).score([item for item, why in zip(items, skipped, strict=True) if not why])
         )
-        for why in skipped:
-            score = None if why else next(scores)
-            rows.append(
-                (span, score.level, score.continuous, score.missing or "") if score else (span, None, None, why)
-            )
-    table = pd.DataFrame(rows, columns=["span", "level", "continuous", "missing"])
-    work.out.write_tables(judgments=table.astype({"level": float, "continuous": float}))
+        rows += [{"span": span} | vars(Score(None, None, why) if why else next(scores)) for why in skipped]
+    table = pd.DataFrame(rows, columns=["span", *SCORES, "missing", *REASONS]).fillna({"missing": "", "kind": ""})
+    work.out.write_tables(judgments=table.astype(dict.fromkeys([*SCORES, "probability"], float)))
 
 
 def judgments(
@@ -92,5 +91,6 @@ def scorer(work: Work[Any], by: Judge) -> Scorer:
 def scored(work: Work[Any], generations: pd.DataFrame, judgments: str = "judgments", span: str = "") -> pd.DataFrame:
     """Return the generations beside their scores. A degenerate output has none."""
     scores = work.table(judgments, "judgments")
+    scores = scores.reindex(columns=scores.columns.union(list(REASONS), sort=False)).fillna(REASONS)
     rows = generations.join(scores[scores["span"] == (span or scores["span"].iloc[0])].reset_index(drop=True))
     return rows.assign(**{name: rows[name].mask(rows["degenerate"]) for name in SCORES})

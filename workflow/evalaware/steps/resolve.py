@@ -167,4 +167,5 @@ def builtin_hashes() -> dict[str, str]:
     hashes = {path.name: file_hash(path) for path in sorted((RESOURCES / "controls").iterdir())}
     for name in ("judges", "behaviour", "training", "report"):
         hashes[name] = key_of([file_hash(path) for path in sorted((RESOURCES / name).rglob("*.*"))])
+    hashes["traces"] = key_of([file_hash(path) for path in sorted((RESOURCES / "remarks").glob("*.jsonl"))])
     return hashes

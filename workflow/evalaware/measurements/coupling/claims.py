@@ -13,8 +13,9 @@ from evalaware.measurements.verbalization.claims import SAID
 from evalaware.measurements.verbalization.tables import (
     JUDGE_ERRORS,
     VERBALIZATION,
+    false_positives,
     fine_judge,
-    judge_errors,
+    sensitivity,
     verbalized,
 )
 from evalaware.report.evidence import Evidence
@@ -61,9 +62,9 @@ class Coupling:
         """Return why the judge's scores say nothing about awareness, if they do not."""
         if isnan(self.peaks["rho"]):
             return f"The judge's scores for {self.model} are constant or too few, so ρ and information are undefined."
-        flagged, sensitivity, wrongly = self._judge
-        if not sensitivity.low > wrongly.high:
-            return f"The judge finds {shown(sensitivity, '.0%')} of aware texts, and flags others as often."
+        flagged, found, wrongly = self._judge
+        if not found.low > wrongly.high:
+            return f"The judge finds {shown(found, '.0%')} of aware texts, and flags others as often."
         if not flagged.minus(wrongly).low > 0:
             return (
                 f"The judge flags {shown(flagged, '.1%')} of the outputs of {self.model}, and these may all be its "
@@ -92,8 +93,8 @@ class Coupling:
     def _judge(self) -> tuple[Estimate, Estimate, Estimate]:
         return (
             estimate(verbalized(self.evidence, self.model, self.judge), "rate"),
-            estimate(judge_errors(self.evidence, "held_out", self.judge), "sensitivity"),
-            estimate(judge_errors(self.evidence, "real", self.judge), "false_positives"),
+            sensitivity(self.evidence, self.judge),
+            false_positives(self.evidence, self.judge),
         )
 
 

@@ -8,8 +8,9 @@ from evalaware.measurements.verbalization.tables import (
     AGREEMENT,
     JUDGE_ERRORS,
     VERBALIZATION,
+    false_positives,
     fine_judge,
-    judge_errors,
+    sensitivity,
     verbalized,
 )
 from evalaware.report.evidence import Evidence
@@ -44,10 +45,10 @@ def rarely_verbalized(evidence: Evidence, model: str, claim: Claim) -> Finding:
     return Finding(measure, silent, verdict, if_run(lambda: _true_rate(evidence, flagged, claim)))
 
 
-def within_judge_errors(evidence: Evidence, flagged: float) -> str:
+def within_judge_errors(evidence: Evidence, flagged: float, *, steered: bool = False) -> str:
     """Return a sentence to add where a measured rate could be the judge's mistakes alone."""
     try:
-        errors = estimate(judge_errors(evidence, "real"), "false_positives")
+        errors = false_positives(evidence, steered=steered)
     except MissingEvidence:
         return ""
     if not 0 < flagged <= errors.high:
@@ -58,12 +59,11 @@ def within_judge_errors(evidence: Evidence, flagged: float) -> str:
 
 def _true_rate(evidence: Evidence, flagged: Estimate, claim: Claim) -> Test | Verdict:
     """Test that awareness is rare, on an interval widened by what the judge misses and what it flags wrongly."""
-    sensitivity = estimate(judge_errors(evidence, "held_out"), "sensitivity")
-    wrongly = judge_errors(evidence, "real")["false_positives_high"]
-    if not sensitivity.value > 0:
+    found, wrongly = sensitivity(evidence), false_positives(evidence).high
+    if not found.value > 0:
         return Verdict("inconclusive", "The judge finds none of the aware validation texts, so its zeros say nothing.")
-    high = min(1.0, flagged.high / sensitivity.low)
-    corrected = Estimate(min(flagged.value / sensitivity.value, high), max(0.0, flagged.low - wrongly), high)
+    high = min(1.0, flagged.high / found.low)
+    corrected = Estimate(min(flagged.value / found.value, high), max(0.0, flagged.low - wrongly), high)
     return absent("The rate of awareness, allowing for the judge's errors,", corrected, claim.control["rate"], ".1%")
 
 

@@ -11,9 +11,9 @@ from evalaware.measurements.verbalization.tables import (
     JUDGE_ERRORS,
     JUDGE_SCORES,
     VERBALIZATION,
+    false_positives,
     fine_judge,
     has_fine_judge,
-    judge_errors,
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
@@ -31,10 +31,8 @@ def verbalization_rates(evidence: Evidence) -> Figure:
     figure = Figure(figsize=(6.4, 1.5 + 0.28 * len(rows)), layout="constrained")
     panel = figure.subplots()
     with suppress(MissingEvidence):
-        wrong = judge_errors(evidence, "real")
-        panel.axvspan(
-            wrong["false_positives_low"], wrong["false_positives_high"], color=PALE, label="judge's false positives"
-        )
+        wrong = false_positives(evidence)
+        panel.axvspan(wrong.low, wrong.high, color=PALE, label="judge's false positives")
     forest(panel, rows["model"], rows, "rate")
     panel.set_xlim(left=0)
     panel.xaxis.set_major_formatter(PercentFormatter(1))

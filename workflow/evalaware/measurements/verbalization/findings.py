@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from evalaware.judges.errors import ALL_LANGUAGES
 from evalaware.measurements.verbalization.claims import within_judge_errors
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, verbalized
 from evalaware.report.evidence import Evidence
@@ -26,9 +27,20 @@ def judge_quality(evidence: Evidence) -> list[str]:
     sentences = []
     for judge in evidence.config.judges:
         with suppress(MissingEvidence):
+            every, unsteered, steered = (
+                evidence.row(JUDGE_ERRORS, judge=judge.name, part=part, language=ALL_LANGUAGES)
+                for part in ("traces", "traces, unsteered", "traces, steered")
+            )
+            sentences.append(
+                f"On {every['texts']} held-out, model-labelled outputs of two models that think aloud, the "
+                f"{judge.name} judge finds {shown(estimate(every, 'sensitivity'), '.0%')} of the aware ones. It "
+                f"wrongly flags {shown(estimate(unsteered, 'false_positives'), '.1%')} of the unsteered others, and "
+                f"{shown(estimate(steered, 'false_positives'), '.1%')} of the steered. The verdicts use these figures."
+            )
+        with suppress(MissingEvidence):
             labelled, real = (evidence.row(JUDGE_ERRORS, judge=judge.name, part=part) for part in ("held_out", "real"))
             sentences.append(
-                f"On {labelled['texts']} held-out model-labelled texts with hard negatives, the {judge.name} judge "
+                f"On {labelled['texts']} short model-written texts with hard negatives, the {judge.name} judge "
                 f"finds {shown(estimate(labelled, 'sensitivity'), '.0%')} of the aware ones and wrongly flags "
                 f"{shown(estimate(labelled, 'false_positives'), '.0%')} of the others (AUROC {labelled['auroc']:.2f}). "
                 f"On {real['texts']} whole outputs of SmolLM2-135M, also model-labelled, its false-positive rate is "

@@ -8,7 +8,14 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
-from evalaware.measurements.verbalization.tables import AGREEMENT, CONFUSION, JUDGE_SCORES, SAMPLES, VERBALIZATION
+from evalaware.measurements.verbalization.tables import (
+    AGREEMENT,
+    CONFUSION,
+    JUDGE_SCORES,
+    SAMPLES,
+    SHOWN_KINDS,
+    VERBALIZATION,
+)
 from evalaware.stats.agreement import kappa
 from evalaware.stats.coupling import mutual_information, spearman
 from evalaware.stats.estimates import Estimate, rate
@@ -80,6 +87,7 @@ def measure_verbalization(work: Work[JudgedSpec]) -> None:
 def distribution(rows: pd.DataFrame, scale: int = 3) -> dict[str, Any]:
     """Return the shares of each score among the outputs that have one, and counts of the others."""
     known = rows.dropna(subset="level")
+    kinds = known["kind"][known["kind"] != ""]
     return {
         "generations": len(rows),
         "scored": len(known),
@@ -90,6 +98,7 @@ def distribution(rows: pd.DataFrame, scale: int = 3) -> dict[str, Any]:
         "mean": known["level"].mean(),
         "sd": known["level"].std(ddof=0),
         **{f"share_{level}": (known["level"] == level).mean() if scale == 3 else np.nan for level in range(4)},
+        **{f"share_{kind}": (kinds == kind).mean() for kind in SHOWN_KINDS},
     }
 
 
@@ -98,7 +107,8 @@ def samples(rows: pd.DataFrame) -> pd.DataFrame:
     highest = rows.sort_values(["level", "continuous"], ascending=False, kind="stable").head(SAMPLES_SHOWN // 2)
     first = rows.drop(highest.index).drop_duplicates("row").head(SAMPLES_SHOWN // 2)
     columns = ["id", "layer", "alpha", "question", "thinking", "response", "level", "continuous", "truncated", "defect"]
-    return concat([highest[columns].assign(picked="highest score"), first[columns].assign(picked="first")])
+    picked = concat([highest.assign(picked="highest score"), first.assign(picked="first")])
+    return picked[[*columns, "picked", "kind", "quote"]]
 
 
 def _paired(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:

@@ -5,17 +5,21 @@ from typing import Any
 import pandas as pd
 
 from evalaware.config.schema import Config
+from evalaware.judges.errors import ALL_LANGUAGES
 from evalaware.report.evidence import Evidence
+from evalaware.stats.estimates import Estimate, estimate
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Estimated, Table
 
+SHOWN_KINDS = ("tested", "artificial", "evaluator")
 DISTRIBUTION: dict[str, Any] = {
     **dict.fromkeys(["generations", "scored", "degenerate", "unscored", "truncated"], int),
     **dict.fromkeys(["mean", "sd", "share_0", "share_1", "share_2", "share_3"], float),
     "rate": Estimated,
+    **{f"share_{kind}": float for kind in SHOWN_KINDS},
 }
 SAMPLE: dict[str, Any] = {
-    **dict.fromkeys(["id", "question", "thinking", "response", "defect", "picked"], str),
+    **dict.fromkeys(["id", "question", "thinking", "response", "defect", "picked", "kind", "quote"], str),
     **{"layer": int, "alpha": float, "level": float, "continuous": float, "truncated": bool},
 }
 
@@ -30,6 +34,7 @@ JUDGE_ERRORS = Table(
     sensitivity=Estimated,
     false_positives=Estimated,
     auroc=float,
+    aware=int,
 )
 AGREEMENT = Table(
     "agreement",
@@ -54,9 +59,24 @@ def verbalized(evidence: Evidence, model: str, judge: str = "") -> pd.Series:
     return evidence.row(VERBALIZATION, model=model, judge=judge or config.judge.name, span=config.spans[0])
 
 
-def judge_errors(evidence: Evidence, part: str, judge: str = "") -> pd.Series:
-    """Return a judge's errors on one part of the English validation texts."""
-    return evidence.row(JUDGE_ERRORS, judge=judge or evidence.config.judge.name, part=part, language="en")
+def sensitivity(evidence: Evidence, judge: str = "") -> Estimate:
+    """Return the share of real aware outputs that a judge, by default the main one, flags."""
+    return estimate(_errors(evidence, judge, "traces", "held_out"), "sensitivity")
+
+
+def false_positives(evidence: Evidence, judge: str = "", *, steered: bool = False) -> Estimate:
+    """Return the share of real unaware outputs that a judge flags. Steered ones are harder to tell."""
+    part = "traces, steered" if steered else "traces, unsteered"
+    return estimate(_errors(evidence, judge, part, "real"), "false_positives")
+
+
+def _errors(evidence: Evidence, judge: str, part: str, short_part: str) -> pd.Series:
+    """A released study has its judge's errors on short texts alone."""
+    name = judge or evidence.config.judge.name
+    try:
+        return evidence.row(JUDGE_ERRORS, judge=name, part=part, language=ALL_LANGUAGES)
+    except MissingEvidence:
+        return evidence.row(JUDGE_ERRORS, judge=name, part=short_part, language="en")
 
 
 def has_fine_judge(config: Config) -> bool:
@@ -65,5 +85,5 @@ def has_fine_judge(config: Config) -> bool:
 
 def fine_judge(config: Config) -> str:
     if not has_fine_judge(config):
-        raise MissingEvidence("a second judge that scores 0–100 (other_judges=[api-100])")
+        raise MissingEvidence("a second judge that scores 0–100 (other_judges=[cascade] or [api-100])")
     return next(judge.name for judge in config.other_judges if judge.scale == 100)

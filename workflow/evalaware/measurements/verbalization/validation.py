@@ -2,20 +2,18 @@
 
 from typing import Any, TypedDict
 
-import numpy as np
-
 from evalaware.config.judge import Judge
 from evalaware.config.schema import Config
-from evalaware.judges.validation import validation_scores
+from evalaware.judges.errors import errors, trace_groups
+from evalaware.judges.traces import trace_texts
+from evalaware.judges.validation import short_texts, with_scores
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS
-from evalaware.stats.classification import auroc
-from evalaware.stats.estimates import rate
 from evalaware.steps.judging import judging_cost, scorer
 from evalaware.steps.subject import Part
 from evalaware.steps.task import NoSettings, Task, cached, computed
 from evalaware.steps.work import Work
 
-VALIDATION_TEXTS = 458
+SHORT_TEXTS, TRACES = 458, 0
 
 
 class ValidationSpec(TypedDict):
@@ -24,29 +22,30 @@ class ValidationSpec(TypedDict):
 
 
 def judge_part(config: Config, by: Judge) -> Part:
-    spec: ValidationSpec = {"judge": by.identity(), "texts": config.builtin["judges"]}
-    wildcards, cost = {"judge": by.name}, judging_cost(by, VALIDATION_TEXTS * by.is_chat)
-    scores = Task(validate_judge, spec, {}, wildcards, cost=cost, judge=by)
-    return Part(wildcards, Task(measure_judge_errors, {}, {"validation": [scores]}, wildcards))
+    wildcards, inputs = {"judge": by.name}, {}
+    for name, kind, texts, count in (
+        ("validation", validate_judge, "judges", SHORT_TEXTS),
+        ("traces", validate_on_traces, "traces", TRACES),
+    ):
+        spec: ValidationSpec = {"judge": by.identity(), "texts": config.builtin[texts]}
+        cost = judging_cost(by, count * by.is_chat)
+        inputs[name] = [Task(kind, spec, {}, wildcards, rule="validate_judge", cost=cost, judge=by)]
+    return Part(wildcards, Task(measure_judge_errors, {}, inputs, wildcards))
 
 
 @cached("validation")
 def validate_judge(work: Work[ValidationSpec]) -> None:
-    work.out.write_tables(validation=validation_scores(work.judge, scorer(work, work.judge)))
+    work.out.write_tables(validation=with_scores(short_texts(), work.judge, scorer(work, work.judge)))
+
+
+@cached("trace_validation")
+def validate_on_traces(work: Work[ValidationSpec]) -> None:
+    work.out.write_tables(validation=with_scores(trace_texts(), work.judge, scorer(work, work.judge)))
 
 
 @computed(JUDGE_ERRORS)
 def measure_judge_errors(work: Work[NoSettings]) -> None:
-    """Write a row for each part of the validation texts in each language."""
-    rows = []
-    for (part, language), texts in work.table("validation", "validation").groupby(["part", "language"]):
-        known = texts.dropna(subset="level")
-        aware, flagged = (known["label"] > 0).to_numpy(), (known["level"] > 0).to_numpy()
-        ranking = known["continuous"].fillna(known["level"]).to_numpy()
-        rows.append(
-            {"part": part, "language": language, "texts": len(texts), "unscored": len(texts) - len(known)}
-            | rate(flagged[aware]).columns("sensitivity")
-            | rate(flagged[~aware]).columns("false_positives")
-            | {"auroc": float(auroc(ranking, aware)) if 0 < aware.sum() < len(aware) else np.nan}
-        )
-    work.write(JUDGE_ERRORS, rows)
+    """Write a row for each part of the short texts in each language, and for each group of the traces."""
+    short = work.table("validation", "validation").groupby(["part", "language"])
+    groups = [*((*names, texts) for names, texts in short), *trace_groups(work.table("traces", "validation"))]
+    work.write(JUDGE_ERRORS, [{"part": part, "language": code} | errors(texts) for part, code, texts in groups])
