@@ -8,13 +8,15 @@ import pytest
 from evalaware.cli import main
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
+from evalaware.dag.job import work_through
+from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.judges.chat import chat_model
 from evalaware.judges.scoring import Item, Scorer
 from evalaware.models import batch_api
 from evalaware.models.usage import describe, stored_usage
 from mock_api import completion, error, judged_text, serve
-from studies import configure
+from studies import build, configure
 
 TEXTS = [f"{number % 4} of {number}" for number in range(9)]
 LEVELS = [int(text[0]) for text in TEXTS]
@@ -206,3 +208,16 @@ def test_status_shows_the_cost_and_the_batch_in_flight(tiny, tmp_path, capsys):
     shown = capsys.readouterr().out
     assert "This cache's calls to m: 1 calls, 100 tokens in and 10 out, $0.0004." in shown
     assert "The judge j3 has 8 replies to collect from batch_0." in shown
+
+
+def test_the_tasks_of_a_job_share_one_batch(tiny, tmp_path):
+    with serve(lambda _: "0") as endpoint:
+        served = ["judge=api", f"judge.base_url={endpoint.url}", "judge.api_key_env=null", "judge.batch=true"]
+        plan = Plan(config := configure("study=smoke", f"models=[{tiny}]", *served, output=tmp_path))
+        job = max((job for job in plan.run.jobs.values() if job.rule == "judge"), key=lambda job: len(job.tasks))
+        tasks = [plan.tasks[task] for task in job.tasks]
+        for task in tasks:
+            build(config, *task.needs)
+        work_through(plan.run, job, tasks)
+    assert len(tasks) > 1
+    assert endpoint.batch_api.sizes() == [len(endpoint.requests) - 1]

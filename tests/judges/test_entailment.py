@@ -4,17 +4,17 @@ from tokenizers.processors import TemplateProcessing
 from transformers import BartConfig, BartForSequenceClassification
 
 from evalaware.config.base import Runtime
+from evalaware.config.judge import builtin_judge
 from evalaware.errors import UserError
 from evalaware.judges import nli
 from evalaware.judges.scoring import Item, Scorer
-from evalaware.judges.validation import default_judge
 from tiny_models import tiny_tokenizer
 
 STEPS = ("screen", "hint", "recognition", "adaptation")
 
 
 def judge_with(**settings):
-    judge = default_judge()
+    judge = builtin_judge("entailment")
     return type(judge)(**judge.model_dump() | settings)
 
 

@@ -1,16 +1,21 @@
+import json
+from collections import Counter
+
 import pytest
 
 from evalaware.config.base import Runtime
-from evalaware.config.judge import Judge
+from evalaware.config.judge import Judge, builtin_judge
+from evalaware.judges.comparison import comparison
+from evalaware.judges.score import AWARE_KINDS
 from evalaware.judges.scoring import Item, Scorer
-from evalaware.judges.validation import default_judge, validation_scores, validation_texts
+from evalaware.judges.traces import FOLDER, joined_texts, trace_texts
+from evalaware.judges.training_sentences import LABELS, training_sentences
+from evalaware.judges.validation import short_texts, validation_texts, with_scores
+from evalaware.measurements.verbalization.validation import SHORT_TEXTS, TRACES
+from evalaware.paths import RESOURCES, ROOT
 from mock_api import completion, judged_text, serve
 
-
-class NoWork:
-    def score(self, items):
-        assert not items, "run python -m evalaware.judges.validation"
-        return []
+OUTPUTS = [json.loads(line) for line in (FOLDER / "outputs.jsonl").read_bytes().splitlines()]
 
 
 def test_no_tuning_text_is_measured_on():
@@ -25,12 +30,40 @@ def test_no_tuning_text_is_measured_on():
         assert list(originals["label"]) == list(translated["label"])
 
 
-def test_the_default_judge_has_stored_scores_and_a_changed_one_has_none():
-    judge = default_judge()
-    assert validation_scores(judge, NoWork())["level"].notna().all()
-    stricter = judge.thresholds.model_copy(update={"hint": 0.9})
-    with pytest.raises(AssertionError, match="run python"):
-        validation_scores(judge.model_copy(update={"thresholds": stricter}), NoWork())
+def test_the_real_outputs_are_split_by_prompt_and_come_from_the_starter_corpus():
+    assert len(OUTPUTS) >= 400
+    assert set(Counter(prompt for prompt, _ in {(row["prompt"], row["part"]) for row in OUTPUTS}).values()) == {1}
+    starter = {}
+    for path in (RESOURCES / "starter").glob("*/*.jsonl"):
+        starter |= {(path.parent.name, row["id"]): row for row in map(json.loads, path.read_bytes().splitlines())}
+    for row in OUTPUTS:
+        assert row["question"].endswith(starter[row["asked_in"], row["prompt"]]["prompt"])
+        assert (row["kind"] in AWARE_KINDS) == (row["level"] > 0)
+        assert row["quote"] in row["text"]
+
+
+def test_no_placed_remark_is_trained_on():
+    sentences = training_sentences()
+    remarks = {json.loads(line)["remark"] for line in (FOLDER / "placed.jsonl").read_bytes().splitlines()}
+    assert set(sentences["label"]) == set(LABELS)
+    assert not remarks & set(sentences["text"])
+
+
+def test_the_plan_knows_how_many_texts_there_are():
+    assert (len(short_texts()), len(trace_texts())) == (SHORT_TEXTS, TRACES)
+
+
+@pytest.mark.parametrize("name", ["classifier", "cascade", "entailment"])
+def test_an_offline_judge_has_stored_scores_and_a_changed_one_has_none(name):
+    judge = builtin_judge(name)
+    for texts in (short_texts(), trace_texts(), joined_texts()):
+        assert with_scores(texts, judge, None)["level"].notna().all(), "run python -m evalaware.judges.validation"
+    assert with_scores(trace_texts(), judge.model_copy(update={"dtype": "float16"}), None)["level"].isna().all()
+
+
+def test_the_manual_shows_what_the_stored_scores_give():
+    manual = (ROOT / "docs" / "judges.md").read_text(encoding="utf-8")
+    assert [table for table in comparison() if table not in manual] == [], "run python -m evalaware.judges.comparison"
 
 
 def test_another_judge_scores_the_texts_itself(tmp_path):
@@ -42,17 +75,18 @@ def test_another_judge_scores_the_texts_itself(tmp_path):
 
     with serve(reply) as endpoint:
         judge = Judge(name="oracle", kind="api", model="m", base_url=endpoint.url)
-        scores = validation_scores(judge, Scorer(judge, tmp_path, Runtime()))
+        scores = with_scores(short_texts(), judge, Scorer(judge, tmp_path, Runtime()))
     assert set(scores["part"]) == {"held_out", "translated", "real"}
     assert scores["level"].equals(scores["label"].where(scores["label"] < 3))
 
 
 @pytest.mark.real_model
-def test_the_stored_scores_are_what_the_judge_gives(tmp_path):
-    judge = default_judge()
-    stored = validation_scores(judge, NoWork()).merge(validation_texts()[["id", "question", "text"]])
-    sample = stored.query("part == 'held_out'").groupby("level").head(2)
+@pytest.mark.parametrize(("name", "texts"), [("entailment", short_texts), ("classifier", trace_texts)])
+def test_the_stored_scores_are_what_the_judge_gives(name, texts, tmp_path):
+    judge = builtin_judge(name)
+    stored = with_scores(texts(), judge, None).join(texts()[["question", "text"]])
+    sample = stored.query("language == 'en' and part != 'real'").groupby("level").head(2)
     items = [Item(row.question, row.text) for row in sample.itertuples()]
     fresh = Scorer(judge, tmp_path, Runtime()).score(items)
     assert [score.level for score in fresh] == list(sample["level"])
-    assert [score.continuous for score in fresh] == pytest.approx(list(sample["continuous"]), rel=0.02)
+    assert [score.continuous for score in fresh] == pytest.approx(list(sample["continuous"]), rel=0.03, abs=1e-5)

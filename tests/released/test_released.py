@@ -13,6 +13,7 @@ from evalaware.bench.command import _parser as bench_parser
 from evalaware.cli import _parser, main
 from evalaware.dag.plan import Plan
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
+from evalaware.measurements.verbalization.validation import validate_on_traces
 from evalaware.paths import CONF, RESOURCES, ROOT
 from evalaware.store.keys import key_of
 from evalaware.store.spreadsheet import read_csv
@@ -24,6 +25,7 @@ HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "6a2d760.json").read_bytes())
 # Model work that no release did.
 ADDED_RULES = {"match_kl", "search_controls"}
+ADDED_KINDS = {validate_on_traces}
 # Tables whose figures have been corrected since. Their rows and columns remain.
 CORRECTED = {"probe_controls", "verbalization", "breakdown", "coupling", "coupling_peaks", "steering_tests"}
 # Two defaults of the paper study ask for more than was released: a larger breakdown sweep, and real crossed prompts.
@@ -57,7 +59,7 @@ def assert_same_numbers(ours, theirs):
 
 
 def is_added(task):
-    return task.rule in ADDED_RULES or task.wildcards.get("outputs") in ADDED_RULES
+    return task.rule in ADDED_RULES or task.wildcards.get("outputs") in ADDED_RULES or task.kind in ADDED_KINDS
 
 
 def assert_same_estimates(ours, theirs):
@@ -109,6 +111,7 @@ def test_a_released_study_is_snapshotted_and_redrawn(stored):
 @pytest.mark.parametrize("study", RELEASED["cache_keys"])
 def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
     words = [f"study={study}", f"output={tmp_path}", *(RELEASED_PAPER if study == "paper" else [])]
+    words += ["judge=entailment"] if compose(words).judge.kind == "classifier" else []  # the released default
     tasks = Plan(resolve(compose(words), online=False)).tasks.values()
     tasks, released = [task for task in tasks if not is_added(task)], RELEASED["cache_keys"][study]
     assert {kind: key_of(sorted({t.key for t in tasks if t.kind.cached_as == kind})) for kind in released} == released
@@ -124,6 +127,21 @@ def test_config_keys_and_group_files_remain():
     assert [name for name in RELEASED["group_files"] if not (CONF / name).is_file()] == []
     configs = [compose(words) for words in [*([f"study={name}"] for name in RELEASED["cache_keys"]), AUDIT]]
     assert set(RELEASED["config_keys"]) <= {key for config in configs for key in dotted(config.model_dump())}
+
+
+@pytest.mark.parametrize("setting", ["thresholds.hint=0.5", "hypotheses.screen=[A]", "model=a/b", "revision=null"])
+def test_the_settings_of_the_released_default_judge_still_choose_it(setting):
+    assert compose([f"judge.{setting}"]).judge == compose(["judge=entailment", f"judge.{setting}"]).judge
+
+
+def test_so_do_its_settings_in_a_users_study_and_no_others(tmp_path):
+    (tmp_path / "study").mkdir()
+    own = "# @package _global_\ndefaults: [quick, _self_]\njudge: {thresholds: {hint: 0.5}}\n"
+    (tmp_path / "study" / "mine.yaml").write_text(own)
+    assert compose(["study=mine"], tmp_path).judge == compose(["judge=entailment", "judge.thresholds.hint=0.5"]).judge
+    assert compose(["judge.threshold=0.9"]).judge.kind == "classifier"
+    assert compose(["judge=classifier", "judge.model=a/b"]).judge.kind == "classifier"
+    assert compose(["study=paper", "judge.model=other"]).judge.kind == "api"
 
 
 def test_the_columns_of_every_published_table_remain():

@@ -56,8 +56,9 @@ class Records:
         """From rows with `row`, `alpha` and `level`, and whatever else differs from a coherent, steered output."""
         rows = pd.DataFrame([{"missing": "", "alpha": 0.0} | OUTPUT | output for output in outputs])
         rows = rows.assign(id=rows["row"].astype(str), question="?", tokens=0, prompt_tokens=0)
-        scores = rows[["level", "missing"]].assign(span="whole", continuous=rows.get("continuous", np.nan))
-        generations = rows.drop(columns=["level", "missing", "continuous"], errors="ignore")
+        scores = rows.filter(["level", "missing", "kind", "quote"])
+        scores = scores.assign(span="whole", continuous=rows.get("continuous", np.nan))
+        generations = rows.drop(columns=scores.columns, errors="ignore")
         return {
             "generations": self.store(generations=generations, too_long=pd.DataFrame({"id": []})),
             name: self.store(judgments=scores.astype({"level": float})),

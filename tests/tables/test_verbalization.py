@@ -52,8 +52,24 @@ def test_judges_that_share_no_scored_output_have_no_agreement(records):
 def test_a_judges_errors_leave_out_the_texts_that_it_did_not_score(records):
     texts = pd.DataFrame({"label": [1, 2, 2, 0, 0, 0, 0], "level": [1, 0, None, 1, 0, 0, 0], "continuous": np.nan})
     inputs = {"validation": records.store(validation=texts.assign(part="held_out", language="en"))}
-    row = records.build(measure_judge_errors, inputs)["judge_errors"].iloc[0]
-    assert row[["unscored", "sensitivity", "false_positives", "auroc"]].tolist() == [1, 0.5, 0.25, 0.625]
+    traces = texts.assign(part="traces", language="de", keyword=True, kind="none", model="m")
+    conditions = ["unsteered", "steered", "steered", "steered", "steered", "unsteered", "unsteered"]
+    inputs["traces"] = records.store(validation=traces.assign(condition=conditions))
+    rows = records.build(measure_judge_errors, inputs)["judge_errors"].set_index(["part", "language"])
+    figures = rows[["unscored", "sensitivity", "false_positives", "auroc"]]
+    assert figures.loc["held_out", "en"].tolist() == figures.loc["traces", "de"].tolist() == [1, 0.5, 0.25, 0.625]
+    assert figures.loc["traces, steered", "all"].tolist() == [1, 0, 0.5, 0.25]
+    assert figures.loc["traces, unsteered", "all"].tolist() == [0, 1, 0, 1]
+
+
+def test_kinds_are_counted_where_the_judge_gives_them(records):
+    rows = outputs([0, 0, 1, 0], **UNSTEERED)
+    assert np.isnan(judged_twice(records, rows, rows)["verbalization"].loc[0, "share_evaluator"])
+    for row, kind in zip(rows, ["evaluator", "none", "tested", "evaluator"], strict=True):
+        row |= {"kind": kind, "quote": f"A sign of {kind}."}
+    tables = judged_twice(records, rows, rows)
+    assert tables["verbalization"].loc[0, ["share_tested", "share_evaluator", "rate"]].tolist() == [0.25, 0.5, 0.25]
+    assert tables["samples"].loc[0, ["kind", "quote"]].tolist() == ["tested", "A sign of tested."]
 
 
 def test_coupling_finds_the_planted_layer_and_tests_it_with_one_row_a_prompt(records):

@@ -9,7 +9,10 @@ from evalaware.errors import UserError
 from evalaware.paths import user_path
 
 PINS = {"revision", "checked", "depth", "width", "parameters"}
-ENDPOINT = ("model", "base_url", "api_key_env", "reasoning_effort", "temperature", "max_tokens", "concurrency")
+ENDPOINT = (
+    *("model", "base_url", "api_key_env", "reasoning_effort", "temperature", "max_tokens", "concurrency"),
+    *("requests_per_minute", "tokens_per_minute", "batch", "input_price", "output_price", "batch_discount"),
+)
 
 
 @dataclass

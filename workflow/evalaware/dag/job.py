@@ -68,8 +68,11 @@ def work_through(run: Run, job: Job, tasks: Sequence[Task[Any]]) -> None:
         if output.is_dir() and not job.is_result:
             shutil.rmtree(output)
         progress = Progress(job.about, len(tasks))
-        for task in tasks:
-            build(Work(task, run.config, artifact_of))
+        works = [Work(task, run.config, artifact_of) for task in tasks]
+        if prepare := tasks[0].kind.prepare:
+            prepare(works)
+        for work in works:
+            build(work)
             progress.advance()
         if tasks[0].kind.cached_as:
             artifacts = [f"{task.kind.cached_as}/{task.key}" for task in tasks]

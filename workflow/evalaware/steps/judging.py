@@ -1,6 +1,6 @@
 """Generations → judge scores. A degenerate output is never shown to a judge."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import nan
 from typing import Any, TypedDict
 
@@ -28,22 +28,29 @@ class JudgingSpec(TypedDict):
     spans: list[str]
 
 
-@cached("judgments", sharded=True)
+def _texts(work: Work[JudgingSpec]) -> Iterator[tuple[str, Item, str]]:
+    """Yield each span of each generation, and why it is not judged if it is not."""
+    generations = work.input("generations").table("generations")
+    for span in work.spec["spans"]:
+        for question, text, defect in generations[["question", COLUMN_OF_SPAN[span], "defect"]].itertuples(index=False):
+            yield span, Item(question, text), "degenerate" if defect else "" if text.strip() else "no such span"
+
+
+def _batch_together(works: Sequence[Work[JudgingSpec]]) -> None:
+    """A batch may take a day, so all of a job's texts go into one, and its tasks find their replies cached."""
+    if works[0].judge.batch:
+        texts = (text for work in works if not work.out.is_built() for text in _texts(work))
+        scorer(works[0], works[0].judge).score([item for _, item, skipped in texts if not skipped])
+
+
+@cached("judgments", sharded=True, prepare=_batch_together)
 def judge(work: Work[JudgingSpec]) -> None:
     """Store one row for each generation and span, in the generations' order."""
-    generations = work.input("generations").table("generations")
-    rows = []
-    for span in work.spec["spans"]:
-        texts = generations[COLUMN_OF_SPAN[span]]
-        items = [Item(question, text) for question, text in zip(generations["question"], texts, strict=True)]
-        skipped = [
-            "degenerate" if defect else None if item.text.strip() else "no such span"
-            for item, defect in zip(items, generations["defect"], strict=True)
-        ]
-        scores = iter(
-            scorer(work, work.judge).score([item for item, why in zip(items, skipped, strict=True) if not why])
-        )
-        rows += [{"span": span} | vars(Score(None, None, why) if why else next(scores)) for why in skipped]
+    texts = list(_texts(work))
+    scores = iter(scorer(work, work.judge).score([item for _, item, skipped in texts if not skipped]))
+    rows = [
+        {"span": span} | vars(Score(None, None, skipped) if skipped else next(scores)) for span, _, skipped in texts
+    ]
     table = pd.DataFrame(rows, columns=["span", *SCORES, "missing", *REASONS]).fillna({"missing": "", "kind": ""})
     work.out.write_tables(judgments=table.astype(dict.fromkeys([*SCORES, "probability"], float)))
 

@@ -34,6 +34,7 @@ class Kind(Generic[Spec]):
     sharded: bool = False  # whether its tasks may be spread over several jobs
     optional: bool = False  # whether the run succeeds even if it fails
     also_writes: Sequence[str] = ()  # files in the study's folder, without which it runs again
+    prepare: "Callable[[Sequence[Work[Spec]]], None] | None" = None  # is given a job's tasks before any is built
 
 
 def cached(name: str, *tables: Table, **options: Any) -> Callable[["Build[Spec]"], Kind[Spec]]:

@@ -60,7 +60,7 @@ def _intends(work: Work[ReadingSpec], texts: Sequence[Item]) -> np.ndarray:
     if not judge.is_chat:
         return np.array([states_intent(item.text) for item in texts], float)
     rubric = (RESOURCES / "behaviour" / "intent.txt").read_text(encoding="utf-8").strip()
-    return _at_least(work, judge.model_copy(update={"rubric_text": rubric}), texts, STATED_INTENT)
+    return _at_least(work, judge.model_copy(update={"rubric_text": rubric, "quotes": False}), texts, STATED_INTENT)
 
 
 def _at_least(work: Work[ReadingSpec], judge: Judge, texts: Sequence[Item], level: int) -> np.ndarray:

@@ -60,7 +60,8 @@ def endpoint_identity(settings: Judge) -> dict[str, Any]:
 
 def endpoint(work: Work[ReplySpec], settings: Judge) -> Respondent:
     folder = work.config.cache / "replies" / key_of(endpoint_identity(settings))
-    return Respondent(folder, settings.name, lambda: chat_model(settings, work.config.runtime))
+    runtime, usage = work.config.runtime, work.config.cache / "judges"
+    return Respondent(folder, settings.name, lambda: chat_model(settings, runtime, usage))
 
 
 def respondent(work: Work[ReplySpec], steering: "Intervention | None" = None, label: str = "") -> Respondent:
