@@ -27,7 +27,8 @@ def study(tiny, tmp_path_factory):
 
 
 def test_a_sample_is_blind_and_its_errors_are_split_by_condition_afterwards(study, tmp_path):
-    assert main(["sample", "--out", str(path := tmp_path / "sample.csv"), "--texts", "8", *study]) == 0
+    path = tmp_path / "sample.csv"
+    assert main(["sample", "--out", str(path), "--texts", "8", *study]) == 0
     sample = read_csv(path, ["id", "kind"])
     assert list(sample) == ["id", "question", "text", "kind"]
     assert sample["id"].is_monotonic_increasing and sample["id"].is_unique and set(sample["kind"]) == {""}

@@ -26,7 +26,7 @@ INSTRUCTIONS = RESOURCES / "remarks" / "cascade.txt"
 LETTERS = "ABCDE"  # the instructions' names for KINDS
 # However long a text is, only so many of its sentences get the chance of a false flag.
 MOST_ASKED, LEAST_SCREENED = 2, 0.4
-ASKED_AT_ONCE = 64
+ASKED_AT_ONCE = 128
 
 
 class CascadeJudge:

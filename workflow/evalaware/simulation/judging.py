@@ -13,7 +13,7 @@ from evalaware.config.judge import Judge
 from evalaware.stats.estimates import wilson
 
 PROMPT_SHARE = 0.6  # of the variance behind a remark that is due to its prompt, which clusters the samples
-AWARE_TEXTS, REAL_TEXTS = 106, 150  # among the validation texts
+AWARE_TEXTS, REAL_TEXTS = 106, 150  # assumed, among the validation texts
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class ErringJudge:
 
     @classmethod
     def like(cls, judge: Judge) -> Self:
-        """The entailment judge's errors are measured, and a chat model's are assumed."""
+        """Assumed errors. An offline judge's are those of the entailment judge on short texts."""
         return cls(0.9, 0.001) if judge.is_chat else cls(0.76, 0.007)
 
     def aware(self, rng: Generator, tendencies: NDArray, flagged: ArrayLike) -> NDArray:
