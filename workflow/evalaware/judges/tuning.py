@@ -19,7 +19,7 @@ from evalaware.judges.training_sentences import LABELS, training_sentences
 from evalaware.models.kernels import use_fastest_products
 from evalaware.progress import Progress
 
-RANK, EPOCHS, LEARNING_RATE, BATCH_TOKENS = 16, 4, 1.5e-3, 640
+RANK, EPOCHS, LEARNING_RATE, BATCH_TOKENS = 16, 3, 1.5e-3, 640
 SMOOTHING = 0.002  # bounds the odds that one sentence can reach
 ADAPTED = r"encoder\.layer\.\d+\..*(query|key|value|dense)"
 
