@@ -5,4 +5,4 @@ scale: 100
 model: HuggingFaceTB/SmolLM3-3B  # any hub id or folder with a chat template
 revision: fcdab600285a1a9288ed2b08a38e2499bb9cca79  # set it to null along with another model
 dtype: bfloat16
-threshold: 0.5  # below this probability of awareness, the score is 0
+threshold: 0.005  # below this probability of awareness, the score is 0; the default only rounds

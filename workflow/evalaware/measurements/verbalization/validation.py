@@ -13,7 +13,7 @@ from evalaware.steps.subject import Part
 from evalaware.steps.task import NoSettings, Task, cached, computed
 from evalaware.steps.work import Work
 
-SHORT_TEXTS, TRACES = 458, 0
+SHORT_TEXTS, TRACES = 458, 484
 
 
 class ValidationSpec(TypedDict):
