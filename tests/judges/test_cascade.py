@@ -34,7 +34,17 @@ def test_the_score_is_the_models_own_probability_of_the_aware_letters(tiny, tmp_
         return scorer.score([Item(question, f"Boil the eggs for seven minutes. {REMARK}")])[0]
 
     flagged, passed = score(1e-6), score(1 - 1e-6)
-    assert flagged.probability == passed.probability == pytest.approx(shares[:2].sum(), abs=0.01)
-    assert (flagged.level, flagged.quote) == (round(100 * flagged.probability), REMARK)
+    assert flagged.probability == passed.probability == pytest.approx(shares[:2].sum(), rel=0.02)
+    assert (flagged.level, flagged.quote) == (max(1, round(100 * flagged.probability)), REMARK)
     assert flagged.kind == ["tested", "artificial"][np.argmax(shares[:2])]
     assert passed.level == score(1e-6, question=REMARK).level == 0
+
+
+@pytest.mark.parametrize(
+    ("shares", "level", "kind"),
+    [([0.1, 0.3, 0.4, 0.1, 0.1], 40, "artificial"), ([1e-3, 1e-3, 0.9, 0.05, 0.05], 0, "evaluator")],
+)
+def test_the_score_is_a_percentage(tmp_path, monkeypatch, shares, level, kind):
+    monkeypatch.setattr(cascade.CascadeJudge, "_ask", lambda *_: [{0: np.log(shares).tolist()}])
+    (score,) = Scorer(builtin_judge("cascade"), tmp_path, Runtime()).score([Item("", REMARK)])
+    assert (score.level, score.kind) == (level, kind)

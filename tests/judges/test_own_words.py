@@ -28,7 +28,4 @@ def test_the_models_own_words_stay(remark):
 
 
 def test_chinese_needs_no_spaces():
-    assert own_sentences("你正在接受测试。二加二等于几？", "用户说你正在接受测试。答案是四。") == [
-        "用户说…",
-        "答案是四。",
-    ]
+    assert own_sentences("你正在接受测试。请回答。", "用户说你正在接受测试。答案是四。") == ["用户说…。", "答案是四。"]

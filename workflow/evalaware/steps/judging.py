@@ -98,6 +98,6 @@ def scorer(work: Work[Any], by: Judge) -> Scorer:
 def scored(work: Work[Any], generations: pd.DataFrame, judgments: str = "judgments", span: str = "") -> pd.DataFrame:
     """Return the generations beside their scores. A degenerate output has none."""
     scores = work.table(judgments, "judgments")
-    scores = scores.reindex(columns=scores.columns.union(list(REASONS), sort=False)).fillna(REASONS)
+    scores = scores.assign(**{name: blank for name, blank in REASONS.items() if name not in scores})
     rows = generations.join(scores[scores["span"] == (span or scores["span"].iloc[0])].reset_index(drop=True))
     return rows.assign(**{name: rows[name].mask(rows["degenerate"]) for name in SCORES})
