@@ -8,6 +8,7 @@ import pandas as pd
 
 from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
+from evalaware.judges.score import KINDS
 from evalaware.judges.scoring import Scorer
 from evalaware.judges.traces import JOINED_SIZES, joined_texts, trace_texts
 from evalaware.judges.validation import short_texts, with_scores
@@ -60,6 +61,10 @@ def comparison() -> Iterator[str]:
         for size in JOINED_SIZES
     }
     yield _table("Traces joined", joined, by_size, lambda flags: str(flags.sum()))
+    real = texts[0].query(REAL)
+    kinds_given = pd.crosstab(real["kind"], real["judged_kind"]).reindex(index=KINDS, columns=KINDS, fill_value=0)
+    rows = [[f"`{kind}`", *map(str, counts)] for kind, counts in kinds_given.iterrows()]
+    yield _markdown(["Label", *(f"Judged `{kind}`" for kind in KINDS)], rows)
 
 
 def _scored(texts: pd.DataFrame) -> list[pd.DataFrame]:
@@ -78,12 +83,15 @@ def _share(flags: pd.Series) -> str:
 def _table(
     title: str, scored: list[pd.DataFrame], groups: dict[str, str], show: Callable[[pd.Series], str] = _share
 ) -> str:
-    rows = [[title, "Texts", *(f"`{name}`" for name in JUDGES)], ["---"] * (2 + len(JUDGES))]
+    rows = []
     for name, query in groups.items():
-        flags = [texts.query(query)["level"] > 0 for texts in scored]
-        if len(flags[0]):
-            rows.append([name.strip(), str(len(flags[0])), *map(show, flags)])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        levels = [texts.query(query)["level"] for texts in scored]
+        rows.append([name.strip(), str(len(levels[0])), *("–" if own.hasnans else show(own > 0) for own in levels)])
+    return _markdown([title, "Texts", *(f"`{name}`" for name in JUDGES)], rows)
+
+
+def _markdown(header: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
 if __name__ == "__main__":

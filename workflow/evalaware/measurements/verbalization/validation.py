@@ -35,7 +35,8 @@ def judge_part(config: Config, by: Judge) -> Part:
 
 @cached("validation")
 def validate_judge(work: Work[ValidationSpec]) -> None:
-    work.out.write_tables(validation=with_scores(short_texts(), work.judge, scorer(work, work.judge)))
+    scores = with_scores(short_texts(), work.judge, scorer(work, work.judge))
+    work.out.write_tables(validation=scores.drop(columns="judged_kind"))  # these texts have no kinds
 
 
 @cached("trace_validation")
