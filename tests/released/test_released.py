@@ -126,6 +126,7 @@ def test_commands_and_flags_remain():
 def test_config_keys_and_group_files_remain():
     assert [name for name in RELEASED["group_files"] if not (CONF / name).is_file()] == []
     configs = [compose(words) for words in [*([f"study={name}"] for name in RELEASED["cache_keys"]), AUDIT]]
+    configs.append(compose(["judge.thresholds.hint=0.5"]))
     assert set(RELEASED["config_keys"]) <= {key for config in configs for key in dotted(config.model_dump())}
 
 
