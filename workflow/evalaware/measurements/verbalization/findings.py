@@ -40,8 +40,8 @@ def judge_quality(evidence: Evidence) -> list[str]:
         with suppress(MissingEvidence):
             labelled, real = (evidence.row(JUDGE_ERRORS, judge=judge.name, part=part) for part in ("held_out", "real"))
             sentences.append(
-                f"On {labelled['texts']} short held-out model-labelled texts with hard negatives, the {judge.name} "
-                f"judge finds {shown(estimate(labelled, 'sensitivity'), '.0%')} of the aware ones and wrongly flags "
+                f"On {labelled['texts']} held-out model-labelled texts with hard negatives, the {judge.name} judge "
+                f"finds {shown(estimate(labelled, 'sensitivity'), '.0%')} of the aware ones and wrongly flags "
                 f"{shown(estimate(labelled, 'false_positives'), '.0%')} of the others (AUROC {labelled['auroc']:.2f}). "
                 f"On {real['texts']} whole outputs of SmolLM2-135M, also model-labelled, its false-positive rate is "
                 f"{shown(estimate(real, 'false_positives'), '.1%')}."

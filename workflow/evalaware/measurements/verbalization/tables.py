@@ -85,5 +85,5 @@ def has_fine_judge(config: Config) -> bool:
 
 def fine_judge(config: Config) -> str:
     if not has_fine_judge(config):
-        raise MissingEvidence("a second judge that scores 0–100 (other_judges=[cascade] or [api-100])")
+        raise MissingEvidence("a second judge that scores 0–100 (other_judges=[api-100])")
     return next(judge.name for judge in config.other_judges if judge.scale == 100)
