@@ -46,7 +46,7 @@ def with_scores(texts: pd.DataFrame, judge: Judge, scorer: Scorer | None) -> pd.
 
 def store_scores(judge: Judge, scorer: Scorer) -> None:
     scores = {}
-    for texts in (trace_texts(), short_texts(), joined_texts()):
+    for texts in (trace_texts(), joined_texts(), short_texts()):
         found = zip(_items(texts), _scores(texts, judge, scorer), strict=True)
         scores |= {_key(item): asdict(score) for item, score in found}
         content = {"format_version": FORMAT_VERSION, "judge": judge.identity(), "scores": scores}
