@@ -45,7 +45,7 @@ def with_scores(texts: pd.DataFrame, judge: Judge, scorer: Scorer | None) -> pd.
 
 
 def store_scores(judge: Judge, scorer: Scorer) -> None:
-    scores = {}
+    scores: dict[str, object] = {}
     for texts in (trace_texts(), joined_texts(), short_texts()):
         found = zip(_items(texts), _scores(texts, judge, scorer), strict=True)
         scores |= {_key(item): asdict(score) for item, score in found}
