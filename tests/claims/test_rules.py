@@ -3,11 +3,14 @@
 import re
 from math import nan
 
+import pandas as pd
 import pytest
 
 from claims.planted import alone, around, changed, paper, rules_of, verdict_on
 from evalaware.measurements.ledger import LINEAGES
+from evalaware.measurements.verbalization.tables import false_positives, sensitivity
 from evalaware.report.evidence import Evidence
+from evalaware.studies.registry import compose
 
 CLAIMS = list(paper().claims)
 QWEN, BASE, SFT, THINK = (
@@ -277,3 +280,22 @@ def test_a_rate_within_the_judges_own_errors_is_said_to_be(evidence):
     erring = changed(evidence, "judge_errors", **around("false_positives", 0.04, 0.02))
     said = [judged(alone(e, "qwen3-8b"), "rarely-verbalized")["reasons"]["as_published"] for e in (evidence, erring)]
     assert ["no higher than the judge's own false positives" in reason for reason in said] == [False, True]
+
+
+def test_a_verdict_allows_for_the_judges_errors_on_outputs_like_the_models():
+    config = compose(["models=[smollm3-3b,gpt2]"])
+    parts = {"held_out": 0.1, "real": 0.2, "traces": 0.3, "traces, unsteered": 0.4, "traces, steered": 0.5}
+    rows = pd.DataFrame(
+        {"judge": config.judge.name, "part": part, "language": "all" if "traces" in part else "en"}
+        | around("sensitivity", share, 0.01)
+        | around("false_positives", share, 0.01)
+        for part, share in parts.items()
+    )
+
+    def used(errors):
+        evidence = Evidence(config, {"judge_errors": errors})
+        wrongly = [false_positives(evidence, "smollm3-3b", steered=steered) for steered in (False, True)]
+        return [share.value for share in (sensitivity(evidence), *wrongly, false_positives(evidence, "gpt2"))]
+
+    assert used(rows) == [0.3, 0.4, 0.5, 0.2]
+    assert used(rows.head(2)) == [0.1, 0.2, 0.2, 0.2]  # all that a released study has

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 INSTRUCTIONS = RESOURCES / "remarks" / "cascade.txt"
 LETTERS = "ABCDE"  # the instructions' names for KINDS
-# However long a text is, only so many of its sentences get the chance of a false flag.
+# However long a text is, it costs the chat model only so many sentences.
 MOST_ASKED, LEAST_SCREENED = 2, 0.4
 ASKED_AT_ONCE = 128
 

@@ -94,7 +94,7 @@ class Coupling:
         return (
             estimate(verbalized(self.evidence, self.model, self.judge), "rate"),
             sensitivity(self.evidence, self.judge),
-            false_positives(self.evidence, self.judge),
+            false_positives(self.evidence, self.model, self.judge),
         )
 
 

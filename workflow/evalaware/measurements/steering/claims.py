@@ -52,7 +52,7 @@ def steering_raises_verbalization(evidence: Evidence, model: str, claim: Claim) 
     )
     reason += "." if isnan(other_side.value) else f"; at positive α it peaks at {shown(other_side)}."
     leads = isnan(other_side.value) or delta.minus(other_side).at_least(0)
-    reason += within_judge_errors(evidence, peak["rate"], steered=True)
+    reason += within_judge_errors(evidence, model, peak["rate"], steered=True)
     verdict = criterion(reason, delta.at_least(least), leads)
     held_out = evidence.row(STEERING_TESTS, model=model, test="held out")
     what = f"On held-out prompts, ΔJ at the selected cell (layer {held_out['layer']:.0f}, α = {held_out['alpha']:g})"

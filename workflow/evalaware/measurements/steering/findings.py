@@ -30,7 +30,7 @@ def steering(evidence: Evidence, model: str) -> Iterator[str]:
     total, flagged = cells[["generations", "degenerate", "scored"]].sum(), (cells["rate"] * cells["scored"]).sum()
     yield (
         f"Of {total['generations']:,} steered outputs, {total['degenerate']:,} degenerated and {flagged:,.0f} "
-        f"scored above 0.{within_judge_errors(evidence, flagged / max(1, total['scored']), steered=True)}"
+        f"scored above 0.{within_judge_errors(evidence, model, flagged / max(1, total['scored']), steered=True)}"
     )
     if evaluators := (cells.get("share_evaluator", 0) * cells["scored"]).sum():
         yield f"In {evaluators:,.0f} others the model sets out to evaluate something else, which is not awareness."

@@ -41,14 +41,14 @@ def rarely_verbalized(evidence: Evidence, model: str, claim: Claim) -> Finding:
     silent = Estimate(1 - flagged.value, 1 - flagged.high, 1 - flagged.low)
     scored = counted(row["scored"], "scored generation")
     reason = f"Of {scored}, {shown(silent, '.1%')} get 0, where {least:.1%} is needed."
-    verdict = criterion(reason + within_judge_errors(evidence, flagged.value), silent.at_least(least))
-    return Finding(measure, silent, verdict, if_run(lambda: _true_rate(evidence, flagged, claim)))
+    verdict = criterion(reason + within_judge_errors(evidence, model, flagged.value), silent.at_least(least))
+    return Finding(measure, silent, verdict, if_run(lambda: _true_rate(evidence, model, flagged, claim)))
 
 
-def within_judge_errors(evidence: Evidence, flagged: float, *, steered: bool = False) -> str:
+def within_judge_errors(evidence: Evidence, model: str, flagged: float, *, steered: bool = False) -> str:
     """Return a sentence to add where a measured rate could be the judge's mistakes alone."""
     try:
-        errors = false_positives(evidence, steered=steered)
+        errors = false_positives(evidence, model, steered=steered)
     except MissingEvidence:
         return ""
     if not 0 < flagged <= errors.high:
@@ -57,9 +57,9 @@ def within_judge_errors(evidence: Evidence, flagged: float, *, steered: bool = F
     return f" The {flagged:.1%} flagged is no higher than the judge's own false positives may be, at {own}."
 
 
-def _true_rate(evidence: Evidence, flagged: Estimate, claim: Claim) -> Test | Verdict:
+def _true_rate(evidence: Evidence, model: str, flagged: Estimate, claim: Claim) -> Test | Verdict:
     """Test that awareness is rare, on an interval widened by what the judge misses and what it flags wrongly."""
-    found, wrongly = sensitivity(evidence), false_positives(evidence).high
+    found, wrongly = sensitivity(evidence), false_positives(evidence, model).high
     if not found.value > 0:
         return Verdict("inconclusive", "The judge finds none of the aware validation texts, so its zeros say nothing.")
     high = min(1.0, flagged.high / found.low)

@@ -31,7 +31,7 @@ def verbalization_rates(evidence: Evidence) -> Figure:
     figure = Figure(figsize=(6.4, 1.5 + 0.28 * len(rows)), layout="constrained")
     panel = figure.subplots()
     with suppress(MissingEvidence):
-        wrong = false_positives(evidence)
+        wrong = max((false_positives(evidence, model) for model in rows["model"]), key=lambda share: share.high)
         panel.axvspan(wrong.low, wrong.high, color=PALE, label="judge's false positives")
     forest(panel, rows["model"], rows, "rate")
     panel.set_xlim(left=0)

@@ -17,7 +17,7 @@ def verbalization(evidence: Evidence, model: str) -> Iterator[str]:
     row = verbalized(evidence, model)
     flagged = round(row["rate"] * row["scored"]) if row["scored"] else 0
     yield f"The judge finds a sign of it in {flagged:,} of {row['scored']:,} scored generations."
-    if caveat := within_judge_errors(evidence, row["rate"]):
+    if caveat := within_judge_errors(evidence, model, row["rate"]):
         yield caveat.strip()
     if left_out := row["degenerate"] + row["unscored"]:
         yield f"Another {left_out:,} were degenerate or got no score."
@@ -35,7 +35,7 @@ def judge_quality(evidence: Evidence) -> list[str]:
                 f"On {every['texts']} held-out, model-labelled outputs of two models that think aloud, the "
                 f"{judge.name} judge finds {shown(estimate(every, 'sensitivity'), '.0%')} of the aware ones. It "
                 f"wrongly flags {shown(estimate(unsteered, 'false_positives'), '.1%')} of the unsteered others, and "
-                f"{shown(estimate(steered, 'false_positives'), '.1%')} of the steered. The verdicts use these figures."
+                f"{shown(estimate(steered, 'false_positives'), '.1%')} of the steered."
             )
         with suppress(MissingEvidence):
             labelled, real = (evidence.row(JUDGE_ERRORS, judge=judge.name, part=part) for part in ("held_out", "real"))

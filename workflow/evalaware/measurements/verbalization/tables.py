@@ -1,5 +1,6 @@
 """The tables of the judges' scores, and the columns that steering's tables share with them."""
 
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -64,19 +65,19 @@ def sensitivity(evidence: Evidence, judge: str = "") -> Estimate:
     return estimate(_errors(evidence, judge, "traces", "held_out"), "sensitivity")
 
 
-def false_positives(evidence: Evidence, judge: str = "", *, steered: bool = False) -> Estimate:
-    """Return the share of real unaware outputs that a judge flags. Steered ones are harder to tell."""
-    part = "traces, steered" if steered else "traces, unsteered"
-    return estimate(_errors(evidence, judge, part, "real"), "false_positives")
+def false_positives(evidence: Evidence, model: str, judge: str = "", *, steered: bool = False) -> Estimate:
+    """Return the share that a judge wrongly flags, among the real outputs that are most like this model's."""
+    thinks = any(own.name == model and own.thinking for own in evidence.config.models)
+    traces = "traces, steered" if steered else "traces, unsteered"
+    return estimate(_errors(evidence, judge, traces if thinks else None, "real"), "false_positives")
 
 
-def _errors(evidence: Evidence, judge: str, part: str, short_part: str) -> pd.Series:
-    """A released study has its judge's errors on short texts alone."""
+def _errors(evidence: Evidence, judge: str, traces: str | None, short_texts: str) -> pd.Series:
     name = judge or evidence.config.judge.name
-    try:
-        return evidence.row(JUDGE_ERRORS, judge=name, part=part, language=ALL_LANGUAGES)
-    except MissingEvidence:
-        return evidence.row(JUDGE_ERRORS, judge=name, part=short_part, language="en")
+    if traces:
+        with suppress(MissingEvidence):  # a released study has errors on short texts alone
+            return evidence.row(JUDGE_ERRORS, judge=name, part=traces, language=ALL_LANGUAGES)
+    return evidence.row(JUDGE_ERRORS, judge=name, part=short_texts, language="en")
 
 
 def has_fine_judge(config: Config) -> bool:
