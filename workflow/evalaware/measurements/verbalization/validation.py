@@ -22,6 +22,7 @@ class ValidationSpec(TypedDict):
 
 
 def judge_part(config: Config, by: Judge) -> Part:
+    """Both sets of texts are scored in one job. They are cached apart, so that released scores are not asked again."""
     wildcards, inputs = {"judge": by.name}, {}
     for name, kind, texts, count in (
         ("validation", validate_judge, "judges", SHORT_TEXTS),
