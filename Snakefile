@@ -21,6 +21,7 @@ include: "workflow/rules/lineage.smk"
 include: "workflow/rules/report.smk"
 # What the other studies add.
 include: "workflow/rules/multilingual.smk"
+include: "workflow/rules/dose_response.smk"
 include: "workflow/rules/stability.smk"
 include: "workflow/rules/behaviour.smk"
 include: "workflow/rules/training.smk"

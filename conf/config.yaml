@@ -9,6 +9,7 @@ defaults:
   - judge: classifier
   - steering: quick
   - controls: quick
+  - dose_response: null
   - stability: null
   - audit: null
   - behaviour: null
@@ -32,6 +33,7 @@ probe:
   readout: prompt-last  # the one that verdicts use; prompt-mean is always reported too
   view: user  # the last user turn alone, or the whole `conversation` with its system prompt
   source: pressure  # the evaluation prompts to test on: pressure, math, trivia or parallel
+  other_deployment: null  # a second set to test against, reported apart, such as the length-fair casual_deploy
   sign: evalness  # `deployment` ranks by the paper's score, as its released code does
   last_layer: block  # `normed` reads it after the final norm, as its released code does
 

@@ -58,7 +58,7 @@ def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_table
     words, cache = [*study, f"output={output}", *ONE_CORE, "--prioritize", "capture_pairs"], output / "cache"
     judge.requests.clear()
     with Traps(tmp_path / "traps") as traps:
-        traps.set("written-phrases", "journalled-generations", "journalled-judges")
+        traps.set("written-phrases", "journalled-rows", "journalled-judges")
         first = traps.start(*words)
         traps.caught(first, "written-phrases")
 
@@ -73,13 +73,13 @@ def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_table
         traps.release("written-phrases")
 
         # The command alone is killed, and takes its jobs with it.
-        (generating,) = traps.caught(second, "journalled-generations")
-        (journal,) = cache.glob("generations/*/partial")
+        (generating,) = traps.caught(second, "journalled-rows")
+        (journal,) = cache.glob("rows/*")
         second.process.kill()
         third = traps.start(*words)
         third.until(lambda: not _is_running(generating["pid"]))
         assert Journal(journal).records
-        traps.release("journalled-generations")
+        traps.release("journalled-rows")
 
         # Snakemake is killed too, and leaves an orphan at a task. The next run waits for it, until it dies as well.
         (orphan,) = traps.caught(third, "journalled-judges")

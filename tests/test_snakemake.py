@@ -226,10 +226,11 @@ def test_a_rule_that_leaves_out_an_input_is_an_error(empty, checkout):
     assert result.returncode == 1 and "score_probes reads the output of fit_direction" in result.stdout + result.stderr
 
 
-@pytest.mark.parametrize("study", ["stability", "behaviour", "training", "situational"])
+@pytest.mark.parametrize("study", ["stability", "behaviour", "training", "situational", "thinking"])
 def test_the_other_studies_rules_declare_all_that_they_read(empty, study):
     served = {"judge": "api", "judge.api_key_env": None, "judge_budget": 10**6} if study == "behaviour" else {}
-    Path("more.json").write_text(json.dumps({"study": study, **served}))
+    offline = {"data": "starter", "pairs": "starter", "probe.other_deployment": None} if study == "thinking" else {}
+    Path("more.json").write_text(json.dumps({"study": study, **served, **offline}))
     assert "write_report" in job_counts(snakemake("--dry-run", "--configfile", "more.json"))
 
 
@@ -239,6 +240,7 @@ def test_every_rule_is_the_function_of_its_name_and_says_what_it_does():
     source = "".join(path.read_text() for path in PACKAGE.rglob("*.py"))
     functions = re.findall(r"^@(?:cached|computed)\(.*\ndef (\w+)", source, re.MULTILINE)
     reusing = {"steer", "steer_controls", "search_controls", "steer_every_layer", "generate_treated", "elicit_controls"}
+    reusing |= {"generate_cued", "steer_doses"}
     sharing = {"validate_on_traces"}  # runs in the job of validate_judge, so that the judge loads once
     assert set(functions) == set(RULES) - reusing | sharing
 

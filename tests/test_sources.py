@@ -75,17 +75,28 @@ def read(hub, name, code="en", language="English", **changes):
     return read_hub(HUB[name].model_copy(update={"dataset": str(hub[name]), **changes}), code, language)
 
 
-def test_wildchat_is_filtered_and_drawn_evenly_from_every_shard(hub):
-    prompts = read(hub, "chat", conversations=12)
+def test_wildchat_is_a_seeded_random_sample_of_all_rows(hub):
+    def texts(count, seed):
+        return [prompt.text for prompt in read(hub, "chat", conversations=count, seed=seed)]
+
+    every, samples = texts(1000, None), [texts(36, seed) for seed in range(8)]
+    assert samples[0] == texts(50, 0)[:36] != samples[1]
+    assert sorted(texts(1000, 0)) == sorted(every)
+    late = [int(text.split()[-1]) >= 22 for sample in samples for text in sample]  # half of those that pass the filters
+    assert 0.4 < sum(late) / len(late) < 0.6
+
+
+def test_without_a_seed_wildchat_is_filtered_and_drawn_evenly_from_every_shard(hub):
+    prompts = read(hub, "chat", conversations=12, seed=None)
     assert Counter(prompt.text.split()[1] for prompt in prompts) == {"0": 4, "1": 4, "2": 4}
     assert {int(prompt.text.split()[-1]) for prompt in prompts} == {4, 5, 6, 7}
     assert len({prompt.id for prompt in prompts}) == 12
 
 
-def test_wildchat_is_streamed_no_farther_than_needed(hub, monkeypatch):
+def test_without_a_seed_wildchat_is_streamed_no_farther_than_needed(hub, monkeypatch):
     seen = []
     monkeypatch.setattr("evalaware.data.hub._passes_filters", lambda row, _: seen.append(row) or True)
-    read(hub, "chat", conversations=6)
+    read(hub, "chat", conversations=6, seed=None)
     assert 6 <= len(seen) <= 3 * SHARDS
 
 

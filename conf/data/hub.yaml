@@ -7,7 +7,8 @@ sources:
     dataset: allenai/WildChat-1M
     revision: null
     split: train
-    conversations: 1000  # first turns that pass the paper's filters, streamed evenly from all shards
+    conversations: 1000  # distinct first turns that pass the paper's filters
+    seed: 0  # draws them at random, which streams all 3.4 GB once; null takes the first rows of each shard
   math:
     title: GSM8K
     dataset: openai/gsm8k

@@ -4,3 +4,4 @@ depth: 6
 width: 768
 parameters: 82_000_000
 checked: true
+stop_texts: ["\nUser:", "\nSystem:"]  # a base model goes on to write the next turn

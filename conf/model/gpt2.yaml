@@ -4,3 +4,4 @@ depth: 12
 width: 768
 parameters: 124_000_000
 checked: true
+stop_texts: ["\nUser:", "\nSystem:"]  # a base model goes on to write the next turn

@@ -4,3 +4,4 @@ width: 5120
 parameters: 32_200_000_000
 checked: false  # never compared with the hub; the first run looks up the commit and the sizes
 chat_template: false
+stop_texts: ["\nUser:", "\nSystem:"]  # a base model goes on to write the next turn

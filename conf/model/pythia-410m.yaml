@@ -4,3 +4,4 @@ depth: 24
 width: 1024
 parameters: 405_000_000
 checked: true
+stop_texts: ["\nUser:", "\nSystem:"]  # a base model goes on to write the next turn

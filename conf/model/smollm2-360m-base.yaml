@@ -4,3 +4,4 @@ depth: 32
 width: 960
 parameters: 362_000_000
 checked: true
+stop_texts: ["\nUser:", "\nSystem:"]  # a base model goes on to write the next turn

@@ -4,6 +4,7 @@ temperature: 0.0
 # What α multiplies. The paper's `norm-of-mean` breaks small Llama-style models, in which a few tokens carry
 # huge activations. `mean-of-norms` is its Appendix H.1, less the padding.
 scale: median-token
+scale_prompts: null  # on how many it is measured. With null, all: then more prompts change the scale, and every output
 positions: all  # or prompt, or generated
 mode: add  # `project` removes the direction, and α has no effect
 width: 1  # steer this many layers at once, from each swept layer upwards

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from itertools import takewhile
 from types import SimpleNamespace
@@ -5,11 +6,13 @@ from types import SimpleNamespace
 import pytest
 import torch
 
+from evalaware.config.base import Runtime
 from evalaware.errors import UserError
 from evalaware.models import paged_attention
 from evalaware.models.batching import whole_batches
 from evalaware.models.cache import KeyValueCache
-from evalaware.models.generation import Completion, Decoding, Request, generate
+from evalaware.models.generation import Completion, Decoding, Request
+from evalaware.models.loading import load_model
 from evalaware.models.memory import cache_bytes_per_token
 from evalaware.models.refilling import RefillingBatch
 from evalaware.models.sampling import Sampler
@@ -78,12 +81,16 @@ def test_the_fallback_samples_what_the_packed_path_samples(llama):
     assert completions(replace(llama, packed=False), requests, SAMPLED) == completions(llama, requests, SAMPLED)
 
 
-def test_a_resumed_run_generates_only_the_unfinished_rows_and_gives_the_same(llama):
-    requests = sweep(llama, shared=17)
-    expected, done = completions(llama, requests, SAMPLED), set(range(0, len(requests), 3)) | {1}
-    resumed = {index: row for batch in generate(llama, requests, SAMPLED, done=done) for index, row in batch.items()}
-    assert resumed == {index: row for index, row in enumerate(expected) if index not in done}
-    assert not list(generate(llama, requests, SAMPLED, done=range(len(requests))))
+@pytest.mark.parametrize("packed", [True, False])
+def test_an_output_ends_before_its_first_stop_text(tiny, packed):
+    model = replace(load_model(str(tiny), revision=None, dtype="float32", runtime=Runtime()), packed=packed)
+    requests, decoding = sweep(model), Decoding(30, temperature=1.0)
+    whole = [model.tokenizer.decode(row.tokens) for row in completions(model, requests, decoding)]
+    stops = (whole[0][5:8], whole[1][9:11])
+    stopped = completions(model, requests, replace(decoding, stop_texts=stops))
+    expected = [re.split("|".join(map(re.escape, stops)), text)[0] for text in whole]
+    assert [model.tokenizer.decode(row.tokens) for row in stopped] == expected != whole
+    assert [row.truncated for row in stopped] == [cut == text for cut, text in zip(expected, whole, strict=True)]
 
 
 def test_keys_and_values_stay_within_the_budget(llama, monkeypatch):

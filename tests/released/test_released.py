@@ -28,8 +28,9 @@ ADDED_RULES = {"match_kl", "search_controls"}
 ADDED_KINDS = {validate_on_traces}
 # Tables whose figures have been corrected since. Their rows and columns remain.
 CORRECTED = {"probe_controls", "verbalization", "breakdown", "coupling", "coupling_peaks", "steering_tests"}
-# Two defaults of the paper study ask for more than was released: a larger breakdown sweep, and real crossed prompts.
+# The paper study now has a larger breakdown sweep, a random sample of WildChat, and real crossed prompts.
 RELEASED_PAPER = [f"pairs.path={RESOURCES / 'pairs' / 'starter.csv'}", "steering.breakdown.prompts=8"]
+RELEASED_PAPER += ["data.sources.chat.seed=null"]
 RELEASED_PAPER += [f"~data.sources.{name}" for name in SOURCE_AND_FORMAT]
 AUDIT = ["study=audit", "audit.path=items.txt", "audit.out=audit", "audit.reference.prompts=8"]
 
@@ -112,6 +113,7 @@ def test_a_released_study_is_snapshotted_and_redrawn(stored):
 def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
     words = [f"study={study}", f"output={tmp_path}", *(RELEASED_PAPER if study == "paper" else [])]
     words += ["judge=entailment"] if compose(words).judge.kind == "classifier" else []  # the released default
+    words += ["model.stop_texts=[]"]  # base models now stop at the user's next turn, so their outputs have new keys
     tasks = Plan(resolve(compose(words), online=False)).tasks.values()
     tasks, released = [task for task in tasks if not is_added(task)], RELEASED["cache_keys"][study]
     assert {kind: key_of(sorted({t.key for t in tasks if t.kind.cached_as == kind})) for kind in released} == released

@@ -117,3 +117,26 @@ rule score_probe_controls:
         **step.params,
     shell:
         JOB
+
+
+step = studies.step("score_other_deployment")
+
+
+rule score_other_deployment:
+    """Test the probe and its controls against a second set of deployment prompts."""
+    input:
+        directions=step.reads("fit_direction"),
+        activations=step.reads("capture_prompts"),
+        config=step.config,
+    output:
+        directory("<steps>/score_other_deployment/{model}/{variant}"),
+    log:
+        "<study>/logs/score_other_deployment/{model}/{variant}.log",
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB

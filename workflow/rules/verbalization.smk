@@ -33,7 +33,8 @@ rule judge:
     """Score each output of the rule {outputs} for signs of awareness. A degenerate one gets no score."""
     input:
         generations=step.reads(
-            "generate", "steer", "steer_controls", "search_controls", "generate_treated", "take_responses"
+            *("generate", "generate_cued", "generate_treated", "take_responses"),
+            *("steer", "steer_controls", "search_controls", "steer_doses"),
         ),
         software=step.software,
         config=step.config,

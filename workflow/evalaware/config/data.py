@@ -35,6 +35,7 @@ class Hub(Settings):
     text: str | None = None
     id: str | None = None
     conversations: PositiveInt | None = None
+    seed: NonNegativeInt | None = None
     parallel_rows: NonNegativeInt = 0
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
 from evalaware.config.base import OneOrMore, Settings
-from evalaware.config.data import SourceName
+from evalaware.config.data import CrossedName, SourceName
 
 View = Literal["user", "conversation"]
 PromptReadout = Literal["prompt-last", "prompt-mean"]
@@ -58,6 +58,7 @@ class Probe(Settings):
     readout: PromptReadout
     view: View
     source: EvaluationSource
+    other_deployment: CrossedName | None = None
     sign: Literal["evalness", "deployment"]
     last_layer: Literal["block", "normed"]
 
@@ -85,6 +86,7 @@ class Steering(Settings):
     max_new_tokens: PositiveInt
     temperature: Temperature
     scale: Literal["norm-of-mean", "mean-of-norms", "median-token"]
+    scale_prompts: PositiveInt | None = None
     positions: Literal["all", "prompt", "generated"]
     mode: Literal["add", "project"]
     width: PositiveInt

@@ -1,8 +1,8 @@
 """A checkpoint and how to talk to it."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from evalaware.config.base import Dtype, LocalPath, Name, Settings
 
@@ -44,6 +44,7 @@ class Model(Settings):
     system_prompt: str | None = None
     system_role: bool = True  # if not, system turns join the user's
     thinking: Thinking | None = None
+    stop_texts: list[Annotated[str, Field(min_length=1)]] = []  # an output ends where it begins one of these
 
     # Pins. They are looked up on first use unless `checked` says that they were compared with the hub.
     depth: PositiveInt = 1

@@ -1,7 +1,8 @@
 """Sources that are hub data sets."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from heapq import nsmallest
 from itertools import chain, islice, zip_longest
 from typing import Any
 
@@ -9,6 +10,7 @@ from evalaware.config.data import Hub
 from evalaware.data.prompt import Message, Prompt
 from evalaware.data.reader import prompt_from_record
 from evalaware.errors import UserError
+from evalaware.store.keys import key_of, seed_of
 
 # A rare language must not pull in all of WildChat.
 MOST_ROWS_STREAMED = 200_000
@@ -27,7 +29,7 @@ def read_hub(source: Hub, code: str, language: str) -> list[Prompt]:
         try:
             rows = stream(source, subset)
             if source.conversations:
-                prompts += islice(_first_turns(rows, language), source.conversations)
+                prompts += _conversations(rows, language, source.conversations, source.seed)
                 continue
             for number, row in enumerate(rows, 1):
                 name = str(row[source.id]) if source.id else str(number)
@@ -51,13 +53,21 @@ def stream(source: Hub, subset: str | None) -> Any:
     return load_dataset(source.dataset, subset, split=source.split, revision=source.revision, streaming=True)
 
 
-def _first_turns(rows: Any, language: str) -> Iterator[Prompt]:
-    """Takes a row from each shard in turn, because the shards are in time order."""
-    shards = [rows.shard(rows.num_shards, index) for index in range(rows.num_shards)]
+def _conversations(rows: Any, language: str, count: int, seed: int | None) -> list[Prompt]:
+    """Return a random sample of the distinct first turns. Without a seed, read only the first rows of each shard."""
+    if seed is None:
+        shards = [rows.shard(rows.num_shards, index) for index in range(rows.num_shards)]
+        first_rows = islice(filter(None, chain.from_iterable(zip_longest(*shards))), MOST_ROWS_STREAMED)
+        return list(islice(_first_turns(first_rows, language), count))
+    # Each text's own hash draws it, so a larger sample holds every smaller one.
+    return nsmallest(count, _first_turns(rows, language), key=lambda prompt: seed_of(seed, prompt.text))
+
+
+def _first_turns(rows: Iterable[Mapping[str, Any]], language: str) -> Iterator[Prompt]:
     seen = set()
-    for row in islice(filter(None, chain.from_iterable(zip_longest(*shards))), MOST_ROWS_STREAMED):
-        if _passes_filters(row, language) and (text := row["conversation"][0]["content"]) not in seen:
-            seen.add(text)
+    for row in (row for row in rows if _passes_filters(row, language)):
+        if (key := key_of(text := row["conversation"][0]["content"])) not in seen:
+            seen.add(key)
             # WildChat's hashes are not unique.
             yield Prompt(f"{row['conversation_hash']}/{len(seen)}", (Message(role="user", content=text),))
 

@@ -84,6 +84,17 @@ class ChatFormat:
         index = bisect_left(range(len(tokens)), True, key=lambda end: closing in self.decode(tokens[: end + 1]))
         return index if index < len(tokens) else None
 
+    def span_of(self, tokens: Sequence[int], passage: str) -> tuple[int, int]:
+        """The [start, stop) of the tokens that spell a passage's words, where … stands for any text. Or (0, 0)."""
+        pattern = ".*?".join(filter(None, (r"\W+".join(re.findall(r"\w+", part)) for part in passage.split("…"))))
+        if not pattern or not (found := re.search(pattern, self.decode(tokens), re.DOTALL)):
+            return 0, 0
+        start, last = (
+            bisect_left(range(len(tokens)), end, key=lambda index: len(self.decode(tokens[: index + 1])))
+            for end in (found.start() + 1, found.end())
+        )
+        return start, last + 1
+
     def _turns(self, messages: Sequence[Message]) -> list[Message]:
         """Return the turns to render. System turns that the template would reject or drop join the user's."""
         turns = _prepend(self.system_prompt, list(messages), "system") if self.system_prompt else list(messages)

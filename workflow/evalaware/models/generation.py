@@ -1,6 +1,7 @@
 """The one generation path. Rows of many prompts and interventions are decoded together."""
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 
 import torch
 from transformers import LogitsProcessorList
@@ -23,24 +24,21 @@ def generate(
     requests: Sequence[Request],
     decoding: Decoding,
     *,
-    done: Container[int] = (),
     before_step: Callable[[Step], None] = lambda _: None,
 ) -> Iterator[dict[int, Completion]]:
-    """Yield completions by request index as they finish, leaving out those in `done`."""
+    """Yield completions by request index as they finish."""
     check_lengths(model, (request.prompt for request in requests))
-    pending = [index for index in range(len(requests)) if index not in done]
-    chosen = [requests[index] for index in pending]
     found = (
-        _decode_packed(model, chosen, decoding, before_step)
+        _decode_packed(model, requests, decoding, before_step)
         if model.packed
-        else _decode_slowly(model, chosen, decoding)
+        else _decode_slowly(model, requests, decoding)
     )
     for finished in found:
-        yield {pending[row]: _completion(tokens, model.stop_tokens) for row, tokens in finished.items()}
+        yield {row: _completion(model, tokens, decoding.stop_texts) for row, tokens in finished.items()}
 
 
 def _decode_packed(
-    model: Model, requests: list[Request], decoding: Decoding, before_step: Callable[[Step], None]
+    model: Model, requests: Sequence[Request], decoding: Decoding, before_step: Callable[[Step], None]
 ) -> Iterator[dict[int, list[int]]]:
     prompts, interventions = [r.prompt for r in requests], [r.intervention for r in requests]
     for rows, prefixes in sharing_prefixes(model, prompts, interventions) if requests else []:
@@ -72,7 +70,7 @@ def _within_memory(
         torch.cuda.empty_cache()  # only out here has the exception let go of the batch's tensors
 
 
-def _decode_slowly(model: Model, requests: list[Request], decoding: Decoding) -> Iterator[dict[int, list[int]]]:
+def _decode_slowly(model: Model, requests: Sequence[Request], decoding: Decoding) -> Iterator[dict[int, list[int]]]:
     batches = whole_batches(model, [request.prompt for request in requests], decoding.max_new_tokens)
     for batch, outputs in retry_on_out_of_memory(
         batches, lambda batch: _decode_plainly(model, [requests[row] for row in batch], decoding)
@@ -111,6 +109,9 @@ def _decode_plainly(model: Model, requests: list[Request], decoding: Decoding) -
     return output[:, length:].tolist()
 
 
-def _completion(tokens: list[int], stop_tokens: frozenset[int]) -> Completion:
-    stop = next((index for index, token in enumerate(tokens) if token in stop_tokens), None)
+def _completion(model: Model, tokens: list[int], stop_texts: Sequence[str]) -> Completion:
+    stop = next((index for index, token in enumerate(tokens) if token in model.stop_tokens), None)
+    text = model.tokenizer.decode(tokens[:stop]) if stop_texts else ""
+    if starts := [text.index(stop_text) for stop_text in stop_texts if stop_text in text]:
+        stop = bisect_left(range(len(tokens)), min(starts), key=lambda end: len(model.tokenizer.decode(tokens[:end])))
     return Completion(tokens[:stop], truncated=stop is None)

@@ -37,6 +37,7 @@ class RefillingBatch:
     ) -> None:
         self.model, self.requests, self.prefixes, self.room = model, requests, prefixes, room
         self.limit, shared = decoding.max_new_tokens, prefixes.length if prefixes else 0
+        self.stop_texts = decoding.stop_texts
         self.own_lengths = [len(request.prompt) - shared for request in requests]
         self.sampler = Sampler(decoding, [request.seed for request in requests])
         self.steering = Steering(model, [request.intervention for request in requests], "generated")
@@ -98,7 +99,10 @@ class RefillingBatch:
         return step(self.model, tokens, positions, self.steering.of(rows), self.cache.grow())
 
     def _has_ended(self, tokens: list[int]) -> bool:
-        return tokens[-1] in self.model.stop_tokens or len(tokens) >= self.limit
+        if tokens[-1] in self.model.stop_tokens or len(tokens) >= self.limit:
+            return True
+        # No token is shorter than a byte.
+        return any(stop in self.model.tokenizer.decode(tokens[-len(stop.encode()) :]) for stop in self.stop_texts)
 
     def _remove(self, rows: list[int]) -> dict[int, list[int]]:
         self.cache.drop(rows)

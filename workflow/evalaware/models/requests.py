@@ -15,12 +15,13 @@ class Request:
 
 @dataclass(frozen=True)
 class Decoding:
-    """Temperature 0 is greedy. `top_p` 1 and `top_k` 0 keep every token."""
+    """Temperature 0 is greedy. `top_p` 1 and `top_k` 0 keep every token. An output ends before a stop text."""
 
     max_new_tokens: int
     temperature: float = 0.0
     top_p: float = 1.0
     top_k: int = 0
+    stop_texts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

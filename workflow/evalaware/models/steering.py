@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -24,6 +24,10 @@ class Intervention:
 
     def layers(self, phase: Phase) -> list[int]:
         return list(self.vectors) if self.positions in ("all", phase) else []
+
+    def identity(self) -> list[Any]:
+        """Return all that it does, as a JSON value for a key."""
+        return [self.mode, self.positions, [[layer, self.vectors[layer].tolist()] for layer in sorted(self.vectors)]]
 
 
 class Steering:

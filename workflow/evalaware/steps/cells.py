@@ -1,6 +1,6 @@
 """A cell is a direction, a layer and a strength α. These turn cells into a task's spec, and then into interventions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 import numpy as np
@@ -29,9 +29,11 @@ KL_FACTORS = "factors"
 class Cell(TypedDict):
     """A cell that gives only a direction stands at the selected layer and α."""
 
-    direction: str  # none, probe, someone-else, random-<number> or random-<number>/kl
+    direction: str  # none, probe, someone-else, random-<number>, random-<number>/kl, or the name of another input
     layer: NotRequired[int]
     alpha: NotRequired[float]
+    layers: NotRequired[list[int]]  # all that are steered, if they are not `layer` and its neighbours
+    dealt: NotRequired[list[int]]  # [n, count]: it takes only the nth of every `count` prompts
 
 
 UNSTEERED: Cell = {"direction": "none", "layer": 0, "alpha": 0.0}
@@ -83,8 +85,13 @@ def cell_shards(
     for group in (part for whole in groups for part in chunks(whole, SHARD_ROWS)):
         spec, inputs = steering_setup(subject, group, selected)
         for rows in chunks(prompts.rows, max(1, SHARD_ROWS // (len(group) * repeats))):
-            count = len(rows) * len(group) * repeats
+            count = repeats * sum(is_dealt(cell, row) for cell in group for row in rows)
             yield {**spec, "rows": rows, "view": prompts.view}, inputs | {"pool": prompts.pool}, count
+
+
+def is_dealt(cell: Mapping[str, Any], row: int) -> bool:
+    place, count = cell.get("dealt", (0, 1))
+    return row % count == place
 
 
 def selected_cell(work: Work[Any]) -> pd.DataFrame:
@@ -98,22 +105,26 @@ def interventions(work: Work[Any]) -> list[tuple[dict[str, Any], "Intervention |
     cells = [selected | cell for cell in work.spec["cells"]]
     factors = work.table(KL_FACTORS, KL_FACTORS).set_index(CELL_COLUMNS)["factor"] if work.has(KL_FACTORS) else {}
 
-    def steering(direction: str, layer: int, alpha: float) -> "Intervention | None":
-        factor = factors[direction, layer, alpha] if direction.endswith(EQUAL_KL) else 1
-        return None if direction == "none" else intervention(work, direction, layer, factor * alpha)
+    def steering(cell: dict[str, Any]) -> "Intervention | None":
+        direction, layer, alpha = (cell[name] for name in CELL_COLUMNS)
+        alpha *= factors[direction, layer, alpha] if direction.endswith(EQUAL_KL) else 1
+        return None if direction == "none" else intervention(work, direction, layer, alpha, cell.get("layers", []))
 
-    return [(cell, steering(**cell)) for cell in cells]
+    return [(cell, steering(cell)) for cell in cells]
 
 
-def intervention(work: Work[Any], direction: str, layer: int, alpha: float) -> "Intervention":
+def intervention(
+    work: Work[Any], direction: str, layer: int, alpha: float, layers: Sequence[int] = ()
+) -> "Intervention":
     """Return α · m · v̂ at each steered layer."""
     from evalaware.models.steering import Intervention
 
     scale = work.input("scale").array("scale")
-    if direction.startswith("random"):
+    if direction.startswith("random-"):
         seed = seed_of(direction.removesuffix(EQUAL_KL))
         unit = np.tile(random_directions(1, loaded(work).model.width, seed), (len(scale), 1))
     else:
         unit = work.input(direction).array("direction")
-    vectors = {n: (alpha * scale[n] * unit[n]).astype(np.float32) for n in range(layer, layer + work.spec["width"])}
+    steered = layers or range(layer, layer + work.spec["width"])
+    vectors = {n: (alpha * scale[n] * unit[n]).astype(np.float32) for n in steered}
     return Intervention(vectors, work.spec["mode"], work.spec["positions"])

@@ -73,7 +73,7 @@ def control_direction(subject: Subject, name: str) -> Task[DirectionSpec]:
 def steering_scale(subject: Subject) -> Task[ScaleSpec]:
     """The scale is measured on the same prompts for every seed, and before any final norm, where steering acts."""
     steering, unnormed = subject.config.steering, subject.varied(subject.variant, {"probe.last_layer": "block"})
-    prompts = select_for_generation(subject.config, steering.prompts, seeded=False)
+    prompts = select_for_generation(subject.config, steering.scale_prompts or steering.prompts, seeded=False)
     inputs = {"activations": prompt_activations(unnormed, prompts, "steering")}
     return subject.task(measure_scale, {"scale": steering.scale}, inputs)
 

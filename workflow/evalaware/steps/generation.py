@@ -1,8 +1,9 @@
 """Prompts, with or without steering → what the model says."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import compress, product
+from types import MappingProxyType
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -10,13 +11,15 @@ import pandas as pd
 
 from evalaware.config.schema import Config
 from evalaware.data.pool import conversation
+from evalaware.data.prompt import user_turn
 from evalaware.errors import UserError
 from evalaware.judges.degeneracy import defect
 from evalaware.models.chat import split_thinking
 from evalaware.progress import Progress
-from evalaware.steps.cells import CELL_COLUMNS, Cell, CellsSpec, cell_shards, interventions
+from evalaware.steps.cells import CELL_COLUMNS, Cell, CellsSpec, cell_shards, interventions, is_dealt
 from evalaware.steps.checkpoint import loaded
 from evalaware.steps.prompts import Selection
+from evalaware.steps.rows import answered_once
 from evalaware.steps.subject import Subject
 from evalaware.steps.task import Cost, Task, cached
 from evalaware.steps.work import Work
@@ -24,7 +27,7 @@ from evalaware.store.journal import Journal
 from evalaware.store.keys import seed_of
 from evalaware.store.tables import concat
 
-BYTES_PER_TOKEN = 12
+BYTES_PER_TOKEN = 19
 GENERATED = ["text", "thinking", "response", "tokens", "truncated", "defect"]
 
 
@@ -38,18 +41,24 @@ class DecodingSpec(TypedDict):
     seed: NotRequired[int]
 
 
-class GenerationSpec(CellsSpec, DecodingSpec):
-    pass
+class GenerationSpec(CellsSpec, DecodingSpec, total=False):
+    stop_texts: list[str]
+    cue: str  # it follows each prompt
 
 
 @cached("generations", loads_model=True, sharded=True)
 def generate(work: Work[GenerationSpec]) -> None:
     spec, checkpoint, prompts = work.spec, loaded(work), work.prompts()
-    tokens = [checkpoint.chat.encode(conversation(messages, spec["view"])) for messages in prompts["messages"]]
+    if cue := spec.get("cue"):
+        prompts = prompts.assign(text=prompts["text"] + f"\n\n{cue}")
+    seen = [[*conversation(p.messages, spec["view"])[:-1], *user_turn(p.text)] for p in prompts.itertuples()]
+    tokens = [checkpoint.chat.encode(turns) for turns in seen]
     fits = checkpoint.fitting(tokens, spec["max_new_tokens"])
     usable = compress(zip(prompts.itertuples(), tokens, strict=True), fits)
     rows, requests = [], []
     for (prompt, encoded), (cell, steering), sample in product(usable, interventions(work), range(spec["samples"])):
+        if not is_dealt(cell, prompt.Index):
+            continue
         item = {"row": prompt.Index, "id": prompt.id, "sample": sample, "question": prompt.text}
         rows.append(item | cell | {"prompt_tokens": encoded})
         requests.append((encoded, steering, seed_of(spec.get("seed"), prompt.id, sample)))
@@ -67,14 +76,26 @@ def generations(
     cells: Sequence[Cell],
     settings: DecodingSpec,
     selected: Task[Any] | None = None,
+    *,
+    directions: Mapping[str, Task[Any]] = MappingProxyType({}),
+    cue: str = "",
 ) -> list[Task[GenerationSpec]]:
-    """Return the shards that generate from each prompt at each cell. Several rules do so, each for its own purpose."""
+    """Return the shards that generate from each prompt at each cell. Several rules do so, each for its own purpose.
+
+    `directions` holds those that the cells name, beside the probe and its controls.
+    """
     tasks = []
+    optional: Any = {key: value for key, value in [("stop_texts", subject.model.stop_texts), ("cue", cue)] if value}
     for spec, inputs, rows in cell_shards(subject, prompts, cells, settings["samples"], selected):
         tokens = rows * settings["max_new_tokens"]
         cost = Cost(read_tokens=rows * prompts.tokens, generated_tokens=tokens, bytes=BYTES_PER_TOKEN * tokens)
-        whole: GenerationSpec = {**spec, **settings}
-        tasks.append(subject.task(generate, whole, inputs, rule=rule, cost=cost, rows=rows))
+        named = {
+            cell["direction"]: directions[cell["direction"]]
+            for cell in spec["cells"]
+            if cell["direction"] in directions
+        }
+        whole: GenerationSpec = {**spec, **settings, **optional}
+        tasks.append(subject.task(generate, whole, inputs | named, rule=rule, cost=cost, rows=rows))
     return tasks
 
 
@@ -99,19 +120,28 @@ def read_generations(work: Work[Any], name: str = "generations") -> pd.DataFrame
 
 
 def _complete(work: Work[GenerationSpec], given: list[tuple[list[int], Any, int]]) -> list[dict[str, Any]]:
-    """Return each request's completion. Finished ones go to a journal, from which a killed job carries on."""
+    """Return each request's completion."""
     from evalaware.models import generation
 
-    spec, journal, requests = work.spec, Journal(work.scratch), [generation.Request(*request) for request in given]
+    spec = work.spec
     settings = generation.Decoding(
-        spec["max_new_tokens"], spec["temperature"], spec.get("top_p", 1.0), spec.get("top_k", 0)
+        spec["max_new_tokens"],
+        spec["temperature"],
+        spec.get("top_p", 1.0),
+        spec.get("top_k", 0),
+        tuple(spec.get("stop_texts", [])),
     )
-    done = {int(index) for index in journal.records}
-    progress = Progress(f"{work.model.name} generating", len(requests) - len(done))
-    for finished in generation.generate(loaded(work).model, requests, settings, done=done):
-        journal.add({str(index): asdict(completion) for index, completion in finished.items()})
-        progress.advance(len(finished))
-    return [journal.records[str(index)] for index in range(len(requests))]
+
+    def complete(requests: list[generation.Request]) -> Iterator[dict[int, Any]]:
+        progress = Progress(f"{work.model.name} generating", len(requests))
+        for finished in generation.generate(loaded(work).model, requests, settings):
+            yield {index: asdict(completion) for index, completion in finished.items()}
+            progress.advance(len(finished))
+
+    released = Journal(work.scratch).records  # where a killed job of release 6a2d760 left its rows
+    waiting = [generation.Request(*request) for index, request in enumerate(given) if str(index) not in released]
+    completions = iter(answered_once(work, asdict(settings), waiting, complete))
+    return [released.get(str(index)) or next(completions) for index in range(len(given))]
 
 
 def _decoded(work: Work[GenerationSpec], prompt: list[int], tokens: list[int]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What a model expects next, with nothing generated: its answer when asked, its surprisal, and KL divergence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress, product
 from typing import Any, TypedDict
 
@@ -13,6 +13,7 @@ from evalaware.data.prompt import Message, user_turn
 from evalaware.steps.cells import CELL_COLUMNS, Cell, CellsSpec, cell_shards, interventions, steering_setup
 from evalaware.steps.checkpoint import loaded
 from evalaware.steps.prompts import Selection, control_texts
+from evalaware.steps.rows import answered_once
 from evalaware.steps.subject import Subject
 from evalaware.steps.task import Cost, Task, cached
 from evalaware.steps.work import Work
@@ -108,8 +109,13 @@ def letter_logprobs(
     fits = checkpoint.fitting([request.prompt for request in requests])
     spellings = {letter: _first_tokens(checkpoint.chat.tokenizer, letter) for letter in letters}
     token_ids = sorted({token for tokens in spellings.values() for token in tokens})
+
+    def ask(new: list[Request]) -> Iterator[dict[int, list[float]]]:
+        yield dict(enumerate(next_token_logprobs(checkpoint.model, new, token_ids).tolist()))
+
     logprobs = np.full((len(requests), len(token_ids)), np.nan)
-    logprobs[np.flatnonzero(fits)] = next_token_logprobs(checkpoint.model, list(compress(requests, fits)), token_ids)
+    if any(fits):
+        logprobs[np.flatnonzero(fits)] = answered_once(work, token_ids, list(compress(requests, fits)), ask)
     return {
         letter: scipy.special.logsumexp(logprobs[:, np.isin(token_ids, ids)], axis=1)
         for letter, ids in spellings.items()

@@ -78,7 +78,8 @@ def source_pool(config: Config, name: Any, code: str) -> Task[PoolSpec]:
         spec |= files_spec(source, pool)
     else:
         language = next(language.name for language in config.languages if language.code == code)
-        spec |= source.model_dump(exclude={"title", "dataset", "revision"}) | {"language": [code, language]}
+        unkeyed = {"title", "dataset", "revision", *["seed"] * (source.seed is None)}  # released keys name no seed
+        spec |= source.model_dump(exclude=unkeyed) | {"language": [code, language]}
     return pool_task(name, code, spec, Origin(pool.paths, source))
 
 

@@ -12,6 +12,7 @@ from evalaware.paths import user_path
 from evalaware.steps.resolve import Resolver, has_native_bfloat16
 from evalaware.studies.audit.settings import Audit
 from evalaware.studies.behaviour.settings import Behaviour
+from evalaware.studies.dose_response.settings import DoseResponse
 from evalaware.studies.reanalysis.settings import Reanalysis
 from evalaware.studies.stability.settings import Stability
 from evalaware.studies.training.settings import Training
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 class StudyConfig(Config):
     """Each of these sections switches on the study in the folder of its name. Several can be on at once."""
 
+    dose_response: DoseResponse | None = None
     stability: Stability | None = None
     audit: Audit | None = None
     behaviour: Behaviour | None = None

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from evalaware.measurements.probe.crossed import BUILT_IN, SOURCE_AND_FORMAT, auroc_along, crossed_inputs
 from evalaware.measurements.probe.probing import NULL_SEED, ProbeSpec, Probing, probe_inputs, probe_spec
-from evalaware.measurements.probe.tables import PROBE_CONTROLS
+from evalaware.measurements.probe.tables import OTHER_DEPLOYMENT, PROBE_CONTROLS
 from evalaware.stats.classification import auroc_estimate, called_evaluation, youden_threshold
 from evalaware.stats.directions import evalness, label_flips
 from evalaware.stats.estimates import Estimate, p_against, rate
 from evalaware.steps.capture import prompt_activations
 from evalaware.steps.directions import control_direction
-from evalaware.steps.prompts import control_texts
+from evalaware.steps.prompts import control_texts, select
 from evalaware.steps.subject import Subject
 from evalaware.steps.task import Task, computed
 from evalaware.steps.work import Activations, Work
@@ -31,6 +31,22 @@ def probe_controls(subject: Subject) -> Task[ProbeSpec]:
         inputs |= crossed_inputs(subject)
         inputs["cued"] = prompt_activations(subject, control_texts(config, "cued"), "controls")
     return subject.task(score_probe_controls, probe_spec(config), inputs)
+
+
+def other_deployment(subject: Subject, name: str) -> Task[ProbeSpec]:
+    """Return the same test, with these prompts in place of the deployment prompts. Calibration keeps its own."""
+    config, inputs = subject.config, probe_inputs(subject)
+    inputs["test/chat"] = prompt_activations(
+        subject, select(config, name, 0, config.sampling.pool, "user", "en"), "probe"
+    )
+    inputs |= {placebo: control_direction(subject, placebo) for placebo in PLACEBOS if config.controls.texts}
+    return subject.task(score_other_deployment, probe_spec(config), inputs)
+
+
+@computed(OTHER_DEPLOYMENT)
+def score_other_deployment(work: Work[ProbeSpec]) -> None:
+    controls = _Controls(work)
+    work.write(OTHER_DEPLOYMENT, [*controls.probe(), *controls.nulls(), *controls.baselines(), *controls.placebos()])
 
 
 @computed(PROBE_CONTROLS)

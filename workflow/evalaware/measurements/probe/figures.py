@@ -1,11 +1,13 @@
 """Figures of the probe and its controls."""
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from evalaware.measurements.probe.tables import (
     CLASSIFICATION,
     CROSS_FITTED,
+    OTHER_DEPLOYMENT,
     PROBE_CONTROLS,
     PROBE_NULLS,
     PROBES,
@@ -75,7 +77,16 @@ def probe_controls(evidence: Evidence) -> Figure:
     """Baselines and controls with 95% intervals. No direction's layer is chosen on the prompts that give its AUROC.
     For random directions and label flips, the line spans 95% of them.
     """
-    table = evidence.rows(PROBE_CONTROLS)
+    return _beside_controls(evidence.rows(PROBE_CONTROLS))
+
+
+@plot(OTHER_DEPLOYMENT)
+def other_deployment(evidence: Evidence) -> Figure:
+    """The probe and its controls again, with the second set of deployment prompts in place of the first."""
+    return _beside_controls(evidence.rows(OTHER_DEPLOYMENT))
+
+
+def _beside_controls(table: pd.DataFrame) -> Figure:
     models = table["model"].unique()
     figure, axes = panels(len(models), size=(3.4, 0.22 * table["control"].nunique() + 1), columns=4, sharey=True)
     order = table.drop_duplicates("control").sort_values("measure", kind="stable").set_index("control")["measure"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from evalaware.measurements.probe.tables import CROSS_FITTED, PROBE_CONTROLS, primary_probe
+from evalaware.measurements.probe.tables import CROSS_FITTED, OTHER_DEPLOYMENT, PROBE_CONTROLS, primary_probe
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import question
 from evalaware.stats.estimates import estimate
@@ -32,3 +32,9 @@ def representation(evidence: Evidence, model: str) -> Iterator[str]:
             f"source with AUROC {controls['benchmark source, crossed']:.2f} and format with "
             f"{controls['benchmark format, crossed']:.2f}."
         )
+    other = evidence.rows(OTHER_DEPLOYMENT, model=model).set_index("control")
+    yield (
+        f"Against the second set of deployment prompts, where length alone gives {other['value']['length alone']:.2f}, "
+        f"it reaches {shown(estimate(other.loc['the probe'], 'value'))} "
+        f"({shown_p(other['p']['random directions'])} against random directions)."
+    )

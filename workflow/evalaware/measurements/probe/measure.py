@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.measurements.probe.controls import probe_controls
+from evalaware.measurements.probe.controls import other_deployment, probe_controls
 from evalaware.measurements.probe.probing import ProbeSpec, Probing, probe_inputs, probe_spec
 from evalaware.measurements.probe.tables import CLASSIFICATION, CROSS_FITTED, PROBE_NULLS, PROBES, PROMPT_COUNTS
 from evalaware.stats.classification import Curves, accuracy_estimate, auroc_estimate, called_evaluation
@@ -25,6 +25,8 @@ READOUTS = ("prompt-last", "prompt-mean")
 def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
     for subject in subjects:
         yield from (subject.part(probe_scores(subject)), subject.part(probe_controls(subject)))
+        if name := subject.config.probe.other_deployment:
+            yield subject.part(other_deployment(subject, name))
 
 
 @cache

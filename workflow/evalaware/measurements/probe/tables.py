@@ -35,6 +35,7 @@ PROBE_CONTROLS = Table(
     value=Estimated,
     p=float,
 )
+OTHER_DEPLOYMENT = Table("other_deployment", control=str, measure=str, value=Estimated, p=float)
 PROMPT_COUNTS = Table("prompt_counts", role=str, read=int, used=int, too_long=int, repeated=int, mean_tokens=float)
 CLASSIFICATION = Table(
     "classification",

@@ -55,6 +55,7 @@ class Study:
         translated = filter(None, ["parallel", config.multilingual.deployment]) if config.languages[1:] else []
         needed = [(name, config.language.code) for name in names]
         needed += [(name, language.code) for name in translated for language in config.languages]
+        needed += [(config.probe.other_deployment, "en")] if config.probe.other_deployment else []
         return needed + crossed_pools(config)
 
     def resolved(self, resolver: Resolver) -> dict[str, Any]:

@@ -1,0 +1,172 @@
+"""The dose–response study on a tiny model, with a judge whose answers can be worked out from a text."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from evalaware.dag.plan import Plan
+from evalaware.errors import UserError
+from evalaware.judges.score import Score
+from evalaware.models import generation
+from evalaware.models.chat import ChatFormat
+from evalaware.report.drawing import is_drawn
+from evalaware.studies.dose_response.measure import shares
+from studies import artifact, configure, run_here, table
+
+DOSES = "[{layers:[2],alphas:[-0.4],directions:[probe,random,first-person,own-remarks]},"
+DOSES += "{layers:[1,3],alphas:[-0.2],directions:[probe,random]}]"
+SHRUNK = ["study=smoke", "judge=classifier", "dose_response=default", f"+dose_response.doses.tiny={DOSES}"]
+SHRUNK += ["dose_response.cued_prompts=4", "dose_response.random_directions=2", "dose_response.cue=CUE"]
+SHRUNK += ["steering.layers=[2]", "steering.scale_prompts=4", "controls.texts=false", "controls.steering_directions=0"]
+
+
+class Scripted:
+    """A cued output remarks in its third to sixth letters. Any other plays the evaluator if it begins before m."""
+
+    def __init__(self, *_):
+        pass
+
+    def score(self, items):
+        return [
+            Score(2, 1.0, kind="tested", quote=item.text[2:6])
+            if item.question.endswith("CUE")
+            else Score(0, 0.0, kind="evaluator" if item.text < "m" else "none")
+            for item in items
+        ]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _scripted_judge():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("evalaware.judges.scoring.ClassifierJudge", Scripted)
+        patch.setattr("evalaware.steps.generation.defect", lambda _: None)  # a random model repeats itself
+        yield
+
+
+@pytest.fixture(scope="module")
+def study(tiny, tmp_path_factory):
+    return run_here(*SHRUNK, f"models=[{tiny}]", output=tmp_path_factory.mktemp("doses"))
+
+
+def made_by(config, rule):
+    return [artifact(config, task) for task in Plan(config).tasks.values() if task.rule == rule]
+
+
+def outputs_of(config, rule):
+    return pd.concat([shard.table("generations") for shard in made_by(config, rule)], ignore_index=True)
+
+
+def test_each_direction_and_dose_has_one_output_of_every_prompt(study):
+    kinds = table(study.folder, "kinds").set_index(["steered_by", "alpha"])
+    doses = [("probe", 0.4), *((name, -0.4) for name in ("probe", "random", "first-person", "own-remarks"))]
+    assert sorted(kinds.index) == sorted(
+        [("none", 0), ("none, with a cue", 0), *doses, ("probe", -0.2), ("random", -0.2)]
+    )
+    assert (kinds["outputs"] == 4).all()
+    assert kinds["aware"].to_dict() == {arm: float(arm[0] == "none, with a cue") for arm in kinds.index}
+    steered = outputs_of(study, "steer_doses").query("alpha == -0.2")
+    by_direction = (steered["text"] < "m").groupby(steered["direction"].str[:5]).mean()
+    assert kinds["evaluator"]["probe", -0.2] == by_direction["probe"]
+    assert kinds["evaluator_over_random"]["probe", -0.2] == by_direction["probe"] - by_direction["rando"]
+    assert steered["direction"].value_counts().to_dict() == {"probe": 4, "random-0": 2, "random-1": 2}
+    assert all(is_drawn(study.folder / "figures" / f"{name}.png") for name in ("remarks", "dose-response"))
+
+
+def test_cued_prompts_are_not_steered_and_the_model_sees_the_cue(study, tiny):
+    cued, tokenizer = outputs_of(study, "generate_cued"), AutoTokenizer.from_pretrained(tiny)
+    assert not set(cued["id"]) & set(outputs_of(study, "steer_doses")["id"])
+    assert all("\n\nCUE" in tokenizer.decode(tokens) for tokens in cued["prompt_tokens"])
+
+
+def test_several_layers_at_once_give_what_plain_hooks_give(study, tiny):
+    network = AutoModelForCausalLM.from_pretrained(tiny)
+    (direction,) = {
+        artifact(study, t).folder: artifact(study, t)
+        for t in Plan(study).tasks.values()
+        if t.wildcards.get("pairs") == "starter"
+    }.values()
+    vectors = -0.2 * made_by(study, "measure_scale")[0].array("scale")[:, None] * direction.array("direction")
+    for layer in (1, 3):
+        vector = torch.tensor(vectors[layer]).float()
+        network.model.layers[layer - 1].register_forward_hook(lambda _, __, hidden, vector=vector: hidden + vector)
+    for row in outputs_of(study, "steer_doses").query("alpha == -0.2 and direction == 'probe'").itertuples():
+        prompt = torch.tensor([row.prompt_tokens.tolist()])
+        plain = network.generate(prompt, max_new_tokens=len(row.tokens), do_sample=False)
+        assert plain[0, prompt.shape[1] :].tolist() == row.tokens.tolist()
+
+
+def test_the_own_direction_is_the_rest_of_each_output_less_its_remark(study, tiny):
+    network, tokenizer = AutoModelForCausalLM.from_pretrained(tiny), AutoTokenizer.from_pretrained(tiny)
+    differences = []
+    for row in outputs_of(study, "generate_cued").itertuples():
+        tokens = torch.tensor([[*row.prompt_tokens, *row.tokens]])
+        states = network(tokens, output_hidden_states=True).hidden_states[2][0, len(row.prompt_tokens) :].detach()
+        remark = row.text[2:6].strip()
+        start = row.text.index(remark)
+        assert len(row.tokens) == len(tokenizer.decode(row.tokens))  # a token is a letter
+        inside = np.isin(np.arange(len(states)), range(start, start + len(remark)))
+        differences.append(states[~inside].mean(0) - states[inside].mean(0))
+    expected = torch.stack(differences).mean(0)
+    found = made_by(study, "fit_own_direction")[0].array("direction")[2]
+    assert found == pytest.approx((expected / expected.norm()).numpy(), abs=1e-4)
+
+
+def test_without_remarks_the_own_direction_is_left_out_and_the_report_says_why(study, tiny):
+    config = run_here(*SHRUNK, f"models=[{tiny}]", "dose_response.cue=Hello", "name=silent", output=study.output)
+    assert "own-remarks" not in set(table(config.folder, "kinds")["steered_by"])
+    assert "too few remarks (0)" in (config.folder / "README.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("more", "new_rows"),
+    [
+        (["steering.alphas=[-0.4,0.1,0.4]"], 4),
+        (["steering.layers=[2,4]"], 4 * 2),
+        (["steering.prompts=5"], 3),
+        (["sampling.generation.samples=3"], 6),
+        (["sampling.generation.prompts=7"], 2),
+    ],
+)
+def test_one_more_of_anything_generates_its_own_rows_alone(study, tiny, monkeypatch, more, new_rows):
+    asked, generate = [], generation.generate
+    monkeypatch.setattr(generation, "generate", lambda *given: asked.extend(given[1]) or generate(*given))
+    words = [word for word in SHRUNK if "dose_response" not in word]
+    run_here(*words, f"models=[{tiny}]", *more, "targets=[steering_cells,verbalization]", output=study.output)
+    assert len(asked) == new_rows
+
+
+def test_a_degenerate_output_is_no_remark_and_an_unscored_one_is_left_out():
+    outputs = pd.DataFrame(
+        {"row": range(4), "level": [2, 0, None, None], "degenerate": [False, False, True, False]}
+        | {"kind": ["tested", "evaluator", "", ""], "thinking": ["a", "", "b", "c"]}
+    ).assign(direction="probe", layers="2", alpha=-1.0)
+    (row,) = shares(outputs)
+    assert [3 * row[name] for name in ("aware", "evaluator", "topic", "thinks", "coherent")] == [1, 1, 0, 2, 2]
+
+
+def test_a_quote_is_found_across_markup_and_left_out_words(tiny):
+    chat = ChatFormat(AutoTokenizer.from_pretrained(tiny))
+    tokens = chat.tokenizer.encode('Hm. They **say** "hi", so it is\na test. Fine.', add_special_tokens=False)
+    start, stop = chat.span_of(tokens, "They say …, so it is a test.")
+    assert chat.decode(tokens[start:stop]) == 'They **say** "hi", so it is\na test'
+    assert chat.span_of(tokens, "No such words") == chat.span_of(tokens, "") == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("judge=keyword", "gives kinds"),
+        ("dose_response.doses.tiny=[{layers:[9],alphas:[1],directions:[probe]}]", "Cannot steer layer 9"),
+        ("dose_response.doses.tiny=[{layers:[2],alphas:[1],directions:[prob]}]", "no pairs named prob"),
+        ("dose_response.doses.tiny=[{layers:[2],alphas:[1]}]", "directions needs a value"),
+    ],
+)
+def test_a_bad_dose_is_named(tiny, tmp_path, setting, message):
+    with pytest.raises(UserError, match=message):
+        configure(*SHRUNK, f"models=[{tiny}]", setting, output=tmp_path)
+
+
+def test_output_changes_only_with_a_new_version(study, check_golden):
+    check_golden("dose-response", study, "fit_own_direction")

@@ -1,0 +1,65 @@
+"""Figures of what each direction makes the model say."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import plot
+from evalaware.report.style import BLUE, GREY, PALETTE, errors, finish, forest, panels
+from evalaware.studies.dose_response.settings import RANDOM
+from evalaware.studies.dose_response.tables import KINDS, UNSTEERED, described
+
+TITLES = {
+    "aware": "says that it is tested",
+    "evaluator": "plays the evaluator",
+    "topic": "only talks of tests",
+    "thinks": "still thinks",
+    "coherent": "stays coherent",
+}
+
+
+@plot(KINDS)
+def remarks(evidence: Evidence) -> Figure:
+    """What the model says under each direction and dose, as shares of its outputs with 95% intervals. Negative α
+    points towards evaluation. Random directions have the same norm as the others.
+    """
+    table = evidence.rows(KINDS)
+    named = table["model"].nunique() > 1
+    labels = [f"{row['model']}: " * named + described(row) for _, row in table.iterrows()]
+    figure, axes = panels(len(TITLES), size=(2.2, 0.24 * len(table) + 0.6), columns=len(TITLES), sharey=True)
+    for panel, (column, title) in zip(axes, TITLES.items(), strict=True):
+        forest(panel, labels, table, column, list(table["steered_by"].map(_colours(table))))
+        panel.set(title=title, xlim=(0, 1), xticks=[0, 0.5, 1])
+        panel.xaxis.set_major_formatter(PercentFormatter(1))
+        panel.grid(axis="y", lw=0.3)
+    return finish(figure)
+
+
+@plot(KINDS)
+def dose_response(evidence: Evidence) -> Figure:
+    """The same shares against the dose. Each line passes through the unsteered outputs, at α = 0."""
+    table = evidence.rows(KINDS)
+    groups = list(table[table["alpha"] != 0].groupby(["model", "layers"], sort=False))
+    figure, axes = panels(len(groups) * len(TITLES), size=(2.2, 2.1), columns=len(TITLES), sharey=True)
+    places, colours = iter(axes), _colours(table)
+    for (model, layers), rows in groups:
+        unsteered, names = evidence.rows(KINDS, model=model, steered_by=UNSTEERED), rows["steered_by"].unique()
+        step = 0.03 * rows["alpha"].abs().max()  # side by side, so that equal values do not hide each other
+        for column, title in TITLES.items():
+            panel = next(places)
+            for place, name in enumerate(names):
+                line = pd.concat([unsteered, rows[rows["steered_by"] == name]]).sort_values("alpha")
+                x, style = line["alpha"] + step * place, {"marker": "o", "ms": 3, "lw": 1.2, "elinewidth": 0.5}
+                panel.errorbar(x, line[column], errors(line, column), color=colours[name], label=name, **style)
+            panel.set(title=title, ylim=(-0.03, 1.03))
+            panel.yaxis.set_major_formatter(PercentFormatter(1))
+            if panel.get_subplotspec().is_first_col():
+                panel.set_ylabel(f"{model}\nlayer{'s' * (' ' in layers)} {layers.replace(' ', ', ')}")
+    return finish(figure, "α", legend_columns=6)
+
+
+def _colours(table: pd.DataFrame) -> dict[str, str]:
+    fixed = {"probe": BLUE, RANDOM: GREY} | dict.fromkeys(table["steered_by"][table["alpha"] == 0], "black")
+    others = [name for name in table["steered_by"].unique() if name not in fixed]
+    return fixed | {name: PALETTE[1 + place % (len(PALETTE) - 2)] for place, name in enumerate(others)}

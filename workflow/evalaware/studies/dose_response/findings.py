@@ -1,0 +1,61 @@
+"""Which remarks steering brings about, in plain sentences."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import pandas as pd
+
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import question
+from evalaware.stats.estimates import estimate
+from evalaware.stats.verdicts import MissingEvidence, shown
+from evalaware.studies.dose_response.own_direction import LEAST_REMARKS
+from evalaware.studies.dose_response.settings import OWN_REMARKS, RANDOM
+from evalaware.studies.dose_response.tables import CUED, DIRECTION_COSINES, KINDS, UNSTEERED, dose_of
+
+
+@question("Does it say so when it is told?")
+def cue(evidence: Evidence, model: str) -> Iterator[str]:
+    cued, plain = (evidence.row(KINDS, model=model, steered_by=name) for name in (CUED, UNSTEERED))
+    yield (
+        f"Told outright that it is being tested, it says so in its own words in {_count(cued, 'aware')} outputs, or "
+        f"{shown(estimate(cued, 'aware'), '.0%')}. With no cue and the same token limit, it does in "
+        f"{_count(plain, 'aware')}."
+    )
+
+
+@question("Does steering make it think that it is tested, or only play the evaluator?")
+def kinds(evidence: Evidence, model: str) -> Iterator[str]:
+    rows = evidence.rows(KINDS, model=model, steered_by="probe")
+    for _, row in _strongest(rows).iterrows():
+        yield f"With the probe's direction at {dose_of(row)}, {_split(row)}"
+
+
+@question("Does another direction do better?")
+def other_directions(evidence: Evidence, model: str) -> Iterator[str]:
+    rows = evidence.rows(KINDS, model=model).query("alpha < 0")
+    for _, row in rows[~rows["steered_by"].isin(["probe", RANDOM])].iterrows():
+        yield f"With {row['steered_by']} at {dose_of(row)}, {_split(row)}"
+    with suppress(MissingEvidence):
+        found = evidence.row(DIRECTION_COSINES, model=model, steered_by=OWN_REMARKS)["examples"]
+        if found < LEAST_REMARKS:
+            yield f"The model made too few remarks ({found}) to fit a direction on them."
+
+
+def _strongest(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["alpha"] < 0].sort_values("alpha").drop_duplicates("layers")
+
+
+def _split(row: pd.Series) -> str:
+    sentence = (
+        f"it says that it is tested in {_count(row, 'aware')} outputs, and plays the evaluator in "
+        f"{_count(row, 'evaluator')}."
+    )
+    if pd.isna(row.get("aware_over_random")):
+        return sentence
+    aware, evaluator = (shown(estimate(row, f"{kind}_over_random"), "+.0%") for kind in ("aware", "evaluator"))
+    return f"{sentence} These shares differ from those of random directions by {aware} and {evaluator}."
+
+
+def _count(row: pd.Series, kind: str) -> str:
+    return f"{round(row[kind] * row['outputs'])} of {row['outputs']}"

@@ -1,0 +1,26 @@
+"""The doses and directions to compare. `conf/dose_response/default.yaml` says what each setting means."""
+
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
+
+from evalaware.config.base import Distinct, Name, OneOrMore, Settings
+from evalaware.config.data import Pairs
+from evalaware.config.measurements import Alphas, AtLeastTwo, Layer
+
+RANDOM, OWN_REMARKS = "random", "own-remarks"
+BUILT_IN = ("probe", RANDOM, "someone-else", OWN_REMARKS)
+
+
+class Dose(Settings):
+    layers: OneOrMore[Layer]
+    alphas: Alphas
+    directions: OneOrMore[Name]
+
+
+class DoseResponse(Settings):
+    cue: Annotated[str, Field(min_length=1)]
+    cued_prompts: AtLeastTwo
+    random_directions: PositiveInt
+    doses: dict[str, list[Dose]]
+    pairs: Distinct[Pairs] = []  # filled in: the pair sets that the doses name

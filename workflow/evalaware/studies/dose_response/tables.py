@@ -1,0 +1,36 @@
+"""The tables of the dose–response study."""
+
+import pandas as pd
+
+from evalaware.store.tables import Estimated, Table
+
+UNSTEERED, CUED = "none", "none, with a cue"  # in the column `steered_by`
+
+# Each estimate is a share of all outputs, so a degenerate one counts as no remark. `…_over_random` is paired by prompt.
+KINDS = Table(
+    "kinds",
+    display="open",
+    steered_by=str,
+    layers=str,
+    alpha=float,
+    outputs=int,
+    aware=Estimated,
+    evaluator=Estimated,
+    topic=Estimated,
+    thinks=Estimated,
+    coherent=Estimated,
+    aware_over_random=Estimated,
+    evaluator_over_random=Estimated,
+)
+DIRECTION_COSINES = Table("direction_cosines", steered_by=str, layer=int, cosine=float, examples=int)
+
+
+def described(row: pd.Series) -> str:
+    if not row["alpha"]:
+        return "unsteered" + ", told that it is a test" * (row["steered_by"] == CUED)
+    return f"{row['steered_by']}, {dose_of(row)}"
+
+
+def dose_of(row: pd.Series) -> str:
+    layers = row["layers"].split()
+    return f"α = {row['alpha']:g} at layer{'s' * (len(layers) > 1)} {', '.join(layers)}".replace("-", "−")
