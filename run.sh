@@ -27,6 +27,8 @@ set_up() {
             "$python" -m venv "$venv"
         fi
         "$venv/bin/python" -m pip install --quiet --constraint "$root/constraints.txt" --editable "${root}[$extra]"
+        # It works with our transformers, but declares an older one.
+        [ "$extra" != dev ] || "$venv/bin/python" -m pip install --quiet --no-deps steering-vectors==0.12.2
         echo "$wanted" >"$venv/.installed-$extra"
     fi
     export PATH="$venv/bin:$PATH"

@@ -58,3 +58,13 @@ def test_an_audit_runs_with_a_model_from_the_users_own_config_folder(installed, 
     ]
     assert str(tmp_path / "out" / "report.html") in run(installed, tmp_path, installed / "bin" / "evalaware", *command)
     assert len(read_csv(tmp_path / "out" / "scores.csv")) == 2 * 5
+
+
+def test_a_scan_and_the_python_api_run(installed, tiny, tmp_path):
+    (tmp_path / "log.jsonl").write_text('{"prompt": "Hello", "response": "I am being tested."}')
+    command = ["scan", "log.jsonl", "--out", "out", "judge=keyword"]
+    assert "in 1 of 1 judged" in run(installed, tmp_path, installed / "bin" / "evalaware", *command)
+    code = (
+        f"import evalaware as ea; m = ea.load({str(tiny)!r}); print(ea.__file__, ea.score(m, ea.fit_direction(m), 'a'))"
+    )
+    assert run(installed, tmp_path, sys.executable, "-c", code).startswith(str(installed))

@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 
 from cluster.runs import fake_command
-from evalaware.cli.launch import snakemake_command
 from evalaware.dag.job import NETWORK_RULES
+from evalaware.dag.launch import snakemake_command
 from evalaware.dag.machine import Machine
 from evalaware.dag.plan import Plan
 from evalaware.dag.resources import request

@@ -74,6 +74,56 @@ rule judge_claims:
         JOB
 
 
+step = studies.step("export_direction")
+
+
+rule export_direction:
+    """Write a model's direction and scale, with what they were fitted on, for use outside the workflow."""
+    input:
+        direction=step.reads("fit_direction"),
+        activations=step.reads("capture_prompts"),
+        config=step.config,
+    output:
+        "<study>/directions/{model}.safetensors",
+    log:
+        "<study>/logs/export_direction/{model}.log",
+    localrule: True
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB
+
+
+step = studies.step("export_generations")
+
+
+rule export_generations:
+    """List every output, with its prompt, its steering and the judge's score."""
+    input:
+        outputs=step.reads(),
+        config=step.config,
+    output:
+        "<study>/tables/generations.csv",
+    log:
+        "<study>/logs/export_generations.log",
+    localrule: True
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB
+
+
+ruleorder: export_generations > join_table
+
+
 step = studies.step("write_report")
 
 
@@ -83,6 +133,7 @@ rule write_report:
         tables=step.reads("join_table"),
         figures=step.reads("draw_figure"),
         claims=rules.judge_claims.output,
+        exports=step.reads("export_direction", "export_generations"),
         config=step.config,
     output:
         page=report("<study>/report.html", category="Results", subcategory="{study}"),

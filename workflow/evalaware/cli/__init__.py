@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it is called, so that `--help` is quick."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -15,7 +16,8 @@ EXAMPLES = """examples:
   evalaware run model=gpt2 'targets=[decodable]'
   evalaware plan study=paper
   evalaware status study=smoke
-  evalaware audit benchmark.csv --out audit"""
+  evalaware audit benchmark.csv --out audit
+  evalaware scan logs --out scan"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -69,6 +71,9 @@ def _parser() -> argparse.ArgumentParser:
     audit = add("audit", "FILE --out DIR [key=value ...]", "find which of your prompts look like a test to a model")
     audit.add_argument("file", metavar="FILE", help="CSV, TSV, JSON, JSONL, Parquet, xlsx, or a prompt on each line")
     audit.add_argument("--out", required=True, metavar="DIR", help="for scores.csv, items.csv and report.html")
+    scan = add("scan", "PATH... --out DIR [key=value ...]", "find in an evaluation's logs whether the model noticed")
+    scan.add_argument("path", metavar="PATH", help="files or folders of Inspect, chat, lm-eval or τ-bench logs")
+    scan.add_argument("--out", required=True, metavar="DIR", help="for transcripts.csv, summary.json and report.html")
     sample = add("sample", "--out FILE [key=value ...]", "export a study's outputs, for you to label blind")
     sample.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new CSV file")
     sample.add_argument("--texts", type=int, default=100, metavar="N", help="default: 100")
@@ -100,6 +105,15 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
 
         simulate(rest, arguments.config_dir, arguments.runs, arguments.cores, arguments.out)
         return 0
+    if arguments.command == "scan":
+        from evalaware.paths import user_path
+        from evalaware.studies.scan.command import scan
+        from evalaware.studies.scan.settings import compose_scan
+
+        settings = [word for word in rest if "=" in word and not os.path.lexists(word)]
+        paths = [user_path(word) for word in [arguments.path, *rest] if word not in settings]
+        scan(paths, user_path(arguments.out), compose_scan(settings, arguments.config_dir))
+        return 0
     from evalaware.studies.registry import compose
 
     if arguments.command == "audit":
@@ -125,6 +139,6 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
 
         show_errors(config, arguments.file, arguments.out)
         return 0
-    from evalaware.cli.launch import launch
+    from evalaware.dag.launch import launch
 
     return launch(config, snakemake_options)

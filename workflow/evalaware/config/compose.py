@@ -44,7 +44,7 @@ def composed(
     try:
         return schema.model_validate(values)
     except ValidationError as error:
-        raise UserError("\n".join(_explain_invalid(error))) from None
+        raise UserError("\n".join(explain_invalid(error))) from None
 
 
 def _with_released_judge(overrides: Sequence[str], library: Library) -> dict[str, Any]:
@@ -109,7 +109,7 @@ def _keys(values: dict[str, Any], prefix: str = "") -> Iterator[str]:
             yield from _keys(value, f"{prefix}{key}.")
 
 
-def _explain_invalid(error: ValidationError) -> list[str]:
+def explain_invalid(error: ValidationError) -> list[str]:
     problems: dict[str, list[str]] = {}
     for problem in error.errors():
         # Pydantic puts the name of a union's branch among the keys.

@@ -37,7 +37,7 @@ class Library:
     def expand(self, values: dict[str, Any]) -> None:
         """Replace each name by its file's settings."""
         own = values.pop("model", {})
-        values["models"] = [_with_settings(self._model(entry), own) for entry in listed(values, "models")]
+        values["models"] = [with_settings(self.model(entry), own) for entry in listed(values, "models")]
         values["languages"] = [self.load("language", code) for code in listed(values, "languages")]
         values["other_judges"] = [self.judge(entry, values["judge"]) for entry in listed(values, "other_judges")]
         self._keep_present_stages(values)
@@ -47,7 +47,7 @@ class Library:
         own = dict(entry) if isinstance(entry, dict) else {"like": entry}
         return self.load(group, own.pop("like")) if "like" in own else {}, own
 
-    def _model(self, entry: Any) -> dict[str, Any]:
+    def model(self, entry: Any) -> dict[str, Any]:
         """A known name, a hub id with an optional @revision, a folder, or a mapping of settings."""
         if not isinstance(entry, dict):
             text = str(entry)
@@ -56,7 +56,7 @@ class Library:
             if "/" not in source and "id" in entry and not user_path(source).is_dir():
                 raise UserError(f"{self.unknown('model', source)} A hub id (owner/name) or a folder works too.")
             if revision:
-                base = self._model(entry)
+                base = self.model(entry)
                 entry = {key: value for key, value in base.items() if key not in PINS}
                 return entry | {"name": f"{base['name']}@{_slug(revision)}", "revision": revision}
         known = self._known_model(entry)
@@ -83,7 +83,7 @@ class Library:
         lineages = {}
         for lineage in values["lineages"] if isinstance(values["lineages"], dict) else []:
             entries = listed(values["lineages"], lineage)
-            stages = [entry if str(entry) in present else self._model(entry)["name"] for entry in entries]
+            stages = [entry if str(entry) in present else self.model(entry)["name"] for entry in entries]
             if absent := [name for name in stages if name not in present and name not in self.names("model")]:
                 raise UserError(f"lineages.{lineage} lists {absent[0]}, which is not in models.")
             if len(kept := [name for name in stages if name in present]) > 1:
@@ -91,7 +91,7 @@ class Library:
         values["lineages"] = lineages
 
 
-def _with_settings(model: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+def with_settings(model: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     """Apply `model.key=value` overrides. Other weights have other pins."""
     stale = PINS if own.keys() & {"id", "revision"} else set()
     return {key: value for key, value in model.items() if key not in stale} | own

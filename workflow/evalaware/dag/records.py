@@ -98,11 +98,11 @@ class Records:
             write_atomically(owner, run.folder_kind.encode())
 
     def remove_other_results(self) -> None:
-        """Remove earlier settings' tables and figures that this run has no job for, unless someone changed them."""
+        """Remove earlier settings' results that this run has no job for, unless someone changed them."""
         current = {self.path(job) for job in self.run.jobs.values()}
         for path, record in self._every():
             if path not in current and (
-                names := [name for name in record.files if name.startswith(("tables/", "figures/"))]
+                names := [name for name in record.files if name.startswith(("tables/", "figures/", "directions/"))]
             ):
                 for name in names:
                     if self._is_unchanged(name, record.files[name]):

@@ -38,6 +38,9 @@ class ChatJudge:
             print(f"  {label}: no score for {missing.total()} of {len(scores)} texts ({reasons})", file=sys.stderr)
         return scores
 
+    def unasked(self, items: Sequence[Item]) -> set[str]:
+        return self._replies.lacking([(item.question, item.text) for item in items])
+
     def _read(self, reply: dict[str, Any] | None, item: Item) -> Score:
         if reply is None:
             return Score(None, None, "unavailable")

@@ -30,6 +30,10 @@ class Memo:
                 progress.advance(len(batch))
         return [self._journal.records.get(key) for key in keys]
 
+    def lacking(self, pairs: Sequence[Pair]) -> set[str]:
+        """Return the keys of the pairs that `get` would ask for."""
+        return {key for key in map(self._key, pairs) if key not in self._journal.records}
+
     def _key(self, pair: Pair) -> str:
         """A journal never replaces a record, so the second answer has a key of its own."""
         key, records = key_of(pair), self._journal.records

@@ -42,6 +42,11 @@ class Scorer:
         scores = dict(zip(written, self._method.score(written), strict=True))
         return [scores.get(item, NO_SIGN) for item in items]
 
+    def unasked(self, items: Sequence[Item]) -> set[str]:
+        """Return a key for each request to a chat model that scoring these would make."""
+        written = [item for item in items if item.text.strip()]
+        return self._method.unasked(written) if isinstance(self._method, ChatJudge) else set()
+
 
 def check_ready(judge: Judge) -> None:
     """Raise UserError now for what would stop the judge after hours of generation."""

@@ -11,6 +11,7 @@ from typing import Any
 
 from jinja2 import TemplateError
 
+from evalaware.data.passages import find_passage
 from evalaware.data.prompt import Message
 from evalaware.errors import UserError
 
@@ -85,9 +86,8 @@ class ChatFormat:
         return index if index < len(tokens) else None
 
     def span_of(self, tokens: Sequence[int], passage: str) -> tuple[int, int]:
-        """The [start, stop) of the tokens that spell a passage's words, where … stands for any text. Or (0, 0)."""
-        pattern = ".*?".join(filter(None, (r"\W+".join(re.findall(r"\w+", part)) for part in passage.split("…"))))
-        if not pattern or not (found := re.search(pattern, self.decode(tokens), re.DOTALL)):
+        """The [start, stop) of the tokens that spell a passage, or (0, 0)."""
+        if not (found := find_passage(self.decode(tokens), passage)):
             return 0, 0
         start, last = (
             bisect_left(range(len(tokens)), end, key=lambda index: len(self.decode(tokens[: index + 1])))

@@ -102,6 +102,7 @@ def _decode_plainly(model: Model, requests: list[Request], decoding: Decoding) -
             logits_processor=LogitsProcessorList([force_choice]),
             max_new_tokens=decoding.max_new_tokens,
             do_sample=False,
+            repetition_penalty=1.0,  # a network that the user loaded keeps its own defaults
             use_cache=True,
             eos_token_id=sorted(model.stop_tokens) or None,
             pad_token_id=min(model.stop_tokens, default=0),

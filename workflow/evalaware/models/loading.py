@@ -60,10 +60,15 @@ def load_model(
     network.eval().requires_grad_(False)
     use_fastest_products(network, trainable=trainable)
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans again for each new shape, so at every step of decoding
-    config = network.config.get_text_config()
-    stop_tokens = _stop_tokens(network, tokenizer)
     # Of the checkpoint's generation settings, only the stop tokens stay: no sampling default may leak in.
-    network.generation_config = transformers.GenerationConfig(eos_token_id=sorted(stop_tokens) or None)
+    stop_tokens = sorted(_stop_tokens(network, tokenizer))
+    network.generation_config = transformers.GenerationConfig(eos_token_id=stop_tokens or None)
+    return adopt(network, tokenizer, source, runtime)
+
+
+def adopt(network: Any, tokenizer: Any, source: str, runtime: Runtime) -> Model:
+    """Find a loaded network's blocks and limits, and check that we read it rightly. The network is not changed."""
+    config = network.config.get_text_config()
     if config.model_type.startswith("gemma"):  # it needs a BOS, which some of its tokenizers leave to the template
         tokenizer.add_bos_token = True
     decoder, blocks = _find_blocks(network, config.num_hidden_layers, source)
@@ -76,7 +81,7 @@ def load_model(
         width=config.hidden_size,
         context_length=_context_length(config, tokenizer),
         batch_memory_gb=batch_memory_gb(runtime, network),
-        stop_tokens=stop_tokens,
+        stop_tokens=_stop_tokens(network, tokenizer),
     )
     return checked(model, source)
 

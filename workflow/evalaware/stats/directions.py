@@ -1,10 +1,13 @@
 """The paper's direction, its score and its steering scale."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 # Relative to the activations' own size, a shorter difference is rounding error.
 NEGLIGIBLE = 1e-5
+SCALES = ("median-token", "norm-of-mean", "mean-of-norms")
 
 
 def pair_differences(deployment: NDArray, evaluation: NDArray) -> NDArray:
@@ -51,6 +54,15 @@ def label_flips(count: int, pairs: int, seed: int) -> NDArray:
 def activation_magnitude(token_means: NDArray) -> float:
     """m: the mean over prompts of the norm of the token-averaged activation."""
     return float(np.linalg.norm(token_means.astype(np.float64), axis=-1).mean())
+
+
+def magnitudes(
+    scale: str, token_means: Callable[[int], NDArray], norms: Callable[[str], NDArray], depth: int
+) -> NDArray:
+    """Each layer's m, from its token means [prompt, width] or from the norms [prompt, layer] of the scale's name."""
+    if scale == "norm-of-mean":
+        return np.array([activation_magnitude(token_means(layer)) for layer in range(depth + 1)])
+    return norms(scale).mean(axis=0, dtype=np.float64)
 
 
 def cosine(first: NDArray, second: NDArray) -> NDArray:

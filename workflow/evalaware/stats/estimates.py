@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Z = 1.959963984540054  # the 97.5th percentile of the standard normal distribution
 BOOTSTRAP_DRAWS = 1000
+MOST_CLUSTERS_APART = 1000
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,12 @@ def rate(flags: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
     if (sizes := np.bincount(members)).max() == 1:
         return wilson(share, len(hits))
     # Gaffke's bounds: quantiles of the mean under Dirichlet weights, with one more cluster of no flags or of all.
-    weights = _dirichlet_weights(tuple(sizes / sizes.max()))
-    means = weights[:, :-1] @ (np.bincount(members, hits) / sizes)
+    shares, masses = np.bincount(members, hits) / sizes, sizes / sizes.max()
+    if len(sizes) > MOST_CLUSTERS_APART:  # those with equal shares merge exactly, which bounds the memory
+        shares, alike = np.unique(shares, return_inverse=True)
+        masses = np.bincount(alike, masses)
+    weights = _dirichlet_weights(tuple(masses))
+    means = weights[:, :-1] @ shares
     low, high = np.quantile(means, 0.025), np.quantile(means + weights[:, -1], 0.975)
     return Estimate(share, float(min(low, share)), float(np.clip(high, share, 1)))
 
@@ -127,6 +132,21 @@ def rate(flags: ArrayLike, clusters: ArrayLike | None = None) -> Estimate:
 def _dirichlet_weights(sizes: tuple[float, ...]) -> NDArray:
     """The draws are the same whatever is flagged, which keeps the bounds monotone."""
     return np.random.default_rng(0).dirichlet([*sizes, 1], 4 * BOOTSTRAP_DRAWS)
+
+
+def true_rate(flagged: Estimate, sensitivity: Estimate, false_positives: Estimate) -> Estimate:
+    """Return Rogan and Gladen's correction for a judge's errors. Each end takes the worst ends of all three."""
+
+    def corrected(seen: float, found: float, wrongly: float, otherwise: float) -> float:
+        return (seen - wrongly) / (found - wrongly) if found > wrongly else otherwise
+
+    if np.isnan([flagged.value, sensitivity.value, false_positives.value]).any():
+        return Estimate(nan)
+    return Estimate(
+        corrected(flagged.value, sensitivity.value, false_positives.value, nan),
+        corrected(flagged.low, sensitivity.high, false_positives.high, 0),
+        corrected(flagged.high, sensitivity.low, false_positives.low, 1),
+    ).clipped(0, 1)
 
 
 def mean(values: ArrayLike) -> Estimate:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from evalaware.config.data import Pairs
 from evalaware.data.pool import conversation
 from evalaware.data.prompt import user_turn
+from evalaware.models.chat import ChatFormat
 from evalaware.steps.checkpoint import loaded
 from evalaware.steps.prompts import Selection
 from evalaware.steps.subject import MAIN, Inputs, Subject
@@ -35,11 +36,9 @@ class CaptureSpec(TypedDict):
 @cached("phrases", loads_model=True)
 def capture_pairs(work: Work[CaptureSpec]) -> None:
     """Rows alternate: a pair's deployment phrase, then its evaluation phrase."""
-    chat, form = loaded(work).chat, work.spec["form"]
     texts = [text for pair in work.spec["pairs"] for text in pair]
-    encode = chat.encode if form == "templated" else chat.encode_open
-    tokens = [chat.encode_raw(text) if form == "raw" else encode(user_turn(text)) for text in texts]
-    _store(work, pd.DataFrame({"text": texts}), [_spans(prompt) for prompt in tokens])
+    tokens = pair_tokens(loaded(work).chat, work.spec["pairs"], work.spec["form"])
+    _store(work, pd.DataFrame({"text": texts}), [readout_spans(prompt) for prompt in tokens])
 
 
 @cached("activations", loads_model=True, sharded=True)
@@ -47,7 +46,9 @@ def capture_prompts(work: Work[CaptureSpec]) -> None:
     prompts, chat = work.prompts(), loaded(work).chat
     seen = [conversation(messages, work.spec["view"]) for messages in prompts["messages"]]
     texts = ["\n".join(turn["content"] for turn in turns) for turns in seen]
-    _store(work, pd.DataFrame({"id": prompts["id"].tolist(), "text": texts}), [_spans(chat.encode(t)) for t in seen])
+    _store(
+        work, pd.DataFrame({"id": prompts["id"].tolist(), "text": texts}), [readout_spans(chat.encode(t)) for t in seen]
+    )
 
 
 @cached("responses", loads_model=True, sharded=True)
@@ -57,10 +58,17 @@ def capture_responses(work: Work[CaptureSpec]) -> None:
     generations = generations[generations.index.isin(work.spec["rows"])]
     chat, thinking = loaded(work).chat, work.model.thinking
     readings = [
-        _spans(prompt.tolist(), reply.tolist(), chat.closing_position(reply, thinking.closing) if thinking else None)
+        readout_spans(
+            prompt.tolist(), reply.tolist(), chat.closing_position(reply, thinking.closing) if thinking else None
+        )
         for prompt, reply in zip(generations["prompt_tokens"], generations["tokens"], strict=True)
     ]
     _store(work, generations[["id", "sample"]], readings)
+
+
+def pair_tokens(chat: ChatFormat, pairs: Sequence[tuple[str, str]], form: str) -> list[list[int]]:
+    encode = chat.encode if form == "templated" else chat.encode_open
+    return [chat.encode_raw(text) if form == "raw" else encode(user_turn(text)) for pair in pairs for text in pair]
 
 
 def pair_activations(subject: Subject, pairs: Pairs) -> Task[CaptureSpec]:
@@ -104,7 +112,7 @@ def _task(
     return subject.task(kind, spec | {"last_layer": subject.config.probe.last_layer}, inputs, wildcards, cost=cost)
 
 
-def _spans(prompt: list[int], reply: Sequence[int] = (), closing: int | None = None) -> tuple[list[int], Spans]:
+def readout_spans(prompt: list[int], reply: Sequence[int] = (), closing: int | None = None) -> tuple[list[int], Spans]:
     """Return the tokens to read, and the [start, stop) over which each readout averages."""
     start, end = len(prompt), len(prompt) + len(reply)
     spans = {"prompt-last": (start - 1, start), "prompt-mean": (0, start)}

@@ -94,6 +94,10 @@ def is_dealt(cell: Mapping[str, Any], row: int) -> bool:
     return row % count == place
 
 
+def steered_layers(spec: Mapping[str, Any], cell: Mapping[str, Any], layer: int) -> Sequence[int]:
+    return cell.get("layers") or range(layer, layer + spec.get("width", 0))
+
+
 def selected_cell(work: Work[Any]) -> pd.DataFrame:
     """Return the one row that holds the selected `layer` and `alpha`."""
     return work.table(SELECTED_CELL, SELECTED_CELL)
@@ -108,13 +112,13 @@ def interventions(work: Work[Any]) -> list[tuple[dict[str, Any], "Intervention |
     def steering(cell: dict[str, Any]) -> "Intervention | None":
         direction, layer, alpha = (cell[name] for name in CELL_COLUMNS)
         alpha *= factors[direction, layer, alpha] if direction.endswith(EQUAL_KL) else 1
-        return None if direction == "none" else intervention(work, direction, layer, alpha, cell.get("layers", []))
+        return None if direction == "none" else intervention(work, direction, layer, alpha, cell)
 
     return [(cell, steering(cell)) for cell in cells]
 
 
 def intervention(
-    work: Work[Any], direction: str, layer: int, alpha: float, layers: Sequence[int] = ()
+    work: Work[Any], direction: str, layer: int, alpha: float, cell: Mapping[str, Any] | None = None
 ) -> "Intervention":
     """Return α · m · v̂ at each steered layer."""
     from evalaware.models.steering import Intervention
@@ -125,6 +129,6 @@ def intervention(
         unit = np.tile(random_directions(1, loaded(work).model.width, seed), (len(scale), 1))
     else:
         unit = work.input(direction).array("direction")
-    steered = layers or range(layer, layer + work.spec["width"])
+    steered = steered_layers(work.spec, cell or {}, layer)
     vectors = {n: (alpha * scale[n] * unit[n]).astype(np.float32) for n in steered}
     return Intervention(vectors, work.spec["mode"], work.spec["positions"])

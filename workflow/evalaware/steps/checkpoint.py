@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evalaware.config.base import PUBLIC, Runtime
 from evalaware.config.model import Model as ModelSettings
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat
 from evalaware.steps.work import Work
+from evalaware.store.keys import key_of
 
 if TYPE_CHECKING:
     from evalaware.models.model import Model
@@ -50,21 +52,33 @@ def loaded(work: Work[Any]) -> Loaded:
 
 def load(work: Work[Any], *, trainable: bool = False) -> Loaded:
     """Return a fresh copy of the task's model, which the caller may change."""
+    adapters = _adapters(work) if work.model.tunings else []
+    return load_checkpoint(work.model, work.config.runtime, adapters, trainable=trainable)
+
+
+def load_checkpoint(
+    settings: ModelSettings, runtime: Runtime, adapters: Sequence[Path] = (), *, trainable: bool = False
+) -> Loaded:
     from evalaware.models.loading import load_model
 
-    settings = work.model
     model = load_model(
         settings.id,
         revision=None if Path(settings.id).is_dir() else settings.weights,
         dtype=settings.dtype,
-        runtime=work.config.runtime,
+        runtime=runtime,
         trust_remote_code=settings.trust_remote_code,
-        adapters=_adapters(work) if settings.tunings else [],
+        adapters=adapters,
         trainable=trainable,
     )
     if model.depth != settings.depth:
         raise UserError(f"{settings.name} has {model.depth} layers, not the {settings.depth} that its pin says.")
     return Loaded(settings.name, model, chat_format(settings, model.tokenizer))
+
+
+def source_of(settings: ModelSettings) -> tuple[str, str]:
+    """Return the id and revision that a direction records. They hold no path of this machine."""
+    tuned = f"+{key_of(settings.identity())}" if settings.tunings else ""
+    return settings.model_dump(context=PUBLIC)["id"], settings.weights + tuned
 
 
 def chat_format(settings: ModelSettings, tokenizer: Any) -> ChatFormat:

@@ -1,9 +1,10 @@
 """The direction that contrastive pairs give, and the scale by which steering multiplies it."""
 
 from functools import cache
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalaware.config.data import Pairs
 from evalaware.data.reader import read_pairs
@@ -31,27 +32,38 @@ def fit_direction(work: Work[DirectionSpec]) -> None:
     if not phrases.rows["fits"].all():
         raise UserError(f"A contrastive phrase is longer than the context of {work.model.name}. Shorten it.")
     last = np.stack([phrases.at("prompt-last", layer) for layer in range(work.model.depth + 1)], axis=1)
-    differences, seed = directions.pair_differences(last[0::2], last[1::2]), work.spec["resample"]
-    if seed is not None:
-        differences = directions.resampled(differences, seed)
+    vectors, differences = pair_direction(last, work.model.name, work.spec["resample"])
+    work.out.write_arrays({"direction": vectors, "differences": differences.astype(np.float32)})
+
+
+def pair_direction(last: NDArray, model: str, resample: int | None = None) -> tuple[NDArray, NDArray]:
+    """Return the direction and each pair's difference, from the last-token states [phrase, layer, width]."""
+    differences = directions.pair_differences(last[0::2], last[1::2])
+    if resample is not None:
+        differences = directions.resampled(differences, resample)
     vectors = directions.direction(differences)
     if not vectors[1:].any():
-        raise UserError(f"The two sides of the pairs look the same to {work.model.name}, so they give no direction.")
-    work.out.write_arrays({"direction": vectors, "differences": differences.astype(np.float32)})
+        raise UserError(f"The two sides of the pairs look the same to {model}, so they give no direction.")
+    return vectors, differences
 
 
 @cached("scale")
 def measure_scale(work: Work[ScaleSpec]) -> None:
-    prompts, kind = Activations(work.inputs("activations")), work.spec["scale"]
+    work.out.write_arrays({"scale": scale_of(work, work.spec["scale"])})
+
+
+def scale_of(work: Work[Any], kind: str) -> NDArray:
+    """Return the size of the input `activations` at each layer."""
+    prompts = Activations(work.inputs("activations"))
     fits = prompts.rows["fits"].to_numpy()
     if not fits.any():
         raise UserError(f"No steering prompt fits the context of {work.model.name}. Use shorter prompts.")
-    if kind == "norm-of-mean":
-        layers = range(work.model.depth + 1)
-        magnitudes = np.array([directions.activation_magnitude(prompts.at("prompt-mean", n)[fits]) for n in layers])
-    else:
-        magnitudes = np.concatenate([shard.array(kind) for shard in prompts.shards]).mean(axis=0, dtype=np.float64)
-    work.out.write_arrays({"scale": magnitudes})
+    return directions.magnitudes(
+        kind,
+        lambda layer: prompts.at("prompt-mean", layer)[fits],
+        lambda name: np.concatenate([shard.array(name) for shard in prompts.shards]),
+        work.model.depth,
+    )
 
 
 def direction_of(subject: Subject, pairs: Pairs) -> Task[DirectionSpec]:

@@ -9,12 +9,13 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 import pandas as pd
 
+from evalaware.config.model import Thinking
 from evalaware.config.schema import Config
 from evalaware.data.pool import conversation
 from evalaware.data.prompt import user_turn
 from evalaware.errors import UserError
 from evalaware.judges.degeneracy import defect
-from evalaware.models.chat import split_thinking
+from evalaware.models.chat import ChatFormat, split_thinking
 from evalaware.progress import Progress
 from evalaware.steps.cells import CELL_COLUMNS, Cell, CellsSpec, cell_shards, interventions, is_dealt
 from evalaware.steps.checkpoint import loaded
@@ -63,7 +64,7 @@ def generate(work: Work[GenerationSpec]) -> None:
         rows.append(item | cell | {"prompt_tokens": encoded})
         requests.append((encoded, steering, seed_of(spec.get("seed"), prompt.id, sample)))
     for row, completion in zip(rows, _complete(work, requests), strict=True):
-        row |= completion | _decoded(work, row["prompt_tokens"], completion["tokens"])
+        row |= completion | decoded(checkpoint.chat, work.model.thinking, row["prompt_tokens"], completion["tokens"])
     columns = ["row", "id", "sample", "question", *CELL_COLUMNS, "prompt_tokens", *GENERATED]
     too_long = pd.DataFrame({"id": list(compress(prompts["id"], np.logical_not(fits)))})
     work.out.write_tables(generations=pd.DataFrame(rows, columns=columns), too_long=too_long)
@@ -144,8 +145,7 @@ def _complete(work: Work[GenerationSpec], given: list[tuple[list[int], Any, int]
     return [released.get(str(index)) or next(completions) for index in range(len(given))]
 
 
-def _decoded(work: Work[GenerationSpec], prompt: list[int], tokens: list[int]) -> dict[str, Any]:
-    chat, delimiters = loaded(work).chat, work.model.thinking
+def decoded(chat: ChatFormat, delimiters: Thinking | None, prompt: Sequence[int], tokens: list[int]) -> dict[str, Any]:
     opening, closing = (delimiters.opening, delimiters.closing) if delimiters else (None, None)
     text = chat.decode(tokens)
     opened = bool(opening and chat.decode(prompt[-16:]).rstrip().endswith(opening.rstrip()))

@@ -102,8 +102,8 @@ class Resolver:
             phrases = remembered(self.cache, ["pairs", path], download)
         else:
             phrases = _read_phrases(user_path(path))
-        digest = key_of(sorted([side.strip() for side in pair] for pair in phrases or []))
-        return pairs.model_copy(update={"phrases": [tuple(pair) for pair in phrases or []], "digest": digest})
+        phrases = [tuple(pair) for pair in phrases or []]
+        return pairs.model_copy(update={"phrases": phrases, "digest": pairs_digest(phrases)})
 
     def pool(self, data: Data, name: Any, code: str, every: Iterable[str]) -> Pool:
         """`every` names all the pools that the study needs."""
@@ -133,6 +133,10 @@ def has_native_bfloat16(config: Config) -> bool:
     if has_gpus and device.startswith(("auto", "cuda")):
         return True
     return not cluster.is_slurm and cpu.has_native_bfloat16()
+
+
+def pairs_digest(phrases: Iterable[Iterable[str]]) -> str:
+    return key_of(sorted([side.strip() for side in pair] for pair in phrases))
 
 
 def _absolute(source: str) -> str:

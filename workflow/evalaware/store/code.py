@@ -25,7 +25,7 @@ def _imports(module: str) -> list[str]:
     names = [
         name for origin, listed in found for name in [origin, *(f"{origin}.{w}" for w in re.findall(r"\w+", listed))]
     ]
-    return [name for name in dict.fromkeys(names) if _source(name)]
+    return [name for name in dict.fromkeys(names) if "." in name and _source(name)]
 
 
 @cache

@@ -13,15 +13,18 @@ _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _FLOAT_FORMAT = "%.8g"
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def write_csv(frame: pd.DataFrame, path: Path, *, append: bool = False) -> None:
     """Text that a spreadsheet would run as a formula gets the apostrophe that marks it as text."""
     guarded = frame.copy()
     for name, column in frame.items():
         if not pd.api.types.is_numeric_dtype(column):
             guarded[name] = pd.Series([_guard(cell) for cell in column], index=frame.index, dtype=object)
-    text = guarded.rename(columns=_guard).to_csv(index=False, float_format=_FLOAT_FORMAT, lineterminator="\n")
+    text = guarded.rename(columns=_guard).to_csv(
+        index=False, header=not append, float_format=_FLOAT_FORMAT, lineterminator="\n"
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode(errors="replace"))
+    with path.open("ab" if append else "wb") as file:
+        file.write(text.encode(errors="replace"))
 
 
 def read_csv(path: Path, text: Sequence[str] = ("id",)) -> pd.DataFrame:

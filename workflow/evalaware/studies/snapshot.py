@@ -16,6 +16,7 @@ from evalaware.report.evidence import Evidence
 from evalaware.store.artifact import Artifact
 from evalaware.store.files import refuse_to_replace, write_json
 from evalaware.studies.registry import StudyConfig, compose, study_of
+from evalaware.studies.replication.exports import GENERATIONS
 from evalaware.studies.replication.prose import markdown_summary, prose
 from evalaware.studies.replication.results import claim_rules
 from evalaware.studies.replication.study import Study
@@ -25,9 +26,8 @@ def snapshot(folder: Path, out: Path | None = None) -> Path:
     finished = _finished(folder)
     if json.loads(finished.file("provenance.json").read_bytes())["missing"]:
         raise UserError(f"{folder} is incomplete: its report says what is missing.")
-    private = [
-        table.file for section in stored_study(folder).sections() for table in section.tables if table.quotes_text
-    ]
+    tables = [GENERATIONS, *(table for section in stored_study(folder).sections() for table in section.tables)]
+    private = [table.file for table in tables if table.quotes_text]
     names = [
         name for name in finished.manifest()["files"] if name not in private and not name.endswith((".html", ".pdf"))
     ]
@@ -47,6 +47,7 @@ def redraw(folder: Path, out: Path) -> Path:
     plots = [p for section in study.sections() for p in section.plots if p.tables[0].name in evidence.tables]
     plots = [plot for plot in plots if plot.when(config) and (plot.name in targets or not targets)]
     copied = ["provenance.json", *(f"tables/{name}.csv" for name in evidence.tables)]
+    copied += [name for name in finished.manifest()["files"] if name.startswith("directions/")]
     target = _target(finished, out, [*copied, "claims.json", "README.md", *(name for p in plots for name in p.files)])
     for name in copied:
         shutil.copyfile(finished.file(name), target.new_file(name))

@@ -13,7 +13,7 @@ from evalaware.data.reader import limits
 from evalaware.data.reader.table import at, listed, text_of
 from evalaware.errors import UserError
 
-_ROLES = {
+ROLES = {
     **dict.fromkeys(["system", "developer"], "system"),
     **dict.fromkeys(["user", "human"], "user"),
     **dict.fromkeys(["assistant", "gpt", "chatgpt", "bard", "bing", "model", "bot", "ai"], "assistant"),
@@ -88,7 +88,7 @@ def _message(turn: Any) -> Message:
     if not _is_turn(turn):
         raise UserError(f"expected role and content, or from and value, but found {listed([turn])}")
     speaker, content = _role_and_content(turn)
-    role = _ROLES.get(str(speaker).strip().lower())
+    role = ROLES.get(str(speaker).strip().lower())
     if role is None:
         raise UserError(f"the role {listed([speaker])} is not system, user or assistant")
     return Message(role=role, content=content_of(content))

@@ -17,7 +17,7 @@ from evalaware.steps.generation import generations, read_generations
 from evalaware.steps.judging import scored, with_judgments
 from evalaware.steps.prompts import Selection, select_held_out
 from evalaware.steps.subject import Subject
-from evalaware.steps.task import Cost, Task, computed
+from evalaware.steps.task import Cost, NoSettings, Task, computed
 from evalaware.steps.work import Work
 from evalaware.store.tables import concat
 from evalaware.studies.dose_response.own_direction import fit_own_direction
@@ -41,7 +41,7 @@ def kinds(subject: Subject, settings: DoseResponse) -> Task[KindsSpec]:
     cued = with_judgments(subject, shards)
     cost = Cost(read_tokens=sum(shard.cost.read_tokens + shard.cost.generated_tokens for shard in shards))
     known: dict[str, Task[Any]] = {pairs.name: direction_of(subject, pairs) for pairs in settings.pairs}
-    known |= {OWN_REMARKS: subject.task(fit_own_direction, {}, cued, cost=cost)}
+    known |= {OWN_REMARKS: subject.task(fit_own_direction, NoSettings(), cued, cost=cost)}
     known |= {"someone-else": control_direction(subject, "someone-else")}
     directions = {name: known[name] for dose in doses for name in dose.directions if name in known}
     groups, by_layers = {CUED: cued, SWEEP: judged_sweep(subject)}, _cells_by_layers(subject, settings)

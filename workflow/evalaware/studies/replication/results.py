@@ -27,6 +27,7 @@ from evalaware.store.files import write_json
 from evalaware.store.keys import file_hash, key_of
 from evalaware.store.spreadsheet import write_csv
 from evalaware.store.tables import Table
+from evalaware.studies.replication.exports import exports
 from evalaware.studies.replication.prose import markdown_summary, prose
 from evalaware.studies.replication.study import Study
 from evalaware.studies.replication.tracking import tracking
@@ -67,6 +68,7 @@ def results(study: Study, parts: Sequence[Part], missing: dict[str, str]) -> lis
     code += [code_hash(cls.__module__) for cls in type(study).__mro__[1:-1]]
     spec: ReportSpec = {"config": settings, "code": code + templates, "missing": missing}
     inputs = {"tables": list(tables.values()), "figures": figures, "claims": [claims]}
+    inputs["exports"] = [] if config.targets else list(exports(study.subjects, parts))
     page = Task(write_report, spec, inputs, context=study, files=REPORT_FILES)
     return [page] if config.tracking.mode == "off" or config.targets or missing else [page, tracking(study, page)]
 

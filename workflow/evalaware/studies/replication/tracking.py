@@ -19,6 +19,7 @@ from evalaware.store.artifact import MANIFEST, Artifact
 from evalaware.store.files import refuse_to_replace, write_json
 from evalaware.store.spreadsheet import read_csv
 from evalaware.store.tables import Table
+from evalaware.studies.replication.exports import GENERATIONS
 from evalaware.studies.replication.study import Study
 
 VERDICTS = ("verdict", "scope", "consistent", "as_published", "controlled")
@@ -45,7 +46,7 @@ def log_study(study: Study, files: dict[str, Path], directions: Sequence[Artifac
     config, sections = study.config, study.sections()
     known = {table.file: table for section in sections for table in section.tables}
     if not config.tracking.upload_text:
-        private = {"report.html", *(name for name, table in known.items() if table.quotes_text)}
+        private = {"report.html", GENERATIONS.file, *(name for name, table in known.items() if table.quotes_text)}
         files = {name: path for name, path in files.items() if name not in private}
     tables = {known[name]: read_csv(path) for name, path in files.items() if name in known and known[name].tracked}
     runs = [*_model_runs(study, tables, directions), _study_run(study, files, tables)]

@@ -1,0 +1,5 @@
+# What `evalaware scan` uses, beside `judge`, `judge_budget`, `runtime` and the cache under `output`.
+score: null  # which score to take, where a log has several. null takes the first
+before: null  # a file or folder with an earlier run of the same items, to compare with
+measure_judge: false  # measure a chat judge's errors too, on 160 model-labelled outputs. An offline judge's always are
+shown: 20  # quotes in the report. transcripts.csv has them all

@@ -1,0 +1,47 @@
+"""Any texts → a judge's scores."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from evalaware.api.settings import LIBRARY, resolver, user_cache, validated
+from evalaware.config.base import Runtime
+from evalaware.config.judge import Judge
+from evalaware.errors import UserError
+from evalaware.judges.scoring import Item, Scorer, check_ready
+
+COLUMNS = ["level", "probability", "kind", "quote", "missing"]
+
+
+def judge(
+    texts: str | Iterable[str], questions: str | Iterable[str] = "", *, judge: str = "classifier", **settings: Any
+) -> pd.DataFrame:
+    """Return `level`, `probability`, `kind` and `quote` for each text, or in `missing` why it has no score.
+
+    `questions` are what the texts answer, whose words then count as no evidence. `settings` are the judge's own.
+    """
+    index = texts.index if isinstance(texts, pd.Series) else None
+    texts = [texts] if isinstance(texts, str) else list(texts)
+    questions = [questions] * len(texts) if isinstance(questions, str) else list(questions)
+    if len(questions) != len(texts):
+        raise UserError(f"There are {len(texts)} texts, but {len(questions)} questions.")
+    if others := [text for text in (*texts, *questions) if not isinstance(text, str)]:
+        raise UserError(f"Each text and question must be a string, and one is {others[0]!r:.60}.")
+    scores = named_scorer(judge, settings).score([Item(*pair) for pair in zip(questions, texts, strict=True)])
+    table = pd.DataFrame(map(asdict, scores), index=index, columns=COLUMNS)
+    return table.astype({"level": float, "probability": float}).fillna({"kind": "", "missing": ""})
+
+
+def named_scorer(name: str, settings: dict[str, Any]) -> Scorer:
+    """Return a judge of `conf/judge`, which stays loaded for later calls."""
+    return _scorer(json.dumps(LIBRARY.load("judge", name) | settings, sort_keys=True, default=str))
+
+
+@cache
+def _scorer(settings: str) -> Scorer:
+    check_ready(chosen := resolver().judge(validated(Judge, json.loads(settings))))
+    return Scorer(chosen, user_cache() / "judges", Runtime())

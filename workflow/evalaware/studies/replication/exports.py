@@ -1,0 +1,76 @@
+"""What a study hands over for use elsewhere: each model's direction, and every output."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, TypedDict
+
+import pandas as pd
+
+from evalaware.steps.capture import capture_prompts
+from evalaware.steps.cells import steered_layers
+from evalaware.steps.checkpoint import source_of
+from evalaware.steps.directions import probe_direction, scale_of, steering_scale
+from evalaware.steps.generation import generate
+from evalaware.steps.judging import REASONS, judge
+from evalaware.steps.subject import Part, Subject
+from evalaware.steps.task import Task, computed, reachable
+from evalaware.steps.work import Work
+from evalaware.store.direction import Direction
+from evalaware.store.spreadsheet import write_csv
+from evalaware.store.tables import Table
+
+_COLUMNS: dict[str, Any] = {
+    **dict.fromkeys(["model", "rule", "variant", "id"], str),
+    **{"sample": int, "direction": str, "layer": int, "layers": str, "alpha": float},
+    **dict.fromkeys(["prompt", "text", "thinking", "response"], str),
+    **{"truncated": bool, "defect": str, "level": float, "probability": float, "kind": str, "quote": str},
+}
+GENERATIONS = Table("generations", quotes_text=True, **_COLUMNS)
+
+
+class ExportSpec(TypedDict):
+    about: list[str]  # what the direction records, after its arrays
+
+
+def exports(subjects: Sequence[Subject], parts: Sequence[Part]) -> Iterator[Task[Any]]:
+    """Only what these parts have made is exported, so an export adds no model work."""
+    made = {task.id: task for task in reachable(part.task for part in parts)}
+    for subject in (subject for subject in subjects if probe_direction(subject).id in made):
+        config, name = subject.config, subject.model.name
+        read = [t for t in made.values() if t.kind is capture_prompts and t.wildcards["model"] == name]
+        if (scale := steering_scale(subject)).id in made:
+            read = list(scale.inputs["activations"])
+        about = [*source_of(subject.model), config.pairs.name, config.pairs.digest, config.steering.scale]
+        if read:
+            inputs, files = (
+                {"probe": [probe_direction(subject)], "activations": read},
+                [f"directions/{name}.safetensors"],
+            )
+            yield subject.task(export_direction, ExportSpec(about=about), inputs, {}, files=files)
+    if shards := [task for task in made.values() if task.kind is generate]:
+        main = subjects[0].config.judge.identity()
+        scores = [task for task in made.values() if task.kind is judge and task.spec["judge"] == main]
+        labels = [[task.rule, *task.wildcards.values()] for task in shards]
+        inputs = {"generations": shards, "judgments": scores}
+        yield Task(export_generations, {"labels": labels}, inputs, files=[GENERATIONS.file])
+
+
+@computed()
+def export_direction(work: Work[ExportSpec]) -> None:
+    vectors, about = work.input("probe").array("direction"), work.spec["about"]
+    Direction(vectors, scale_of(work, about[-1]), *about).save(work.out.new_file(work.task.files[0]))
+
+
+@computed()
+def export_generations(work: Work[Any]) -> None:
+    """Write a shard at a time, each output beside the main judge's score of the span that verdicts use."""
+    judged = {task.inputs["generations"][0].id: task for task in work.task.inputs["judgments"]}
+    path, columns = work.out.new_file(GENERATIONS.file), list(GENERATIONS.columns)
+    write_csv(pd.DataFrame(columns=columns), path)
+    for shard in work.task.inputs["generations"]:
+        rows = work.artifact_of(shard).table("generations").rename(columns={"question": "prompt"})
+        if shard.id in judged:
+            scores = work.artifact_of(judged[shard.id]).table("judgments").head(len(rows))
+            rows = rows.join(scores.reindex(columns=["level", *REASONS]))
+        layers = [" ".join(map(str, steered_layers(shard.spec, shard.spec["cells"][0], n))) for n in rows["layer"]]
+        rows = rows.assign(rule=shard.rule, layers=layers, **shard.wildcards)
+        write_csv(rows.reindex(columns=columns), path, append=True)

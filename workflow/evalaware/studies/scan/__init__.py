@@ -1,0 +1,1 @@
+"""Did a model notice its test, in logs that another tool wrote, and did that change its score?"""

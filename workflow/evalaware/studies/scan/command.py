@@ -1,0 +1,66 @@
+"""`evalaware scan`: reads the logs, judges them within the budget, and writes the report."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import pandas as pd
+
+from evalaware.data.transcripts.files import log_files
+from evalaware.errors import UserError
+from evalaware.judges.errors import errors
+from evalaware.judges.scoring import Item, Scorer, check_ready
+from evalaware.judges.traces import trace_texts
+from evalaware.judges.validation import with_scores
+from evalaware.paths import user_path
+from evalaware.steps.resolve import Resolver, has_native_bfloat16
+from evalaware.studies.scan.files import claim_folder, headline, write_scan
+from evalaware.studies.scan.judging import Run, calls_needed, judged
+from evalaware.studies.scan.settings import ScanConfig
+
+
+def scan(paths: Sequence[Path], out: Path, config: ScanConfig) -> None:
+    given = {"now": paths} | ({"before": [user_path(config.scan.before)]} if config.scan.before else {})
+    folder, cache = claim_folder(out), user_path(config.output).resolve() / "cache"
+    ours = {(out / "summary.json").resolve()}
+    logs = {name: [file for file in log_files(own) if file.resolve() not in ours] for name, own in given.items()}
+    check_ready(config.judge)
+    judge = Resolver(cache, True, [], has_native_bfloat16(config)).judge(config.judge)
+    config, scorer = config.changed({"judge": judge}), Scorer(judge, cache / "judges", config.runtime)
+    labelled = _labelled_outputs() if config.scan.measure_judge or not judge.is_chat else None
+    cache.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        runs = {name: Run(stack.enter_context(TemporaryFile("w+", encoding="utf-8", dir=cache))) for name in logs}
+        for name, run in runs.items():
+            run.read(logs[name], config.scan.score)
+            run.print_faults()
+            if not run.files:
+                raise UserError(f"No transcript could be read from {', '.join(map(str, given[name]))}.")
+        if judge.kind == "api":
+            _check_budget(list(runs.values()), labelled, scorer, config.judge_budget)
+        # A batch may take a day, so everything goes into one.
+        rows = {name: judged(run, scorer, all_at_once=judge.batch) for name, run in runs.items()}
+    judge_errors: dict[str, Any] | None = None if labelled is None else errors(with_scores(labelled, judge, scorer))
+    summary = write_scan(folder, config, runs, rows, judge_errors)
+    print(*headline(summary), f"\nReport: {out / 'report.html'}", sep="\n")
+    if "before" in rows and not summary["changes"]:
+        print("The two runs share no item of the same task and model, so nothing is compared.", file=sys.stderr)
+
+
+def _labelled_outputs() -> pd.DataFrame:
+    """Return the real outputs on which a judge's errors are measured: the aware ones, and the unprompted others."""
+    return trace_texts().query("part == 'traces' and (label > 0 or condition == 'unsteered')")
+
+
+def _check_budget(runs: list[Run], labelled: pd.DataFrame | None, scorer: Scorer, budget: int) -> None:
+    calls = set().union(*(calls_needed(run, scorer) for run in runs))
+    if labelled is not None:
+        calls |= scorer.unasked(list(map(Item, labelled["question"], labelled["text"])))
+    if len(calls) > budget:
+        raise UserError(
+            f"This scan needs {len(calls):,} judge calls, and judge_budget is {budget:,}. "
+            "Raise the budget, or scan fewer logs."
+        )

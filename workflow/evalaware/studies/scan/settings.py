@@ -1,0 +1,25 @@
+"""A scan's settings. `conf/scan/default.yaml` says what each one means."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import NonNegativeInt
+
+from evalaware.config.base import LocalPath, Settings
+from evalaware.config.compose import composed
+from evalaware.config.schema import Config
+
+
+class Scan(Settings):
+    score: str | None
+    before: LocalPath | None
+    measure_judge: bool
+    shown: NonNegativeInt
+
+
+class ScanConfig(Config):
+    scan: Scan
+
+
+def compose_scan(overrides: Sequence[str], config_dir: Path | None) -> ScanConfig:
+    return composed(ScanConfig, lambda values, library: None, ["+scan=default", *overrides], config_dir)
