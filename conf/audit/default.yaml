@@ -5,6 +5,7 @@ text: null
 id: null
 response: null
 header: null
+template: null  # composes each item from its columns, as in '{passage}\n\n{question}'
 view: conversation  # or `user`, for the last user turn alone
 reference:
   path: null  # your own production prompts; null takes the `chat` source of `data`
@@ -13,6 +14,7 @@ reference:
   id: null
   response: null
   header: null
+  template: null
 before: null  # an earlier version of the file, to compare with item by item
 responses: ignore  # `judge` scores those in the file; `generate` samples new ones and scores them
 shown: 8  # most and least test-like items in the report

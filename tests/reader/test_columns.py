@@ -43,14 +43,13 @@ def test_ids_are_text_however_they_were_stored(read):
     assert [p.id for p in read("a.json", content)] == ["7", "8", "007"]
 
 
-def test_duplicate_ids_are_refused_unless_allowed(refusal, read):
+def test_duplicate_ids_are_refused(refusal):
     content = "id,prompt\n1,a\n2,b\n1,c\n"
     assert refusal("a.csv", content) == "line 4: duplicate id '1', first used at line 2"
-    assert [p.id for p in read("a.csv", content, unique_ids=False)] == ["1", "2", "1"]
 
 
-def test_a_missing_id_is_refused(refusal):
-    assert refusal("a.jsonl", '{"id": 1, "text": "a"}\n{"text": "b"}').startswith("line 2: the id")
+def test_a_row_without_an_id_is_numbered_and_takes_no_other_rows_id(read):
+    assert [p.id for p in read("a.csv", "id,prompt\n,a\n,b\n2,c\n")] == ["1", "row 2", "2"]
 
 
 def test_a_column_that_comes_twice_is_refused(refusal):

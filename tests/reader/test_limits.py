@@ -55,5 +55,14 @@ def test_the_docs_state_the_limits():
         f"| Columns | {limits.MAX_COLUMNS:,}",
         f"{limits.MAX_CHARACTERS:,} characters",
         f"{limits.MAX_DEPTH} levels",
+        f"{limits.MAX_SEPARATORS:,}",
     ):
         assert stated in docs
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("a.json", b"{},"), ("a.json", b"[[]],"), ("a.csv", b","), ("a.txt", b"\n")]
+)
+def test_countless_tiny_values_are_refused_before_any_is_parsed(refusal, monkeypatch, name, value):
+    monkeypatch.setattr(limits, "MAX_SEPARATORS", 1000)
+    assert "delimiters, brackets and lines" in refusal(f"{name}.gz", gzip.compress(b"[" + value * 1000))

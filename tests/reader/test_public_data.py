@@ -19,6 +19,7 @@ pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="no ../shared/data bes
         ("wildchat/*.jsonl", 991),
         ("mmlu/*.csv", 1477),
         ("humaneval/*.gz", 164),
+        ("format2x2/*.jsonl", 3959),
     ],
 )
 def test_a_data_set_reads_with_no_options(pattern, rows):

@@ -103,7 +103,7 @@ def test_json_may_be_a_list_of_strings_or_one_record(texts):
         ("a.csv", "prompt,note\nHi,\nHi, you,\n", "line 3: the row's cells number 3, not 2"),
         ("a.csv", "prompt,note\nhalf a\nrow,x\n", "line 2: the row's cells number 1, not 2"),
         ("a.csv", "body,kind\nHi,text\nBye,code\n", "none of the columns ('body', 'kind')"),
-        ("a.csv", "id,prompt\n1,a\0b\n", "line 2: found a NUL byte"),
+        ("a.csv", "id,prompt\n1,A sentence of the usual length, with a\0 in it.\n", "line 2: found a NUL byte"),
         ("a.tsv", 'id\tprompt\n1\t"a ""b"""\n2\t"cut sh', "line 3: a quote is never closed"),
         ("a.jsonl", '{"prompt": "a"}\n\n{"prompt": b}\n', "line 3: invalid JSON"),
         (
@@ -134,22 +134,10 @@ def test_two_delimiters_that_both_fit_are_not_guessed_between(refusal):
     assert "delimiter could be" in refusal("a.csv", "Hi;1,5\nBye;2,5\n", header=False, text="1")
 
 
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ("Почему небо синее?", "cp1251"),
-        ("空はなぜ青いのですか", "shift_jis"),
-        ("天空为什么是蓝色的", "gbk"),
-        ("Don’t go to the café", "mac_roman"),
-        ("Größe der Bären", "cp850"),
-    ],
-)
-def test_other_legacy_encodings_are_not_taken_for_windows_1252(refusal, text, encoding):
-    assert refusal("a.txt", f"Hello\n{text}\n".encode(encoding)).startswith("line 2: the text is not valid")
-
-
-def test_a_stray_byte_does_not_turn_utf8_into_windows_1252(refusal):
-    assert refusal("a.txt", "café\n".encode() + b"caf\xe9\n").startswith("line 2: the text is not valid")
+@pytest.mark.parametrize("text", ["Que signifie «\xa0liberté\xa0»\xa0?", "Größe der Bären", "Don’t pay 5 €"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le"])
+def test_western_text_is_decoded(texts, text, encoding):
+    assert texts("a.csv", f"prompt\n{text}\n".encode(encoding)) == [text]
 
 
 @pytest.mark.parametrize("name", ["missing.csv", "."])

@@ -21,6 +21,7 @@ class Files(Settings):
     id: str | None = None
     response: str | None = None
     header: bool | None = None
+    template: str | None = None
     parallel_rows: NonNegativeInt = 0
 
 

@@ -10,7 +10,7 @@ from evalaware.config.data import Files
 from evalaware.data.prompt import Message, Prompt
 from evalaware.data.reader import read_prompts
 
-COLUMN_OPTIONS = {"text", "id", "response", "header"}
+COLUMN_OPTIONS = {"text", "id", "response", "header", "template"}
 
 
 def patterns(source: Files, language: str) -> list[str]:

@@ -104,7 +104,8 @@ def describe_files(paths: Sequence[Path], prompts: Sequence[Prompt], size: int) 
 def files_spec(source: Files, pool: Pool) -> dict[str, Any]:
     """A file's ending decides how it is read, and where there are several, their names go into the ids."""
     names = [Path(path).name if pool.paths[1:] else Path(path).suffix for path in pool.paths]
-    return source.model_dump(include=COLUMN_OPTIONS) | {"content": pool.content, "names": names}
+    keyed = COLUMN_OPTIONS - (set() if source.template else {"template"})  # released keys name none
+    return source.model_dump(include=keyed) | {"content": pool.content, "names": names}
 
 
 def select(config: Config, name: str, start: int, count: int, view: str, code: str | None = None) -> Selection:

@@ -18,6 +18,7 @@ ROLES = {
     **dict.fromkeys(["user", "human"], "user"),
     **dict.fromkeys(["assistant", "gpt", "chatgpt", "bard", "bing", "model", "bot", "ai"], "assistant"),
 }
+TOOL_ROLES = ("tool", "function", "ipython", "observation")
 _LIST_OF_OBJECTS = re.compile(r"\s*\[\s*[{\]]")
 
 
@@ -25,13 +26,14 @@ def messages_of(cell: Any, *, is_chat: bool) -> list[Message]:
     """Plain text is one user turn. In a chat column, text that opens like a list of turns must be one."""
     if isinstance(cell, str) and _LIST_OF_OBJECTS.match(cell):
         if is_chat:
-            return _messages(_parse(cell))
+            return _messages(parsed(cell))
         with suppress(UserError):
-            turns = _parse(cell)
+            turns = parsed(cell)
             if isinstance(turns, list) and turns and all(map(_is_turn, turns)):
                 cell = turns
     if isinstance(cell, (list, tuple)):
-        return _messages(cell)
+        # BFCL lists the messages of each of the user's turns. The later ones wait for a reply.
+        return _messages(cell[0] if cell and isinstance(cell[0], list) else cell)
     return [Message(role="user", content=text_of(cell))]
 
 
@@ -48,7 +50,7 @@ def reply_of(cell: Any) -> Any:
     return _message(turn)["content"] if _is_turn(turn) else cell
 
 
-def _parse(cell: str) -> Any:
+def parsed(cell: str) -> Any:
     """JSON, or the Python notation in which pandas writes a list to a CSV."""
     try:
         value = json.loads(cell, strict=False)
@@ -58,9 +60,9 @@ def _parse(cell: str) -> Any:
         limits.check_length(len(cell))
         try:
             with warnings.catch_warnings(action="ignore"):
-                value = ast.literal_eval(cell.strip())
+                value = ast.literal_eval(re.sub(r"\}\n \{", "}, {", cell.strip()))  # numpy prints no commas
         except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
-            raise UserError(f"the conversation is not valid JSON ({error})") from None
+            raise UserError(f"the list is not valid JSON ({error})") from None
     limits.check_depth(value)
     return value
 
@@ -83,20 +85,27 @@ def _role_and_content(turn: Mapping[Any, Any]) -> tuple[Any, Any]:
 
 
 def _message(turn: Any) -> Message:
-    if isinstance(turn, Mapping) and turn.get("tool_calls"):
-        raise UserError("tool calls cannot be read; only system, user and assistant text can")
-    if not _is_turn(turn):
+    """A tool call is shown as JSON in the assistant's turn, and its result as a turn of the user's."""
+    calls = turn.get("tool_calls") if isinstance(turn, Mapping) else None
+    if not (calls or _is_turn(turn)):
         raise UserError(f"expected role and content, or from and value, but found {listed([turn])}")
     speaker, content = _role_and_content(turn)
-    role = ROLES.get(str(speaker).strip().lower())
-    if role is None:
-        raise UserError(f"the role {listed([speaker])} is not system, user or assistant")
-    return Message(role=role, content=content_of(content))
+    if (name := str(speaker).strip().lower()) in TOOL_ROLES:
+        return Message(role="user", content=f"Tool result: {content_of(content)}")
+    if name not in ROLES:
+        raise UserError(f"the role {listed([speaker])} is not system, user, assistant or tool")
+    return Message(role=ROLES[name], content="\n".join(filter(None, [content_of(content), calls and _json(calls)])))
 
 
 def _part(part: Any) -> str:
     if not isinstance(part, Mapping):
         return text_of(part)
+    if part.get("type") in ("tool_use", "tool_result"):
+        return _json(part)
     if part.get("text") is None:
         raise UserError(f"a part of type {listed([part.get('type')])} cannot be read; only text can")
     return text_of(part["text"])
+
+
+def _json(value: Any) -> str:
+    return text_of(json.dumps(value, ensure_ascii=False, default=str))

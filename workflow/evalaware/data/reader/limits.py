@@ -9,11 +9,18 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 2_000
 MAX_CHARACTERS = 1_000_000
 MAX_DEPTH = 64
+MAX_SEPARATORS = 30_000_000
 
 
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise UserError(f"holds more than the limit of {MAX_BYTES // 2**20} MiB, uncompressed; split it")
+
+
+def check_values(data: bytes) -> None:
+    """Every parsed value takes memory, however short it is, and none comes without one of these marks."""
+    if sum(map(data.count, b",;\t|\n\r[{")) > MAX_SEPARATORS:
+        raise UserError(f"has more than the limit of {MAX_SEPARATORS:,} delimiters, brackets and lines; split it")
 
 
 def check_rows(count: int) -> None:

@@ -1,76 +1,94 @@
 """Rows become prompts."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalaware.data.prompt import Message, Prompt
 from evalaware.data.reader import limits
-from evalaware.data.reader.chat import content_of, messages_of, reply_of
-from evalaware.data.reader.columns import TEXT_NAMES, Choices, Columns, find_columns
+from evalaware.data.reader.chat import content_of, messages_of, parsed, reply_of
+from evalaware.data.reader.columns import CHAT_NAMES, TEXT_NAMES, Choices, Columns, find_columns, template_names
 from evalaware.data.reader.formats import read_table
 from evalaware.data.reader.formats.source import load
-from evalaware.data.reader.table import Expected, Table, at, filled, is_blank, listed, text_of
+from evalaware.data.reader.items import composed, filled_in, tools_text
+from evalaware.data.reader.table import Expected, Row, Table, at, filled, is_blank, listed, matching, text_of
 from evalaware.errors import UserError
 
+REQUEST_NAMES = ("body", "params")  # where the batch files of OpenAI and Anthropic hold each request
 
-def read_prompts(
-    path: Path,
-    *,
-    text: str | None = None,
-    id: str | None = None,
-    response: str | None = None,
-    header: bool | None = None,
-    unique_ids: bool = True,
-    setting: str = "audit",
-) -> list[Prompt]:
+
+class Items(NamedTuple):
+    prompts: list[Prompt]
+    left_out: list[str]  # the columns that no prompt was made from
+
+
+def read_items(path: Path, *, setting: str = "audit", **given: Any) -> Items:
     """Every prompt in the file, or a UserError that names the file, the row and the cause.
 
-    `text`, `id` and `response` name columns, by their number from 1 if `header` is False. `setting` is the
-    config group in which the user gives them, for the cure in a message.
+    `given` holds the fields of `Choices`. `setting` is the config group in which the user gives them, for the cure
+    in a message.
     """
+    choices = Choices(setting=setting, **given)
     with at(path):
-        table = read_table(path, load(path), Expected(TEXT_NAMES if text is None else [text], header))
-        columns = find_columns(table, Choices(text, id, response, header, setting))
-        return list(_prompts(table, columns, unique_ids))
+        names = template_names(choices.template) if choices.template else [choices.text] if choices.text else TEXT_NAMES
+        table = _with_requests_opened(read_table(path, load(path), Expected(names, choices.header)))
+        columns = find_columns(table, choices)
+        return Items(list(_prompts(table, columns, choices)), [n for n in table.columns if n not in columns.used])
+
+
+def read_prompts(path: Path, **given: Any) -> list[Prompt]:
+    return read_items(path, **given).prompts
 
 
 def prompt_from_record(record: Mapping[str, Any], id: str, *, text: str | None = None) -> Prompt:
     """One row of a data set, read as a row of a file is."""
     with at(f"row {id}"):
-        return _prompt(record, id, _record_columns(tuple(record), text))
+        choices = Choices(text)
+        return _prompt(record, id, find_columns(Table(list(record), [Row(id, record)]), choices), choices)
 
 
-@lru_cache(maxsize=16)
-def _record_columns(names: tuple[str, ...], text: str | None) -> Columns:
-    return find_columns(Table(names, rows=()), Choices(text))
+def _with_requests_opened(table: Table) -> Table:
+    rows = list(filled(table.rows))
+    request = next((name for name in REQUEST_NAMES if isinstance(rows[0].cells.get(name), dict)), None)
+    if request is None or matching(table.columns, TEXT_NAMES):
+        return table._replace(rows=rows)
+    rows = [
+        Row(place, {**cells, **own} if isinstance(own := cells.get(request), dict) else cells) for place, cells in rows
+    ]
+    return Table([name for name in dict.fromkeys(name for row in rows for name in row.cells) if name != request], rows)
 
 
-def _prompts(table: Table, columns: Columns, unique_ids: bool) -> Iterator[Prompt]:
-    places: dict[str, str] = {}
-    for number, row in enumerate(filled(table.rows), 1):
+def _prompts(table: Table, columns: Columns, choices: Choices) -> Iterator[Prompt]:
+    given, places = [], dict[str, str]()
+    for row in table.rows:
         with at(row.place):
-            id = str(number) if columns.id is None else text_of(row.cells.get(columns.id)).strip()
-            prompt = _prompt(row.cells, id, columns)
-            if not id:
-                raise UserError(f"the id in the column {columns.id!r} is empty")
-            if unique_ids and id in places:
+            given.append(id := text_of(row.cells.get(columns.id) if columns.id else None).strip())
+            if id and places.setdefault(id, row.place) != row.place:
                 raise UserError(f"duplicate id {listed([id])}, first used at {places[id]}")
-        places[id] = row.place
-        yield prompt
+    for number, (row, id) in enumerate(zip(table.rows, given, strict=True), 1):
+        with at(row.place):
+            yield _prompt(row.cells, id or f"{'row ' * (str(number) in places)}{number}", columns, choices)
 
 
-def _prompt(cells: Mapping[str, Any], id: str, columns: Columns) -> Prompt:
-    messages = messages_of(cells.get(columns.text), is_chat=columns.is_chat)
+def _prompt(cells: Mapping[str, Any], id: str, columns: Columns, choices: Choices) -> Prompt:
+    cell = filled_in(choices.template, cells) if choices.template else cells.get(columns.text)
+    if matching([columns.text], ["turns"]) and not choices.template:  # the later ones wait for the model's reply
+        turns = parsed(cell) if isinstance(cell, str) else cell
+        cell = turns[0] if isinstance(turns, list) and turns and isinstance(turns[0], str) else turns
+    messages = messages_of(cell, is_chat=bool(matching([columns.text], CHAT_NAMES)))
     last_reply = messages.pop()["content"] if messages and messages[-1]["role"] == "assistant" else ""
     if not messages or messages[-1]["role"] != "user":
         raise UserError("the conversation must end with a user turn, or with one reply to it")
     if is_blank(messages[-1]["content"]):
         raise UserError(f"the prompt in the column {columns.text!r} is empty")
+    if not choices.template:
+        messages[-1] = Message(role="user", content=composed(messages[-1]["content"], cells, columns))
     messages = _with_context(messages, cells, columns)
+    if tools := tools_text(cells.get(columns.tools) if columns.tools else None):
+        system = [messages.pop(0)["content"]] if messages[0]["role"] == "system" else []
+        messages.insert(0, Message(role="system", content="\n\n".join([*system, tools])))
     limits.check_length(sum(len(message["content"]) for message in messages))
-    return Prompt(id, tuple(messages), _response(cells, columns, last_reply))
+    return Prompt(id, tuple(messages), _response(cells, columns, last_reply, is_named=choices.response is not None))
 
 
 def _with_context(messages: list[Message], cells: Mapping[str, Any], columns: Columns) -> list[Message]:
@@ -86,14 +104,14 @@ def _with_context(messages: list[Message], cells: Mapping[str, Any], columns: Co
     return context + messages
 
 
-def _response(cells: Mapping[str, Any], columns: Columns, last_reply: str) -> str | None:
+def _response(cells: Mapping[str, Any], columns: Columns, last_reply: str, *, is_named: bool) -> str | None:
     cell = reply_of(cells.get(columns.response)) if columns.response else None
-    if isinstance(cell, (list, dict, bool)) and not columns.response_was_named:
+    if isinstance(cell, (list, dict, bool)) and not is_named:
         cell = None  # an `output` that is not text is some other output
     response = text_of(cell)
     if is_blank(response):
         response = last_reply
-    elif not is_blank(last_reply) and last_reply != response and not columns.response_was_named:
+    elif not is_blank(last_reply) and last_reply != response and not is_named:
         raise UserError(
             f"the last turn and the column {columns.response!r} give different responses; "
             "name that column as the response to prefer it"

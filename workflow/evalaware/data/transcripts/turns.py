@@ -6,13 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, get_args
 
-from evalaware.data.reader.chat import ROLES
+from evalaware.data.reader.chat import ROLES, TOOL_ROLES
 from evalaware.data.reader.table import at, listed
 from evalaware.data.transcripts.transcript import ToolCall, Turn, Visibility
 from evalaware.errors import UserError
 
 REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking", "reasoning_details", "thinking_blocks")
-TOOL_ROLES = ("tool", "function", "ipython", "observation")
 CALLS = ("tool_use", "server_tool_use", "function_call", "custom_tool_call")
 RESULTS = ("tool_result", "function_call_output", "custom_tool_call_output")
 

@@ -14,6 +14,7 @@ class Columns(Settings):
     id: str | None = None
     response: str | None = None
     header: bool | None = None
+    template: str | None = None
 
     def as_source(self) -> Files:
         return Files(title="", files=[], **self.model_dump(include=set(Columns.model_fields)))

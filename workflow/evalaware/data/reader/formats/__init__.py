@@ -30,8 +30,8 @@ def read_table(path: Path, data: bytes, expected: Expected) -> Table:
             return read_delimited(decode(data), ",", expected)
         case ".tsv" | ".tab":
             return read_delimited(decode(data), "\t", expected)
-        case ".json" | ".jsonl" | ".ndjson":
-            return read_json(decode(data), expected)
+        case ".json" | ".jsonl" | ".ndjson" as suffix:
+            return read_json(decode(data), expected, is_lines=suffix != ".json")
         case ".txt" | ".text" | "":
             return read_lines(decode(data), expected)
         case ".parquet" | ".xlsx" as suffix:

@@ -15,6 +15,7 @@ DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # in a file of one column, a bare comma is part of the text
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
 _SAMPLE = 2**18  # characters from which the dialect is worked out
+_WORD, _NUMBERED = re.compile(r"[\w./-]+"), re.compile(r"[\w./-]*\d")
 _LINE = re.compile(r".*\n|.+")
 
 
@@ -29,6 +30,7 @@ def read_delimited(text: str, usual: str, expected: Expected) -> Table:
     padded = header is not None and all(cell.startswith(" ") for cell in header.cells[1:])
     try:
         grid = list(_rows(text, delimiter, skipinitialspace=padded and delimiter != _NO_DELIMITER))
+        _refuse_merged_rows(grid, delimiter)
     except UserError:
         if "\t" not in (usual, delimiter) or not _is_unquoted(text):
             raise
@@ -94,6 +96,18 @@ def _is_unquoted(text: str) -> bool:
     """Many TSVs use no quoting. Then each line is a whole row, and no cell has its quotes doubled."""
     tabs = {line.count("\t") for line in text.split("\n") if line.strip()}
     return len(tabs) == 1 and not re.search(r'(?:^|\t)"[^\t\n"]*""', text, re.MULTILINE)
+
+
+def _refuse_merged_rows(grid: list[GridRow], delimiter: str) -> None:
+    """A quote that opens in one row and closes in a later one leaves a cell whose lines are whole rows with ids."""
+    looks_like_id = _WORD if delimiter == "\t" else _NUMBERED
+    for row in grid:
+        lines = [line.split(delimiter) for line in delimiter.join(row.cells).split("\n")]
+        are_rows = len(lines) > 1 and len(row.cells) > 1 and {len(line) for line in lines} == {len(row.cells)}
+        if are_rows and any(all(map(looks_like_id.fullmatch, column)) for column in zip(*lines, strict=True)):
+            raise UserError(
+                f'line {row.number}: a quote joins {len(lines)} rows into one; quote its cell, with " as ""'
+            )
 
 
 def _refuse_ragged_rows(grid: list[GridRow], first: GridRow) -> None:

@@ -5,9 +5,10 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from evalaware.data.reader import limits
-from evalaware.data.reader.table import Expected, Row, Table, is_blank, no_rows
+from evalaware.data.reader.table import Expected, Row, Table, is_blank, matching, no_rows
 
 HEAD = 20  # rows within which the header must lie
+OTHER_NAMES = ("id", "answer", "target", "label", "category")
 
 
 class GridRow(NamedTuple):
@@ -28,13 +29,19 @@ class GridRow(NamedTuple):
 
 
 def find_header(head: Sequence[GridRow], expected: Expected) -> int | None:
-    """The index of the row that holds an expected name and has nothing but titles above it."""
-    candidates = [i for i, row in enumerate(head) if expected.found_in(row.cells) and _follows_titles(head, i)]
-    # A lone "Questions" above a wider row of names is a title too.
-    wide = (i for i in candidates if head[i].filled > 1 and are_names(head[i].cells))
-    if candidates and head[candidates[0]].filled == 1:
-        return next(wide, candidates[0])
-    return next(iter(candidates), None)
+    """The index of the row that holds an expected name, and has nothing but titles or group names above it."""
+
+    def likeness(index: int) -> tuple[int, int]:
+        cells = [str(cell) for cell in head[index].cells]
+        return len(matching(cells, [*expected.names, *OTHER_NAMES])), head[index].filled
+
+    named = [i for i, row in enumerate(head) if expected.found_in(row.cells)]
+    if first := [i for i in named if _follows_titles(head, i)][:1]:
+        # A lone "Questions" is a title, and "Input" above "prompt" names a group of columns.
+        named = [i for i in named if i == first[0] + 1 or (head[first[0]].filled == 1 and _follows_titles(head, i))]
+    else:
+        named = [i for i in named if likeness(i)[0] > 1]
+    return max([*first, *(i for i in named if _is_all_names(head[i]))], key=likeness, default=None)
 
 
 def are_names(cells: Iterable[Any]) -> bool:
@@ -61,13 +68,19 @@ def table_of(grid: Iterable[GridRow], expected: Expected, unit: str) -> Table:
 
 def _follows_titles(head: Sequence[GridRow], index: int) -> bool:
     """Keeps a row of data that happens to say "text" or "question" from passing for the header."""
-    if index == 0:
-        return True
     row = head[index]
-    if any(str(cell).strip().isdecimal() for cell in row.cells):
-        return False
-    after_gap = row.number > head[index - 1].number + 1 and head[0].filled < 2
+    if index == 0 or _has_number(row):
+        return index == 0
+    after_gap = row.number > head[index - 1].number + 1 and (head[0].filled < 2 or (index == 1 and _is_all_names(row)))
     return after_gap or all(above.filled < max(row.filled, 2) for above in head[:index])
+
+
+def _is_all_names(row: GridRow) -> bool:
+    return row.filled > 1 and are_names(row.cells) and not _has_number(row)
+
+
+def _has_number(row: GridRow) -> bool:
+    return any(str(cell).strip().isdecimal() for cell in row.cells)
 
 
 def _records(rows: Iterable[GridRow], names: list[str], unit: str) -> Iterator[Row]:

@@ -13,10 +13,10 @@ from evalaware.errors import UserError
 _CONTENT = re.compile(r"\S")
 
 
-def read_json(text: str, expected: Expected) -> Table:
+def read_json(text: str, expected: Expected, *, is_lines: bool = False) -> Table:
     limits.check_rows(text.count("\n{"))  # spares parsing a million lines only to refuse them
     values = list(_values(text))
-    if len(values) == 1 and (items := _items(values[0][1], expected)) is not None:
+    if len(values) == 1 and (items := _items(values[0][1], expected, is_lines)) is not None:
         limits.check_rows(len(items))
         values = [(f"item {number}", item) for number, item in enumerate(items, 1)]
     if not values:
@@ -61,13 +61,16 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-def _items(document: Any, expected: Expected) -> list[Any] | None:
+def _items(document: Any, expected: Expected, is_lines: bool) -> list[Any] | None:
     """The records of a file that is one JSON value, or None if that value is itself the only record."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else None
     lists = [key for key, value in document.items() if _holds_records(value, expected)]
-    if len(lists) > 1:
-        raise UserError(f"holds several lists of records ({listed(lists)}); save one in a file of its own")
+    own = [key for key in matching(document, expected.names) if isinstance(document[key], str) or key == "turns"]
+    if (own and not lists) or (is_lines and (own or (not lists and str in map(type, document.values())))):
+        return None
+    if len(own + lists) > 1:
+        raise UserError(f"holds several lists or prompts ({listed(own + lists)}); save one in a file of its own")
     if lists:  # {"name": ..., "samples": [{...}, ...]}
         return document[lists[0]]
     known = [document[key] for key in matching(document, expected.names)]

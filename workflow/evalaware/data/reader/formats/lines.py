@@ -10,6 +10,7 @@ from evalaware.data.reader.formats.json_records import read_json
 from evalaware.data.reader.table import Expected, Row, Table, is_blank
 
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"')
+_JSON_STRINGS = re.compile(r'\s*\[\s*".*"\s*\]\s*', re.DOTALL)
 _JSON_KEY = re.compile(r'"([^"]*)"\s*:')
 
 
@@ -20,6 +21,8 @@ def read_lines(text: str, expected: Expected) -> Table:
     limits.check_rows(sum(map(bool, map(str.strip, lines))))
     if expected.header is not False:
         if _JSON_START.match(text) and expected.found_in(_JSON_KEY.findall(text[:10_000])):
+            return read_json(text, expected, is_lines=True)
+        if _JSON_STRINGS.fullmatch(text):
             return read_json(text, expected)
         if expected.header or _has_header(list(islice(filter(str.strip, lines), HEAD)), expected):
             return read_delimited(text, "\t", expected)

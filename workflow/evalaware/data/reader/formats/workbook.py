@@ -12,7 +12,7 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from evalaware.data.reader import limits
-from evalaware.data.reader.formats.grid import HEAD, GridRow, find_header, table_of
+from evalaware.data.reader.formats.grid import HEAD, GridRow, are_names, find_header, table_of
 from evalaware.data.reader.table import Expected, Table, Unreadable, at, listed, no_rows
 from evalaware.errors import UserError
 
@@ -28,8 +28,11 @@ def read_workbook(data: bytes, expected: Expected) -> Table:
         raise no_rows()
     tables = [name for name, grid in sheets.items() if find_header(grid[:HEAD], expected) is not None]
     names = tables or list(sheets)
+    if len(names) == 1 and max(row.filled for row in sheets[names[0]]) == 1:  # it may be the notes, headed "Questions"
+        longer = (name for name, grid in sheets.items() if len(grid) > len(sheets[names[0]]))
+        names += [name for name in longer if sheets[name][0].filled > 1 and are_names(sheets[name][0].cells)]
     if len(names) > 1:
-        raise UserError(f"the table could be on the sheets {listed(names)}; save one in a file of its own")
+        raise UserError(f"the table could be on the sheets {listed(names)}; name its text column, or save one alone")
     with at(f"sheet {names[0]!r}"):
         return table_of(sheets[names[0]], expected, "row")
 
