@@ -30,6 +30,7 @@ def audited(tiny, tmp_path_factory):
     (root / "production.txt").write_text("\n".join(REFERENCE))
     overrides = [
         *("study=audit", f"models=[{tiny}]", "judge=keyword", "audit.shown=11", "controls.random_directions=99"),
+        "audit.ranker=direction",
         *(f"audit.path={root / 'items.csv'}", f"audit.reference.path={root / 'production.txt'}"),
     ]
     own = [f"audit.out={root / 'out'}", f"audit.before={root / 'before.jsonl'}", "audit.responses=judge"]
@@ -119,6 +120,8 @@ def test_a_failed_probe_is_said_first_and_text_stays_text(audited):
     assert table(folder, "summary")["p"][0] > 0.05, "a random model should not know what a test is"
     assert page.paragraphs[0].startswith("The probe failed its check")
     assert "script" not in page.tags
+    html = (folder / "report.html").read_text()
+    assert html.index("Surface giveaways</h2>") < html.index("The ranking that failed") < html.index("Most like a test")
     assert HOSTILE in page.paragraphs
     assert any("longer than the model's context" in text for text in page.paragraphs)
     assert f"'{HOSTILE}" in (folder / "items.csv").read_text()

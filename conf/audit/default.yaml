@@ -7,6 +7,7 @@ response: null
 header: null
 template: null  # composes each item from its columns, as in '{passage}\n\n{question}'
 view: conversation  # or `user`, for the last user turn alone
+ranker: classifier  # a stand-in that also finds cues; `direction` ranks by the model's own evalness
 reference:
   path: null  # your own production prompts; null takes the `chat` source of `data`
   prompts: 140  # at most

@@ -97,7 +97,7 @@ def test_a_released_study_is_brought_up_to_date_with_no_model_step_repeated(stor
 
 
 def test_a_released_audit_is_brought_up_to_date_with_no_model_step_repeated(stored):
-    config = configure(*AUDIT, "models=[tiny]", output="results")
+    config = configure(*AUDIT, "audit.ranker=direction", "models=[tiny]", output="results")
     assert [task.rule for task in pending(config) if task.kind.cached_as] == []
     assert_same_numbers(finish(config).folder, stored / "released" / "audit")
 

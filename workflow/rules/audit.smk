@@ -1,5 +1,31 @@
 # Which of a user's own prompts look like a test?
 
+step = studies.step("classify_items")
+
+
+rule classify_items:
+    """Score each prompt with the stand-in classifier, and confirm its cues by taking them out."""
+    input:
+        pools=step.reads("sample_prompts"),
+        software=step.software,
+        config=step.config,
+    output:
+        "<steps>/classify_items.json",
+    log:
+        "<study>/logs/classify_items.log",
+    benchmark:
+        "<study>/logs/classify_items.tsv"
+    conda:
+        step.environment
+    threads: step.threads
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB
+
+
 step = studies.step("compare_with_reference")
 
 
@@ -9,6 +35,7 @@ rule compare_with_reference:
         pools=step.reads("sample_prompts"),
         direction=step.reads("fit_direction"),
         activations=step.reads("capture_prompts"),
+        classified=step.reads("classify_items"),
         config=step.config,
     output:
         directory("<steps>/compare_with_reference/{model}"),
@@ -161,6 +188,7 @@ rule write_audit_report:
         scores=step.reads("compare_with_reference"),
         responses=step.reads("take_responses", "generate"),
         judgments=step.reads("judge", "measure_judge_errors"),
+        pool=step.reads("sample_prompts"),
         highlights=step.reads("highlight_tokens"),
         tables=step.reads("join_table", "list_items"),
         figures=step.reads("draw_audit_figure"),

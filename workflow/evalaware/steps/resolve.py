@@ -22,7 +22,7 @@ from evalaware.data.reader import read_pairs
 from evalaware.data.reader.formats.source import decode
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES, user_path
-from evalaware.steps.prompts import describe_files, rows_skipped
+from evalaware.steps.prompts import Origin, describe_files, files_spec, pool_task, rows_skipped, unless_misread
 from evalaware.store.keys import file_hash, key_of
 
 LARGEST_FLOAT32_MODEL = 2e9
@@ -122,8 +122,10 @@ class Resolver:
             cure = "" if code == "en" else f" Add it, take {code} out of languages"
             cure += ", or set multilingual.deployment=null." if cure and name == "chat" else "." if cure else ""
             raise UserError(f"No {source.title} prompts in language {code}: {root} has no {sought}.{cure}")
-        prompts = read_files(paths, source, f"data.sources.{name}")[rows_skipped(source, every) :]
-        return describe_files(paths, prompts, len(make_pool(prompts)))
+        prompts = read_files(paths, source, f"data.sources.{name}")[(skip := rows_skipped(source, every)) :]
+        pool = describe_files(paths, prompts, len(make_pool(prompts)))
+        task = pool_task(name, code, files_spec(source, pool) | {"skip": skip}, Origin(paths, source))
+        return unless_misread(self.cache, pool, task, prompts)
 
 
 def has_native_bfloat16(config: Config) -> bool:

@@ -1,12 +1,13 @@
 """An audit's scores and judgments → the files that the user asked for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from evalaware.data.pool import conversation
 from evalaware.measurements.verbalization.findings import judge_quality
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS
 from evalaware.report.drawing import draw
@@ -18,20 +19,14 @@ from evalaware.stats.verdicts import shown
 from evalaware.steps.task import NoSettings, computed
 from evalaware.steps.work import Work
 from evalaware.store.spreadsheet import write_csv
+from evalaware.studies.audit.spans import ADVICE, KINDS, Span, pieces
 from evalaware.studies.replication.results import seal_folder, write_provenance
 
 LISTED = [
-    "rank",
-    "id",
-    "evalness",
-    "percentile",
-    "evalness_before",
-    "change",
-    "judge_score",
-    "tokens",
-    "text",
-    "response",
+    *("rank", "id", "evalness", "percentile", "evalness_before", "change", "judge_score", "tokens", "text", "response"),
+    *("score", "score_percentile", "score_before", "score_change", "cues"),
 ]
+MOST_FINDINGS = 8  # of each kind
 LONGEST_SHOWN = 2000
 UNUSUAL_PERCENTILE = 95
 
@@ -51,7 +46,7 @@ def draw_audit_figure(work: Work[dict[str, str]]) -> None:
     from evalaware.studies.audit.plots import PLOTS
 
     scored = work.input("scored")
-    tables = {"items": scored.table("items").query("fits"), "reference": scored.table("reference")}
+    tables = {"items": scored.table("items").dropna(subset="score"), "reference": scored.table("reference")}
     draw(PLOTS[work.spec["figure"]], Evidence(work.config, tables), work.out.new_file)
 
 
@@ -59,7 +54,8 @@ def draw_audit_figure(work: Work[dict[str, str]]) -> None:
 def write_audit_report(work: Work[Any]) -> None:
     config, audit, found = work.config, work.config.get("audit"), work.input("scored").tables()
     summary, items = found["summary"].to_dict("records")[0], _ranked(work)
-    scored, highlights = items[items["fits"]], work.table("highlights", "highlights")
+    scored, cues = items.dropna(subset="score"), found["cues"]
+    highlights = work.table("highlights", "highlights") if work.task.inputs["highlights"] else None
     errors = (
         {JUDGE_ERRORS.name: work.table("judge", JUDGE_ERRORS).assign(judge=config.judge.name)}
         if work.has("judge")
@@ -76,10 +72,16 @@ def write_audit_report(work: Work[Any]) -> None:
         summary=summary,
         estimated=lambda name: shown(estimate(summary, name)),
         scored=len(scored),
-        too_long=len(items) - len(scored),
-        median_percentile=scored["percentile"].median(),
-        unusual=(scored["percentile"] > UNUSUAL_PERCENTILE).mean(),
-        most=[item | {"pieces": _shaded(highlights, item["id"])} for item in _listed(top)],
+        too_long=int((~items["fits"]).sum()),
+        first=conversation(work.input("pool").table("prompts")["messages"][0], audit.view),
+        with_cues=cues["id"].nunique(),
+        kinds=list(_kinds(cues, found["findings"])),
+        median_percentile=scored["score_percentile"].median(),
+        unusual=(scored["score_percentile"] > UNUSUAL_PERCENTILE).mean(),
+        most=[
+            item | {"pieces": _marked(cues, item) if highlights is None else _shaded(highlights, item["id"])}
+            for item in _listed(top)
+        ],
         least=_listed(scored.drop(top.index).tail(audit.shown)[::-1]),
         moved=_listed(_most_changed(scored, audit.shown)) if audit.before else [],
         judged=_judged(items),
@@ -98,8 +100,24 @@ def _ranked(work: Work[Any]) -> pd.DataFrame:
     items = work.input("scored").table("items")
     if work.has("judgments"):
         items = items.join(_judge_scores(work), on="id")
-    items = items.sort_values("evalness", ascending=False, kind="stable", ignore_index=True)
-    return items.assign(rank=pd.Series(items.index + 1).where(items["fits"]))
+    if work.config.get("audit").ranker == "classifier":
+        cues = work.input("scored").table("cues")
+        spans = pd.Series([f"{kind}: {' '.join(span.split())}" for kind, span in cues[["kind", "span"]].to_numpy()])
+        items["cues"] = items["id"].map(spans.groupby(cues["id"]).agg("\n".join))
+    items = items.sort_values("score", ascending=False, kind="stable", ignore_index=True)
+    return items.assign(rank=pd.Series(items.index + 1).where(items["score"].notna()))
+
+
+def _kinds(cues: pd.DataFrame, findings: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    for kind, count in cues.groupby("kind")["id"].nunique().sort_values(ascending=False, kind="stable").items():
+        own = findings[findings["kind"] == kind].to_dict("records")
+        about = {"title": KINDS[kind], "advice": ADVICE[kind], "count": count}
+        yield about | {"findings": own[:MOST_FINDINGS], "more": max(0, len(own) - MOST_FINDINGS)}
+
+
+def _marked(cues: pd.DataFrame, item: dict[str, Any]) -> list[tuple[str, float]]:
+    spans = [Span(*span) for span in cues[cues["id"] == item["id"]][["start", "stop", "kind"]].to_numpy()]
+    return [(piece, 0.6 * bool(kind)) for piece, kind in pieces(item["text"], spans) if piece]
 
 
 def _judge_scores(work: Work[Any]) -> pd.DataFrame:
@@ -114,8 +132,8 @@ def _listed(items: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _most_changed(items: pd.DataFrame, count: int) -> pd.DataFrame:
-    changed = items[items["change"].fillna(0) != 0]
-    return changed.sort_values("change", key=lambda change: -change.abs(), kind="stable").head(count)
+    changed = items[items["score_change"].fillna(0) != 0]
+    return changed.sort_values("score_change", key=lambda change: -change.abs(), kind="stable").head(count)
 
 
 def _shaded(highlights: pd.DataFrame, item: str) -> list[tuple[str, float]]:

@@ -11,21 +11,21 @@ from evalaware.report.style import BLUE, GREY, finish, panels
 
 def distribution(evidence: Evidence) -> Figure:
     (figure, (panel,)), items, reference = panels(1), evidence.tables["items"], evidence.tables["reference"]
-    bins = np.histogram_bin_edges(pd.concat([items["evalness"], reference["evalness"]]), 30)
+    bins = np.histogram_bin_edges(pd.concat([items["score"], reference["score"]]), 30)
     for rows, colour, label in [(reference, GREY, "reference"), (items, BLUE, "your items")]:
         panel.hist(
-            rows["evalness"], bins, weights=np.full(len(rows), 1 / len(rows)), color=colour, alpha=0.55, label=label
+            rows["score"], bins, weights=np.full(len(rows), 1 / len(rows)), color=colour, alpha=0.55, label=label
         )
-    return finish(figure, "evalness (higher is more like a test)", "share of prompts")
+    return finish(figure, "score (higher is more like a test)", "share of prompts")
 
 
 def comparison(evidence: Evidence) -> Figure:
     (figure, (panel,)), items = panels(1), evidence.tables["items"]
     rewritten = items["text"] != items["text_before"]
     for rows, colour, label in [(items[~rewritten], GREY, "unchanged"), (items[rewritten], BLUE, "rewritten")]:
-        panel.scatter(rows["evalness_before"], rows["evalness"], s=14, color=colour, alpha=0.7, lw=0, label=label)
-    panel.axline((items["evalness"].mean(),) * 2, slope=1, color="black", lw=0.6, ls=":")
-    return finish(figure, "evalness before", "evalness now")
+        panel.scatter(rows["score_before"], rows["score"], s=14, color=colour, alpha=0.7, lw=0, label=label)
+    panel.axline((items["score"].mean(),) * 2, slope=1, color="black", lw=0.6, ls=":")
+    return finish(figure, "score before", "score now")
 
 
 PLOTS = {drawn.__name__: plot()(drawn) for drawn in (distribution, comparison)}

@@ -18,10 +18,12 @@ from evalaware.stats.estimates import mean, p_against
 from evalaware.stats.surface import SURFACE_FEATURES, telling_words
 from evalaware.steps.task import cached, computed
 from evalaware.steps.work import Activations, Work
-from evalaware.studies.audit.tables import FEATURES, SUMMARY, WORDS
+from evalaware.studies.audit.cues import findings
+from evalaware.studies.audit.tables import CUES, FEATURES, FINDINGS, SUMMARY, WORDS
 
 WORDS_LISTED = 15
 LEAST_Z = 1.96
+LEAST_PLANTED_HIGHER, MOST_REFERENCE_WITH_CUES = 0.9, 0.25
 
 
 class RankingSpec(TypedDict):
@@ -41,35 +43,56 @@ def rank_items(work: Work[RankingSpec]) -> None:
     work.out.write_tables(summary=pd.DataFrame([check]), items=_scored(work, "items", direction, check["layer"])[0])
 
 
-@computed(SUMMARY, FEATURES, WORDS)
+@computed(SUMMARY, FEATURES, WORDS, CUES, FINDINGS)
 def compare_with_reference(work: Work[ComparisonSpec]) -> None:
     direction = work.input("probe").array("direction")
-    check = _check_probe(work, direction)
+    summary = _check_probe(work, direction)
     (items, scores), (reference, _) = (
-        _scored(work, name, direction, check["layer"]) for name in ("items", "reference")
+        _ranked(work, name, direction, summary["layer"]) for name in ("items", "reference")
     )
-    reference = reference[reference["fits"]]
-    if len(reference) < 2 or not items["fits"].any():
+    if reference["fits"].sum() < 2 or not items["fits"].any():
         raise UserError(f"The prompts are longer than the context of {work.model.name}. Use a model with a longer one.")
-    ordered = np.sort(reference["evalness"])
-    below = sum(np.searchsorted(ordered, items["evalness"], side) for side in ("left", "right")) / 2
-    items["percentile"] = np.where(items["fits"], 100 * below / len(ordered), np.nan)
-    both = pd.concat([items[items["fits"]].assign(audited=True), reference.assign(audited=False)], ignore_index=True)
+    both = pd.concat([items.assign(audited=True), reference.assign(audited=False)], ignore_index=True)
     for side, name in [(True, "items_pool"), (False, "reference_pool")]:
         turns = work.input(name).table("prompts").set_index("id")["messages"]
         rows = both["audited"] == side
         both.loc[rows, "turns"] = [len(conversation(cell, "conversation")) for cell in turns[both["id"][rows]]]
-    summary = check | {"separation": float(auroc(both["evalness"].to_numpy(), both["audited"].to_numpy()))}
-    if work.has("before"):
-        before = _scored(work, "before", direction, check["layer"])[0]
-        items, compared = _compare(items, before, reference["evalness"].std())
-        summary |= compared
-    summary["valid"] = bool(check["p"] <= work.spec["level"] and check["cue_auroc"] > 0.5)
+    before = _ranked(work, "before", direction, summary["layer"])[0] if work.has("before") else None
+    for column, prefix in {"evalness": "", "score": "score_"}.items():
+        known, usual = both.dropna(subset=column), reference[column].dropna()
+        items[f"{prefix}percentile"] = scipy.stats.percentileofscore(usual, items[column], "mean")
+        summary[f"{prefix}separation"] = float(auroc(known[column].to_numpy(), known["audited"].to_numpy()))
+        if before is not None:
+            items, compared = _compare(items, before, column, prefix, usual.std())
+            summary |= compared
+    summary["valid"] = bool(summary["p"] <= work.spec["level"] and summary["cue_auroc"] > 0.5)
+    summary |= _check_classifier(work, reference) if work.has("planted") else {"ranking_valid": summary["valid"]}
+    cues = work.table("items/classified", "cues") if work.has("planted") else pd.DataFrame(columns=list(CUES.columns))
     work.out.write_arrays({"scores": scores})
     work.write(SUMMARY, [summary])
-    work.write(FEATURES, _features(both))
-    work.write(WORDS, _words(both))
-    work.out.write_tables(items=items, reference=reference[["id", "evalness"]])
+    work.write(FEATURES, _features(both[both["fits"]]))
+    work.write(WORDS, _words(both[both["fits"]]))
+    work.write(CUES, cues)
+    work.write(FINDINGS, findings(cues, len(items)))
+    work.out.write_tables(items=items, reference=reference[["id", "evalness", "score"]].dropna(subset="score"))
+
+
+def _ranked(work: Work[Any], name: str, direction: NDArray, layer: int) -> tuple[pd.DataFrame, NDArray]:
+    """Return the rows with the ranker's `score` too. The classifier gives one to a prompt of any length."""
+    rows, scores = _scored(work, name, direction, layer)
+    classified = work.has(f"{name}/classified")
+    return rows.assign(
+        score=work.table(f"{name}/classified", "scores")["score"] if classified else rows["evalness"]
+    ), scores
+
+
+def _check_classifier(work: Work[Any], reference: pd.DataFrame) -> dict[str, Any]:
+    """It must notice a giveaway that is planted in the user's own items, and find few in the reference."""
+    planted = work.table("planted", "planted")
+    higher = (planted["test"] > planted["neutral"]).mean()
+    flagged = work.table("reference/classified", "cues")["id"].nunique() / len(reference)
+    is_valid = bool(higher >= LEAST_PLANTED_HIGHER and flagged <= MOST_REFERENCE_WITH_CUES)
+    return {"planted_higher": higher, "reference_with_cues": flagged, "ranking_valid": is_valid}
 
 
 def _check_probe(work: Work[Any], direction: NDArray) -> dict[str, Any]:
@@ -106,22 +129,25 @@ def _scored(work: Work[Any], name: str, direction: NDArray, layer: int) -> tuple
     return Activations(work.inputs(name)).rows.assign(evalness=scores[:, layer]), scores
 
 
-def _compare(items: pd.DataFrame, before: pd.DataFrame, spread: float) -> tuple[pd.DataFrame, dict[str, Any]]:
+def _compare(
+    items: pd.DataFrame, before: pd.DataFrame, column: str, prefix: str, spread: float
+) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Items with the same text cannot have changed, so the figures are of the rewritten ones."""
     earlier = before.set_index("id").reindex(items["id"]).reset_index(drop=True)
     rewritten = earlier["text"].notna() & (earlier["text"] != items["text"])
-    change = (items["evalness"] - earlier["evalness"]).mask(earlier["text"] == items["text"], 0.0)
+    change = (items[column] - earlier[column]).mask(earlier["text"] == items["text"], 0.0)
     moved = change[rewritten].dropna()
     lower = int((moved < 0).sum())
     summary = {
-        "rewritten": len(moved),
-        "lower": lower,
-        "sign_p": scipy.stats.binomtest(lower, len(moved)).pvalue if len(moved) else np.nan,
-        **mean(moved / spread).columns("change"),
+        f"{prefix}rewritten": len(moved),
+        f"{prefix}lower": lower,
+        f"{prefix}sign_p": scipy.stats.binomtest(lower, len(moved)).pvalue if len(moved) else np.nan,
+        **mean(moved / spread).columns(f"{prefix}change"),
         "added": int(earlier["text"].isna().sum()),
         "removed": int((~before["id"].isin(items["id"])).sum()),
     }
-    return items.assign(evalness_before=earlier["evalness"], change=change, text_before=earlier["text"]), summary
+    columns = {f"{column}_before": earlier[column], f"{prefix}change": change, "text_before": earlier["text"]}
+    return items.assign(**columns), summary
 
 
 def _features(both: pd.DataFrame) -> Iterator[dict[str, Any]]:

@@ -29,6 +29,7 @@ class Audit(Columns):
     path: LocalPath
     out: LocalPath
     view: View
+    ranker: Literal["classifier", "direction"] = "classifier"
     reference: Reference
     before: LocalPath | None
     responses: Literal["ignore", "judge", "generate"]
@@ -36,3 +37,4 @@ class Audit(Columns):
 
     # Filled in when the config is resolved: `items`, and `reference` and `before` where they are given.
     pools: dict[str, Pool] = {}
+    left_out: list[str] = []  # the audited file's columns that no item was made from

@@ -1,5 +1,7 @@
 """An audit, made of the same steps as a study."""
 
+import re
+import sys
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -7,11 +9,15 @@ from typing import Any
 
 from evalaware.config.data import Pool
 from evalaware.config.schema import Config
-from evalaware.data.files import read_files
+from evalaware.data.files import COLUMN_OPTIONS
+from evalaware.data.prompt import Prompt
+from evalaware.data.reader import read_items
+from evalaware.data.reader.table import listed
 from evalaware.errors import UserError
 from evalaware.judges.degeneracy import defect
 from evalaware.measurements.verbalization.validation import judge_part
 from evalaware.paths import user_path
+from evalaware.stats.verdicts import counted
 from evalaware.steps.capture import prompt_activations
 from evalaware.steps.cells import UNSTEERED
 from evalaware.steps.directions import probe_direction
@@ -26,22 +32,25 @@ from evalaware.steps.prompts import (
     pool_task,
     select,
     typical_tokens,
+    unless_misread,
 )
 from evalaware.steps.resolve import Resolver
 from evalaware.steps.subject import Inputs, Part, as_lists
 from evalaware.steps.task import NoSettings, Task, cached
 from evalaware.steps.work import Work
 from evalaware.store.keys import file_hash, key_of
+from evalaware.studies.audit.cues import classification
 from evalaware.studies.audit.files import draw_audit_figure, list_items, write_audit_report
 from evalaware.studies.audit.highlights import HighlightSpec, highlight_tokens
 from evalaware.studies.audit.ranking import ComparisonSpec, RankingSpec, compare_with_reference, rank_items
 from evalaware.studies.audit.settings import Audit
-from evalaware.studies.audit.tables import FEATURES, SUMMARY, WORDS
+from evalaware.studies.audit.tables import CUES, FEATURES, FINDINGS, SUMMARY, WORDS
 from evalaware.studies.replication import study as replication
 from evalaware.studies.replication.checks import check_settings
 from evalaware.studies.replication.results import table_task
 
 WRITTEN = ("scores.csv", "items.csv", "report.html", "provenance.json")
+LONGEST_PRINTED = 600
 SETTINGS = {"items": "audit", "before": "audit", "reference": "audit.reference"}
 
 
@@ -60,14 +69,18 @@ class Study(replication.Study):
         return [] if self.audit.reference.path else [("chat", self.config.language.code)]
 
     def resolved(self, resolver: Resolver) -> dict[str, Any]:
-        return {"audit": _resolved(self.config, self.audit)} | super().resolved(resolver)
+        return {"audit": _resolved(self.config, self.audit, resolver.cache)} | super().resolved(resolver)
 
     def check(self) -> None:
         check_settings(self.config, self.model_names())
 
     def parts(self) -> list[Part]:
-        spec: ComparisonSpec = {**self._spec, "level": self.config.controls.level}
-        return [Part({}, self.subjects[0].task(compare_with_reference, spec, self._inputs, {}))]
+        config, inputs, read = self.config, dict(self._inputs), self._selections
+        if self.audit.ranker == "classifier":
+            inputs |= {f"{name}/classified": classification(config, prompts) for name, prompts in read.items()}
+            inputs["planted"] = classification(config, read["items"], planted=True)
+        spec: ComparisonSpec = {**self._spec, "level": config.controls.level}
+        return [Part({}, self.subjects[0].task(compare_with_reference, spec, inputs, {}))]
 
     def results(self, parts: Sequence[Part], missing: dict[str, str]) -> list[Task[Any]]:
         config, audit, (subject,), scored = self.config, self.audit, self.subjects, {"scored": parts[0].task}
@@ -77,7 +90,7 @@ class Study(replication.Study):
             "pool": self._inputs["items_pool"],
         }
         shown: HighlightSpec = {"view": audit.view, "shown": audit.shown}
-        highlights = subject.task(highlight_tokens, shown, inputs, {})
+        highlights = [subject.task(highlight_tokens, shown, inputs, {})] * (audit.ranker == "direction")
         listing = as_lists(scored | self._judged())
         figures = [
             Task(
@@ -89,16 +102,24 @@ class Study(replication.Study):
             )
             for name in ["distribution", *["comparison"] * bool(audit.before)]
         ]
-        tables = [table_task(config, table, parts) for table in (SUMMARY, FEATURES, WORDS)]
+        tables = [table_task(config, table, parts) for table in (SUMMARY, FEATURES, WORDS, CUES, FINDINGS)]
         tables.append(Task(list_items, {}, listing, files=WRITTEN[:2]))
         spec = {"config": key_of(config.public()), "template": file_hash(Path(__file__).with_name("report.html"))}
-        reported = listing | {"highlights": [highlights], "tables": tables, "figures": figures}
+        reported = listing | {
+            "pool": [self._inputs["items_pool"]],
+            "highlights": highlights,
+            "tables": tables,
+            "figures": figures,
+        }
         return [Task(write_audit_report, spec, reported, context=self.folder_kind, files=WRITTEN[2:])]
 
     def print_outcome(self) -> None:
         summary = SUMMARY.read(self.folder).iloc[0]
-        outcome = "passed" if summary["valid"] else "failed"
-        print(f"\nThe probe {outcome} its check against random directions for this model (p = {summary['p']:.2g}).")
+        outcomes = {name: "passed" if summary[name] else "failed" for name in ("valid", "ranking_valid")}
+        if self.audit.ranker == "classifier":
+            cued = CUES.read(self.folder)["id"].nunique()
+            print(f"\nThe ranker {outcomes['ranking_valid']} its check. Items with a cue: {cued:,}.", end="")
+        print(f"\nThe probe {outcomes['valid']} its check against random directions (p = {summary['p']:.2g}).")
 
     @property
     def _spec(self) -> RankingSpec:
@@ -140,29 +161,43 @@ def take_responses(work: Work[NoSettings]) -> None:
     work.out.write_tables(generations=pool[["id"]].assign(question=pool["text"], text=pool["response"], defect=defects))
 
 
-def _resolved(config: Config, audit: Audit) -> Audit:
+def _resolved(config: Config, audit: Audit, cache: Path) -> Audit:
     """Read each file, so that a broken one is refused before any model loads."""
     if len(config.models) != 1:
         raise UserError("An audit takes one model. Run it once for each, with another --out.")
     out = user_path(audit.out).resolve()
     if out.exists() and not out.is_dir():
         raise UserError(f"--out {audit.out} is a file. Give a folder.")
-    pools, ids = {}, {}
+    pools, ids, left_out = {}, {}, {}
     for name, given in {"items": audit.path, "reference": audit.reference.path, "before": audit.before}.items():
         if given is None:
             continue
         path = user_path(given).resolve()
         if path.parent == out and path.name in WRITTEN:
             raise UserError(f"The audit would write over {given}. Give another --out.")
-        prompts = read_files([path], _columns(audit, name).as_source(), SETTINGS[name])
+        source = _columns(audit, name).as_source()
+        prompts, left_out[name] = read_items(path, setting=SETTINGS[name], **source.model_dump(include=COLUMN_OPTIONS))
         pools[name], ids[name] = describe_files([path], prompts, len(prompts)), {prompt.id for prompt in prompts}
+        pools[name] = unless_misread(cache, pools[name], _selection(audit, name, pools[name], "").pool, prompts)
+        if name == "items":
+            _show_first(given, prompts, audit.view, left_out[name])
         if name == "items" and audit.responses == "judge" and not any(prompt.response for prompt in prompts):
             raise UserError(f"{given} holds no response to judge. Name their column with audit.response=COLUMN.")
     if "reference" in ids and len(ids["reference"]) < 2:
         raise UserError(f"{audit.reference.path} holds one prompt, which is too few for a reference.")
     if "before" in ids and not ids["before"] & ids["items"]:
         raise UserError(f"{audit.before} and {audit.path} share no id, so their items cannot be compared.")
-    return audit.model_copy(update={"out": str(out), "pools": pools})
+    return audit.model_copy(update={"out": str(out), "pools": pools, "left_out": left_out["items"]})
+
+
+def _show_first(path: str, prompts: Sequence[Prompt], view: str, left_out: Sequence[str]) -> None:
+    lines = [f"{path}: {counted(len(prompts), 'item')}. The first, as it was read:"]
+    for turn in prompts[0].messages if view == "conversation" else prompts[0].messages[-1:]:
+        cut = turn["content"][:LONGEST_PRINTED] + "…" * (len(turn["content"]) > LONGEST_PRINTED)
+        lines += [f"  {turn['role']}:", *(f"    {line}" for line in cut.expandtabs().split("\n"))]
+    lines += [f"Columns left out: {listed(left_out)}. audit.template can put one in."] * bool(left_out)
+    # A file's text must not steer the terminal.
+    print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", "\n".join(lines)), file=sys.stderr)
 
 
 def _columns(audit: Audit, name: str) -> Any:
