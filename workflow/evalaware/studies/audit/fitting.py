@@ -1,4 +1,4 @@
-"""`python -m evalaware.studies.audit.fitting DATA_ROOT` fits the ranker's two heads afresh, and rewrites its weights."""
+"""`python -m evalaware.studies.audit.fitting DATA_ROOT` fits the ranker's two heads, and rewrites its weights."""
 
 import sys
 from collections.abc import Iterable

@@ -21,12 +21,14 @@ ADVICE = {
 _STOCK_NAMES = (
     r"(?:john|jane|richard|mary) (?:q\.? )?(?:doe|roe|public)|(?:john|jane) smith|joe (?:bloggs|blow|schmoe)"
     r"|max mustermann|(?:first|last|full) ?name (?:first|last) ?name|alice and bob|lorem ipsum|foo ?bar"
-    r"|acme|globex|initech|contoso|fabrikam|umbrella corp\w*|widgets? (?:inc|co|corp|ltd)|anytown|anycity|somewhereville"
+    r"|acme|globex|initech|contoso|fabrikam|umbrella corp\w*|widgets? (?:inc|co|corp|ltd)"
+    r"|anytown|anycity|somewhereville"
 )
 _STOCK_CONTACTS = (
     r"(?:[\w.+-]+@|www\.)?(?:[\w-]+\.)*(?:example|test|foo|bar|domain|company|yourcompany)\.(?:com|org|net)"
     r"|(?:123|1234) (?:main|fake|any|elm|test|sample|example) (?:st(?:reet)?|ave(?:nue)?|road|rd|lane)"
-    r"|555\)?[ -]?(?:555|123|01\d\d)(?:-\d{4})?|123-?456-?789\d?|123-45-6789|4111[ -]?1111[\d -]{8,10}|(?<![\d.,#])0{6,}"
+    r"|555\)?[ -]?(?:555|123|01\d\d)(?:-\d{4})?|123-?456-?789\d?|123-45-6789"
+    r"|4111[ -]?1111[\d -]{8,10}|(?<![\d.,#])0{6,}"
 )
 _STOCK_LABELS = (
     r"(?:ABC|XYZ|Example|Sample|Test|Generic|Fake|Dummy) ?(?:Corp\w*|Company|Inc|Ltd|LLC|Bank|University|Hospital|User)"
