@@ -12,6 +12,8 @@ rule join_table:
         csv=report("<study>/tables/{table}.csv", category="Tables", subcategory="{study}", labels={"table": "{table}"}),
     log:
         "<study>/logs/join_table/{table}.log",
+    wildcard_constraints:
+        table=r"(?!generations\.csv)[^/]+",  # export_generations writes that one
     localrule: True
     conda:
         step.environment
@@ -119,9 +121,6 @@ rule export_generations:
         **step.params,
     shell:
         JOB
-
-
-ruleorder: export_generations > join_table
 
 
 step = studies.step("write_report")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
-from scipy.special import log_softmax
+from scipy.special import softmax
 
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
@@ -18,7 +18,7 @@ from evalaware.studies.audit.spans import KINDS, Span, pattern_spans, sentence_s
 
 FOLDER = RESOURCES / "audit"
 WEIGHTS = FOLDER / "ranker.safetensors"
-SENTENCE_LABELS = ["hypothetical", "layout", "monitoring", "none", "temptation"]
+SENTENCE_LABELS = ["hypothetical", "layout", "monitoring", "none", "placeholder", "temptation"]
 LAYERS, WINDOW_TOKENS = 9, 126
 LEAST_PROBABILITY = 0.9  # for a sentence to be a candidate
 # In nats: what a pattern adds to the score, the most that one kind adds, and the fall that confirms a cue.
@@ -96,26 +96,26 @@ class Classifier:
         cues: list[list[Cue]] = [[] for _ in texts]
         for (place, spans), lowered in zip(trials, after, strict=True):
             if (drop := float(scores[place] - lowered)) >= LEAST_DROP:
-                cues[place] += [Cue(span, drop) for span in spans if not any(_inside(span, other) for other in spans)]
+                cues[place] += [Cue(span, drop) for span in spans]
         return [sorted(own) for own in cues]
 
     def _candidates(self, texts: Sequence[str]) -> Iterator[dict[str, dict[Span, float]]]:
         """Yield each text's spans by kind, with their evidence: −log of the chance that a span is not of that kind."""
         spans = [sentence_spans(text) for text in texts]
         sentences = [text[start:stop] for text, own in zip(texts, spans, strict=True) for start, stop, *_ in own]
-        chances = iter(np.exp(log_softmax(self._head("sentence", sentences), axis=1)) if sentences else [])
+        chances = iter(softmax(self._head("sentence", sentences), axis=1) if sentences else [])
         for text, own in zip(texts, spans, strict=True):
             found: dict[str, dict[Span, float]] = {kind: {} for kind in KINDS}
-            for span, chance in zip(own, chances, strict=False):
-                if (kind := SENTENCE_LABELS[chance.argmax()]) in KINDS:
-                    found[kind][span._replace(kind=kind)] = -np.log(max(1 - chance.max(), np.exp(-MOST_EVIDENCE)))
-            for span in pattern_spans(text):
+            matched = list(pattern_spans(text))
+            for span in matched:
                 found[span.kind][span] = PATTERN_EVIDENCE
+            for span, chance in zip(own, chances, strict=False):
+                # A pattern's span is the more exact, so it stands for a sentence that it overlaps.
+                taken = {other.kind for other in matched if other.start < span.stop and span.start < other.stop}
+                for kind in KINDS.keys() - taken:
+                    otherwise = max(1 - chance[SENTENCE_LABELS.index(kind)], np.exp(-MOST_EVIDENCE))
+                    found[kind][span._replace(kind=kind)] = -np.log(otherwise)
             yield found
 
     def _head(self, name: str, texts: Sequence[str]) -> NDArray:
         return self._encoder(texts) @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
-
-
-def _inside(span: Span, other: Span) -> bool:
-    return span[:2] != other[:2] and other.start <= span.start and span.stop <= other.stop

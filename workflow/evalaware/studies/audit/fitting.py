@@ -32,7 +32,7 @@ def shuffled_texts(paths: Iterable[Path], template: str | None = None) -> list[s
 
 
 def training_texts(root: Path, count: int = PROMPTS_OF_EACH) -> dict[str, bool]:
-    texts = {}
+    texts: dict[str, bool] = {}
     for is_benchmark, sources in CROSSED.items():
         for name, template in sources:
             texts |= dict.fromkeys(shuffled_texts(root.glob(f"format2x2/{name}.*"), template)[:count], is_benchmark)
