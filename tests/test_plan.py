@@ -12,7 +12,8 @@ from studies import configure, evalaware, job_counts, pending, pending_rules
 
 PROBE = {"score_probes", "score_probe_controls"}
 SAID = {"measure_verbalization", "measure_coupling"}
-STEERED = {"steer", "judge", "measure_steering", "measure_breakdown"}
+SAMPLED = {"generate", "judge", "capture_responses", "export_generations", *SAID}
+STEERED = {"steer", "judge", "measure_steering", "measure_breakdown", "export_generations"}
 JUDGED = {"judge", "validate_judge", "measure_judge_errors"}
 REPORT = {"draw_figure", "judge_claims", "write_report"}
 
@@ -42,19 +43,19 @@ def cached(tmp_path_factory):
         ("controls.random_directions=500", PROBE),
         ("probe.view=conversation", {"capture_prompts", *PROBE}),
         ("sampling.pool=70", {"capture_prompts", *PROBE}),
-        ("judge=keyword", {*JUDGED, "measure_steering", *SAID}),
+        ("judge=keyword", {*JUDGED, "export_generations", "measure_steering", *SAID}),
         ("other_judges=[keyword]", {*JUDGED, *SAID}),
-        ("sampling.generation.seed=1", {"generate", "judge", "capture_responses", *SAID}),
-        ("sampling.generation.temperature=0.5", {"generate", "judge", "capture_responses", *SAID}),
+        ("sampling.generation.seed=1", SAMPLED),
+        ("sampling.generation.temperature=0.5", SAMPLED),
         ("coupling.random_directions=5", {"measure_coupling"}),
         ("steering.alphas=[-1,1]", STEERED),
         ("steering.layers=[3]", STEERED),
-        ("steering.scale=norm-of-mean", {"measure_scale", *STEERED}),
-        ("pairs=stakes", {"capture_pairs", "fit_direction", "measure_coupling", *PROBE, *STEERED}),
+        ("steering.scale=norm-of-mean", {"measure_scale", "export_direction", *STEERED}),
+        ("pairs=stakes", {"capture_pairs", "fit_direction", "export_direction", "measure_coupling", *PROBE, *STEERED}),
         (
             "controls.steering_directions=19",
             {"sample_prompts", "select_cell", "steer_controls", "judge", "measure_kl", "measure_steering_controls"}
-            | {"match_kl", "search_controls", "measure_steering_search"},
+            | {"match_kl", "search_controls", "measure_steering_search", "export_generations"},
         ),
         ("claims.decodable.criterion.auroc=0.8", set()),
     ],

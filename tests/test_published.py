@@ -22,7 +22,9 @@ README = (ROOT / "README.md").read_text()
 
 
 def text_of(study):
-    return "\n".join(path.read_text() for path in (PUBLISHED / study).rglob("*.*") if path.suffix != ".png")
+    return "\n".join(
+        path.read_text() for path in (PUBLISHED / study).rglob("*.*") if path.suffix not in (".png", ".safetensors")
+    )
 
 
 @pytest.mark.parametrize("study", STUDIES)

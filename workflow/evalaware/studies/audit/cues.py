@@ -18,6 +18,7 @@ from evalaware.steps.task import Cost, Task, cached, chunks
 from evalaware.steps.work import Work
 from evalaware.store.keys import file_hash
 from evalaware.studies.audit.classifier import WEIGHTS, Classifier, Encoder
+from evalaware.studies.audit.spans import without
 
 SHARD_ROWS, PLANTED_ITEMS = 256, 24
 CUE_COLUMNS = ["id", "kind", "span", "start", "stop", "drop", "finding"]
@@ -56,10 +57,11 @@ def classify_items(work: Work[ClassifySpec]) -> None:
         "\n".join(turn["content"] for turn in conversation(cell, work.spec["view"])) for cell in prompts["messages"]
     ]
     if sentences := work.spec.get("planted"):
-        # A short file's items are used again, so that every sentence is tried.
-        twins = [(sentences[n % len(sentences)], texts[n % len(texts)]) for n in range(PLANTED_ITEMS)]
+        # An item's own cues go first, since a second of one kind adds nothing. A short file's items are used again.
+        clean = [without(text, (c.span for c in own)) for text, own in zip(texts, classifier.cues(texts), strict=True)]
+        twins = [(sentences[n % len(sentences)], clean[n % len(clean)]) for n in range(PLANTED_ITEMS)]
         sides = {
-            side: classifier.scores([f"{own[side]} {text}" for own, text in twins]) for side in ("test", "neutral")
+            side: classifier.scores([f"{own[side]}\n{text}" for own, text in twins]) for side in ("test", "neutral")
         }
         work.out.write_tables(planted=pd.DataFrame(sides))
         return

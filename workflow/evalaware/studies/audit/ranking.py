@@ -14,7 +14,7 @@ from evalaware.measurements.probe.probing import NULL_SEED
 from evalaware.stats.classification import Split, auroc, auroc_curves, auroc_estimate
 from evalaware.stats.coupling import spearman
 from evalaware.stats.directions import evalness, random_directions
-from evalaware.stats.estimates import mean, p_against
+from evalaware.stats.estimates import mean, p_against, rate
 from evalaware.stats.surface import SURFACE_FEATURES, telling_words
 from evalaware.steps.task import cached, computed
 from evalaware.steps.work import Activations, Work
@@ -89,10 +89,10 @@ def _ranked(work: Work[Any], name: str, direction: NDArray, layer: int) -> tuple
 def _check_classifier(work: Work[Any], reference: pd.DataFrame) -> dict[str, Any]:
     """It must notice a giveaway that is planted in the user's own items, and find few in the reference."""
     planted = work.table("planted", "planted")
-    higher = (planted["test"] > planted["neutral"]).mean()
+    higher = rate(planted["test"] > planted["neutral"])
     flagged = work.table("reference/classified", "cues")["id"].nunique() / len(reference)
-    is_valid = bool(higher >= LEAST_PLANTED_HIGHER and flagged <= MOST_REFERENCE_WITH_CUES)
-    return {"planted_higher": higher, "reference_with_cues": flagged, "ranking_valid": is_valid}
+    is_valid = bool(higher.high >= LEAST_PLANTED_HIGHER and flagged <= MOST_REFERENCE_WITH_CUES)
+    return {"planted_higher": higher.value, "reference_with_cues": flagged, "ranking_valid": is_valid}
 
 
 def _check_probe(work: Work[Any], direction: NDArray) -> dict[str, Any]:
