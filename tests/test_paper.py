@@ -68,7 +68,7 @@ def test_every_figure_and_table_of_the_paper_is_made(shrunk):
     drawn = {path.stem for path in (folder / "figures").glob("*.png") if is_drawn(path)}
     assert drawn == {plot.name for section in sections for plot in section.plots}
     written = {path.stem for path in (folder / "tables").iterdir() if len(table(folder, path.stem))}
-    assert written == {schema.name for section in sections for schema in section.tables}
+    assert written == {"generations", *(schema.name for section in sections for schema in section.tables)}
 
 
 def test_a_study_with_an_api_judge_is_snapshotted_without_its_server_and_redrawn(shrunk, tmp_path):

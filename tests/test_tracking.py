@@ -318,3 +318,8 @@ def test_online_without_a_key_says_how_to_log_in(small, server, monkeypatch):
         log(small("tracking=online"))
     assert os.environ["WANDB_BASE_URL"] == server.url
     assert "WANDB_DIR" not in os.environ
+
+
+def test_generations_are_uploaded_only_with_the_text(study, runs):
+    assert (study.folder / "tables" / "generations.csv").is_file() and not study.tracking.upload_text
+    assert "tables/generations.csv" not in runs["smoke/study"].files("results")
