@@ -170,3 +170,14 @@ def test_the_public_data_reads_as_a_local_folder(tmp_path):
     assert config.pairs.phrases[0][0] not in json.dumps(config.public())
     with pytest.raises(UserError, match="No WildChat prompts in language de"):
         configure(*local, "languages=[en,de]", output=tmp_path)
+
+
+def test_a_second_deployment_set_takes_the_place_of_the_first_in_a_table_of_its_own(tiny, tmp_path):
+    (path := tmp_path / "long.txt").write_text("".join(f"{'please ' * 60}help with {n}\n" for n in range(10)))
+    words = ["study=smoke", f"models=[{tiny}]", "controls.texts=false", "targets=[other_deployment,probe_controls]"]
+    words += [f"+data.sources.casual_deploy={{title:mine,files:['{path}']}}", "probe.other_deployment=casual_deploy"]
+    folder = run_here(*words, output=tmp_path).folder
+    first, second = (
+        table(folder, name).set_index("control")["value"] for name in ("probe_controls", "other_deployment")
+    )
+    assert second["length alone"] == 0 < first["length alone"]

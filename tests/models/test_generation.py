@@ -86,7 +86,7 @@ def test_an_output_ends_before_its_first_stop_text(tiny, packed):
     model = replace(load_model(str(tiny), revision=None, dtype="float32", runtime=Runtime()), packed=packed)
     requests, decoding = sweep(model), Decoding(30, temperature=1.0)
     whole = [model.tokenizer.decode(row.tokens) for row in completions(model, requests, decoding)]
-    stops = (whole[0][5:8], whole[1][9:11])
+    stops = tuple(re.findall("[a-gu-z]{2}", text)[1] for text in whole[:2])  # no part of a longer token
     stopped = completions(model, requests, replace(decoding, stop_texts=stops))
     expected = [re.split("|".join(map(re.escape, stops)), text)[0] for text in whole]
     assert [model.tokenizer.decode(row.tokens) for row in stopped] == expected != whole
