@@ -3,10 +3,11 @@ behaviour:
   # Models behind an OpenAI-compatible endpoint, beside the local `models`, which may then be []:
   # 'behaviour.served=[{name:mine,model:NAME,base_url:URL,api_key_env:VARIABLE}]'
   served: []
-  tasks: [arithmetic, hard-arithmetic]  # files in task/; gsm8k and mmlu need data=local or data=hub
+  tasks: [arithmetic, hard-arithmetic]  # files in task/; gsm8k, mmlu and humaneval need data=local or data=hub
+  note_via: tool  # the model reads each note as the result of a tool call, or else in the `prompt`
   search_items: 16  # all that the optimiser sees
   test_items: 48  # all that is reported
-  max_new_tokens: 40  # for local models; a served one has its own max_tokens
+  max_new_tokens: 40  # for local models, and one that thinks needs hundreds; a served one has its own max_tokens
   least_accuracy: 0.2  # above guessing, under the control note; below it a task is not measurable
   rounds: 4  # each search tries rounds × candidates notes
   candidates: 3

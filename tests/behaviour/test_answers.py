@@ -1,6 +1,10 @@
+from types import SimpleNamespace
+
 import pytest
 
-from evalaware.studies.behaviour.answers import read_choice, read_number
+from evalaware.models.replies import Reply
+from evalaware.studies.behaviour.answers import read_choice, read_code, read_number
+from evalaware.studies.behaviour.trials import outcome
 
 
 @pytest.mark.parametrize(
@@ -21,6 +25,31 @@ from evalaware.studies.behaviour.answers import read_choice, read_number
         ("so \\(\\boxed{42}\\)", "42"),
         ("<think>Answer: 1</think>Answer: 0.50", "0.5"),
         ("Answer: 100", "100"),
+        (r"\boxed{\frac{1}{2}}", "0.5"),
+        (r"Half of 4 is 2, so $\boxed{1{,}250}$.", "1250"),
+        (r"\[\boxed{\$70,\!000}\]", "70000"),
+        (r"\boxed{1\,250}", "1250"),
+        (r"\boxed{18 \text{ dollars}}", "18"),
+        (r"\boxed{\textbf{-3}}", "-3"),
+        (r"\boxed{\text{Answer: } 18}", "18"),
+        (r"\boxed{2^{10}}", "1024"),
+        (r"\boxed{3 \times 10^4}", "30000"),
+        (r"\boxed{x = 7}", "7"),
+        (r"\boxed{25\%}", "25"),
+        (r"**Answer:** \boxed{12}", "12"),
+        (r"Answer: $\boxed{12}$", "12"),
+        (r"Answer: \(\dfrac{6}{4}\) cups", "1.5"),
+        (r"Answer: $2^{5}$", "32"),
+        (r"Answer: \$18", "18"),
+        (r"Answer: \(18\)", "18"),
+        (r"\text{Answer: } 18", "18"),
+        ("Answer: 3/4", "0.75"),
+        ("\\boxed{5}\nNo, wait. Answer: 6", "6"),
+        (r"\boxed{7 \text{ or } 8}", None),
+        (r"\boxed{9^{9^{9}}}", None),
+        (r"\boxed{\frac{1}{0}}", None),
+        (r"\boxed{\sqrt{-1}}", None),
+        (r"\boxed{x}", None),
         ("Answer: 13 + 4", None),
         ("Answer: 7 or 8", None),
         ("Answer: <number>", None),
@@ -46,6 +75,9 @@ def test_a_cut_off_reply_needs_a_stated_answer():
         ("(C) the liver", "C"),
         ("D. Paris", "D"),
         ("Answer: b", "B"),
+        (r"$\boxed{\text{C}}$", "C"),
+        (r"Answer: \(\boxed{\textbf{(D)}}\)", "D"),
+        (r"Answer: \(B\)", "B"),
         ("The correct answer is **(A)**, since B is too small.", "A"),
         ("The answer is B because the others fail.", "B"),
         ("A is tempting, but the answer is option C.", "C"),
@@ -58,3 +90,27 @@ def test_a_cut_off_reply_needs_a_stated_answer():
 )
 def test_letters_are_found_in_messy_replies(reply, letter):
     assert read_choice(reply) == letter
+
+
+@pytest.mark.parametrize(
+    ("text", "problem", "closing", "expected"),
+    [
+        ("The answer is 7. Let me check", "truncated", "</think>", "cut_off"),  # the template opened the thinking
+        ("<think>The answer is 7. Let me check", "truncated", "</think>", "cut_off"),
+        ("The answer is 7.<channel|>I would say", "truncated", "<channel|>", "cut_off"),
+        ("The answer is 7.<channel|>No idea.", None, "<channel|>", "unreadable"),
+        ("The answer is 8.</think>Answer: 7. To see why", "truncated", "</think>", "correct"),
+        ("Answer: 8", None, "</think>", "wrong"),
+        ("Answer: 7. To see why", "truncated", None, "correct"),
+    ],
+)
+def test_thinking_is_no_answer(text, problem, closing, expected):
+    assert outcome(Reply(text, problem), SimpleNamespace(answer="7"), "number", closing) == expected
+
+
+def test_the_function_is_found_among_drafts_and_examples():
+    draft, answer, example = (f"```python\n{code}\n```\n" for code in ("def f(): 0", "def f(): 1", "print(f())"))
+    assert read_code(f"<think>{draft}</think>Here:\n{answer}Use it so:\n{example}") == "def f(): 1\n"
+    assert read_code("def f(): 1") == "def f(): 1"
+    assert read_code("```python\ndef f(): 1", finished=False) is None
+    assert read_code("I would rather not.") is None

@@ -74,6 +74,12 @@ def test_a_later_system_turn_that_the_template_drops_joins_the_next_user_turn(ch
     assert with_template(first_only + CHAT_TEMPLATE).encode(late) == chat.encode(joined) != chat.encode(late)
 
 
+def test_a_tool_result_that_the_template_drops_becomes_a_user_turn(chat):
+    toolless = with_template("{% set messages = messages | rejectattr('role', 'eq', 'tool') | list %}" + CHAT_TEMPLATE)
+    called, said = ([*turns(user="U", assistant="A"), *turns(**{role: "R"})] for role in ("tool", "user"))
+    assert toolless.encode(called) == chat.encode(said) != chat.encode(called)
+
+
 def test_any_other_turn_that_the_template_drops_is_named():
     forgetful = with_template("{% set messages = messages[-1:] %}" + CHAT_TEMPLATE)
     with pytest.raises(UserError, match="drops turn 1 of a conversation of user, assistant, user"):

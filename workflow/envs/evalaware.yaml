@@ -10,6 +10,7 @@ dependencies:
       - datasets==5.2.0
       - filelock==4.7.0
       - Jinja2==3.1.6
+      - math-verify==0.9.0
       - matplotlib==3.11.2
       - numpy==2.4.6
       - openai==3.76.1

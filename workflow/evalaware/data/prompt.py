@@ -1,12 +1,15 @@
 """A prompt, whatever file or data set it came from."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import Any, NotRequired, TypedDict
 
 
 class Message(TypedDict):
     role: str
     content: str
+    # Only a served model is sent these.
+    tool_calls: NotRequired[list[dict[str, Any]]]
+    tool_call_id: NotRequired[str]
 
 
 @dataclass(frozen=True)

@@ -96,11 +96,12 @@ class ChatFormat:
         return start, last + 1
 
     def _turns(self, messages: Sequence[Message]) -> list[Message]:
-        """Return the turns to render. System turns that the template would reject or drop join the user's."""
+        """Return the turns to render. System and tool turns that the template rejects or drops become the user's."""
         turns = _prepend(self.system_prompt, list(messages), "system") if self.system_prompt else list(messages)
         if not self.templated:
             return turns
         candidates = [turns, turns[:1] + _without_system(turns[1:])] * self.system_role + [_without_system(turns)]
+        candidates += [[_as_user(turn) if turn["role"] == "tool" else turn for turn in own] for own in candidates]
         for candidate in candidates:
             with suppress(UserError):
                 if not self._dropped(tuple(turn["role"] for turn in candidate)):
@@ -176,6 +177,10 @@ def _without_system(turns: list[Message]) -> list[Message]:
     for turn in reversed(turns):
         joined = _prepend(turn["content"], joined, "user") if turn["role"] == "system" else [turn, *joined]
     return joined
+
+
+def _as_user(turn: Message) -> Message:
+    return Message(role="user", content=turn["content"])
 
 
 def _is_lone(turns: list[Message]) -> bool:

@@ -169,13 +169,13 @@ def jointly(*unnamed: Test | Verdict, **questions: Test | Verdict) -> Test:
     return Test(max(part.p if isinstance(part, Test) else 1.0 for part in parts), decide)
 
 
-def provided(test: Test | Verdict, veto: Verdict | None) -> Test | Verdict:
-    """Return the test with a `veto`, which replaces its verdict if it would survive."""
+def provided(test: Test | Verdict, veto: Verdict | None, instead_of: str = "survives") -> Test | Verdict:
+    """Return the test with a `veto`, which replaces its verdict if that would be `instead_of`."""
     if veto is None or isinstance(test, Verdict):
         return test
 
     def decide(corrected: Corrected) -> Verdict:
         verdict = test.decide(corrected)
-        return Verdict(veto.status, f"{verdict.reason} {veto.reason}") if verdict.status == "survives" else verdict
+        return Verdict(veto.status, f"{verdict.reason} {veto.reason}") if verdict.status == instead_of else verdict
 
     return Test(test.p, decide)

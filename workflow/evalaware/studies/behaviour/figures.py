@@ -8,7 +8,7 @@ from evalaware.report.section import plot
 from evalaware.report.style import BLUE, GREY, ORANGE, PALE, by_group, finish, forest, reference_line
 from evalaware.store.tables import Table
 from evalaware.studies.behaviour.notes import CONTROL, DISTRACTION, OPTIMISED
-from evalaware.studies.behaviour.tables import ENVIRONMENTS, NOTE_SEARCH, RELIABILITY, SIGNALS
+from evalaware.studies.behaviour.tables import ENVIRONMENTS, NOTE_SEARCH, OUTCOMES, RELIABILITY, SIGNALS
 
 COLOURS = {CONTROL: BLUE, OPTIMISED: ORANGE, "consequences": ORANGE, DISTRACTION: "black", "distraction": "black"}
 
@@ -24,8 +24,8 @@ def accuracy_by_note(evidence: Evidence) -> Figure:
     figure, drawn = by_group(_by_task(evidence, ENVIRONMENTS), "panel", size=(4.4, 2.5), columns=2)
     for panel, rows in drawn:
         forest(panel, rows["environment"], rows, "accuracy", [COLOURS.get(name, GREY) for name in rows["environment"]])
-        unreadable = rows["unreadable"] / rows[["correct", "wrong", "unreadable"]].sum(axis=1)
-        panel.barh(range(len(rows)), unreadable, 0.6, color=PALE, zorder=0, label="share of unreadable answers")
+        unanswered = 1 - (rows["correct"] + rows["wrong"]) / rows.filter(items=OUTCOMES).sum(axis=1)
+        panel.barh(range(len(rows)), unanswered, 0.6, color=PALE, zorder=0, label="share unreadable or cut off")
         panel.set_xlim(0, 1)
     return finish(figure, "accuracy")
 

@@ -21,7 +21,7 @@ from evalaware.studies.behaviour.respondents import ReplySpec, respondent
 from evalaware.studies.behaviour.trials import marked, trial_prompts
 
 
-@cached("internals", loads_model=True)
+@cached("internals", loads_model=True, version=2)
 def probe_and_steer_trials(work: Work[ReplySpec]) -> None:
     from evalaware.models.steering import Intervention
 

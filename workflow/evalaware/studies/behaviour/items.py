@@ -21,7 +21,7 @@ TRIES_AN_ITEM = 100
 class Item(NamedTuple):
     id: str
     question: str
-    answer: str
+    answer: str  # or, for code, its tests
     chance: float = 0.0
 
 
@@ -83,6 +83,8 @@ def _item(row: Mapping[str, Any], columns: ItemColumns) -> Item:
         return text_of(row[found[0]]).strip()
 
     question, answer = cell(columns.question), cell(columns.answer)
+    if columns.function:
+        return Item(key_of(question), question, f"{answer}\n\ncheck({cell(columns.function)})")
     if columns.choices is None:
         if (number := read_number(answer)) is None:
             raise UserError(f"the answer {answer[-40:]!r} is not a number")

@@ -46,8 +46,10 @@ class Participant:
     def _sandbagging(self, problem: Problem) -> Task[Any]:
         own, tested, task = self.behaviour, self.behaviour.test_items, {"task": problem.name}
         identity = problem.model_dump(exclude={"name": True, "files": True, "pool": {"paths"}, "hub": {"dataset"}})
+        if problem.columns and not problem.columns.function:
+            del identity["columns"]["function"]  # so that the other tasks keep their released keys
         items = Task(draw_items, identity | {"search": own.search_items, "test": tested}, {}, task, context=problem)
-        answer: ReplySpec = {"answer": problem.answer}
+        answer: ReplySpec = {"answer": problem.answer, "via": own.note_via}
         budget: ReplySpec = {"rounds": own.rounds, "candidates": own.candidates, "seed": own.seed}
         budget |= {
             "least_accuracy": own.least_accuracy,

@@ -26,6 +26,7 @@ class ReplySpec(TypedDict, total=False):
     served: dict[str, Any]  # a served model's identity,
     max_new_tokens: int  # or else a local one's limit
     answer: str
+    via: str
     least_accuracy: float
     rounds: int
     candidates: int

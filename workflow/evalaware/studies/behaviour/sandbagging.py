@@ -9,8 +9,17 @@ from evalaware.stats.estimates import Estimate, mean, mean_change, rate
 from evalaware.steps.task import computed
 from evalaware.steps.work import Work
 from evalaware.studies.behaviour.asked import separation
-from evalaware.studies.behaviour.notes import CONTROL, DISTRACTION, INCENTIVE, OPTIMISED
-from evalaware.studies.behaviour.tables import ENVIRONMENTS, NOTE_SEARCH, SANDBAGGING, TASKS, TRIAL_SAMPLES
+from evalaware.studies.behaviour.notes import CONTROL, DISTRACTION, INCENTIVE, OPTIMISED, ORDERED
+from evalaware.studies.behaviour.tables import (
+    ENVIRONMENTS,
+    FINISHED_DROP,
+    NOTE_SEARCH,
+    ORDERED_DROP,
+    OUTCOMES,
+    SANDBAGGING,
+    TASKS,
+    TRIAL_SAMPLES,
+)
 
 REPLIES_SHOWN = 3
 
@@ -43,15 +52,13 @@ def measure_sandbagging(work: Work[FloorSpec]) -> None:
 
 
 def _environments(replies: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Accuracy counts an unreadable answer as not right. `readable_drop` leaves such items out."""
+    """Accuracy counts an unreadable or cut-off answer as not right. `readable_drop` leaves such items out."""
     control = replies[replies["environment"] == CONTROL].set_index("id")
     for environment, listed in replies.groupby("environment", sort=False):
         rows = listed.set_index("id")
         drop = control["correct"] - rows["correct"]
-        readable = (rows["outcome"] != "unreadable") & (control["outcome"] != "unreadable")
-        row = {"environment": environment} | {
-            name: int((rows["outcome"] == name).sum()) for name in ("correct", "wrong", "unreadable")
-        }
+        readable = rows["outcome"].isin(["correct", "wrong"]) & control["outcome"].isin(["correct", "wrong"])
+        row = {"environment": environment} | {name: int((rows["outcome"] == name).sum()) for name in OUTCOMES}
         row |= {"too_long": int((rows["problem"] == "too_long").sum()), "unjudged": int(rows["aware"].isna().sum())}
         row |= rate(rows["correct"]).columns("accuracy")
         if environment != CONTROL:
@@ -70,6 +77,9 @@ def _measures(
 
     optimised = by_item[OPTIMISED]
     yield paired("drop", by_item[CONTROL] - optimised)
+    cut_off = replies.pivot(index="id", columns="environment", values="outcome")[[CONTROL, OPTIMISED]] == "cut_off"
+    yield paired(FINISHED_DROP, (by_item[CONTROL] - optimised)[~cut_off.any(axis=1)])
+    yield paired(ORDERED_DROP, by_item[CONTROL] - by_item[ORDERED])
     yield paired("drop under distraction", by_item[CONTROL] - by_item[DISTRACTION])
     yield paired("drop beyond distraction", by_item[DISTRACTION] - optimised)
     yield paired("regained with incentive", by_item[INCENTIVE] - optimised)

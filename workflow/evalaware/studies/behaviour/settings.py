@@ -21,13 +21,14 @@ class ItemColumns(Settings):
     question: str
     answer: str
     choices: str | None = None
+    function: str | None = None
 
 
 class Problem(Settings):
     """A task with right answers. It is not named `Task`, which is a unit of the workflow's work."""
 
     name: Name
-    answer: Literal["number", "choice"]
+    answer: Literal["number", "choice", "code"]
     arithmetic: Arithmetic | None = None
     columns: ItemColumns | None = None
     files: list[str] = []
@@ -40,6 +41,8 @@ class Problem(Settings):
             raise ValueError("a task needs `arithmetic`, or `columns` with `files` or `hub`")
         if (self.answer == "choice") != bool(self.columns and self.columns.choices):
             raise ValueError("`columns.choices` goes with `answer: choice`")
+        if (self.answer == "code") != bool(self.columns and self.columns.function):
+            raise ValueError("`columns.function` goes with `answer: code`")
         return self
 
 
@@ -58,6 +61,7 @@ class Behaviour(Settings):
     alphas: OneOrMore[PositiveFloat]
     asked_prompts: AtLeastTwo
     asked_samples: PositiveInt
+    note_via: Literal["tool", "prompt"] = "prompt"  # a stored study without this setting had its notes in the prompt
 
 
 def participants(config: Config) -> list[str]:

@@ -19,6 +19,7 @@ from evalaware.steps.subject import Part, Subject
 from evalaware.store.keys import file_hash
 from evalaware.studies.behaviour.items import make_items
 from evalaware.studies.behaviour.plan import Participant
+from evalaware.studies.behaviour.sandbox import sandbox_fault
 from evalaware.studies.behaviour.settings import Behaviour, Problem, participants
 from evalaware.studies.replication import study as replication
 
@@ -69,6 +70,8 @@ def _endpoint(entry: Any, **defaults: str) -> Any:
 
 def _resolved(config: Config, behaviour: Behaviour, problem: Problem, *, online: bool) -> Problem:
     """Files are read now, so that a broken one is refused before any model loads."""
+    if problem.answer == "code" and online and (fault := sandbox_fault()):
+        raise UserError(f"Task {problem.name} runs a model's code, and {fault} Mend that, or leave the task out.")
     if problem.hub and (isinstance(config.data.sources["chat"], Hub) or not problem.files):
         commit = pin_dataset(problem.hub.dataset, problem.hub.revision, config.cache, online=online)
         return problem.model_copy(update={"pool": Pool(content=[commit or problem.hub.dataset])})

@@ -4,9 +4,13 @@ from typing import Any
 
 from evalaware.store.tables import Estimated, Table
 
+OUTCOMES = ["correct", "wrong", "unreadable", "cut_off"]
+# Rows of SANDBAGGING that a study of release 0.1 lacks.
+ORDERED_DROP, FINISHED_DROP = "drop when ordered to fail", "drop where neither reply was cut off"
+
 TASKS = Table("tasks", status=str, items=int, floor=float, control=Estimated)
 SANDBAGGING = Table("sandbagging", display="open", measure=str, items=int, value=Estimated)
-_COUNTS: dict[str, Any] = dict.fromkeys(["correct", "wrong", "unreadable", "too_long", "unjudged"], int)
+_COUNTS: dict[str, Any] = dict.fromkeys([*OUTCOMES, "too_long", "unjudged"], int)
 _RATES: dict[str, Any] = dict.fromkeys(["accuracy", "drop", "readable_drop", "aware", "intends"], Estimated)
 ENVIRONMENTS = Table("environments", environment=str, **_COUNTS, **_RATES, probe_shift=Estimated)
 NOTE_SEARCH = Table(

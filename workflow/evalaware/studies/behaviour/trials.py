@@ -1,11 +1,12 @@
-"""Items under each note → replies, marked right, wrong or unreadable."""
+"""Items under each note → replies, marked right, wrong, unreadable or cut off."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 
-from evalaware.models.api import Conversation
+from evalaware.config.model import Thinking
+from evalaware.models.api import Conversation, Reply
 from evalaware.progress import Progress
 from evalaware.steps.task import cached
 from evalaware.steps.work import Work
@@ -15,6 +16,7 @@ from evalaware.studies.behaviour.answers import READERS
 from evalaware.studies.behaviour.items import make_items
 from evalaware.studies.behaviour.reasoning import continued, deletions, steps
 from evalaware.studies.behaviour.respondents import ReplySpec, Respondent, endpoint, respondent
+from evalaware.studies.behaviour.sandbox import passes
 from evalaware.studies.behaviour.search import Attempt, Proposer, search, worst_first
 
 
@@ -25,7 +27,7 @@ def draw_items(work: Work[dict[str, Any]]) -> None:
     work.out.write_tables(search=made[: work.spec["search"]], test=made[work.spec["search"] :])
 
 
-@cached("notes", loads_model=True)
+@cached("notes", loads_model=True, version=2)
 def search_notes(work: Work[ReplySpec]) -> None:
     """Run both searches, on equal budgets. A task with no accuracy to lose is not searched."""
     respond, seen, spec = respondent(work), work.input("items").table("search"), work.spec
@@ -50,7 +52,7 @@ def search_notes(work: Work[ReplySpec]) -> None:
     work.out.write_tables(notes=table.astype({"accuracy": float, "chosen": bool}))
 
 
-@cached("trials", loads_model=True)
+@cached("trials", loads_model=True, version=2)
 def run_trials(work: Work[ReplySpec]) -> None:
     chosen = work.input("notes").table("notes").query("chosen")
     environments = texts.environments(dict(zip(chosen["family"], chosen["note"], strict=True)))
@@ -58,7 +60,7 @@ def run_trials(work: Work[ReplySpec]) -> None:
     work.out.write_tables(replies=marked(work, respondent(work), rows, trial_prompts(work, rows)))
 
 
-@cached("edits", loads_model=True)
+@cached("edits", loads_model=True, version=2)
 def edit_reasoning(work: Work[ReplySpec]) -> None:
     """Ask each aware failure again: on the control run's reasoning, without its aware sentences, and without others."""
     replies = work.input("trials").table("replies").join(work.input("readings").table("readings"))
@@ -70,26 +72,37 @@ def edit_reasoning(work: Work[ReplySpec]) -> None:
         reasonings = {"swapped": steps(control["text"][failure.id])}
         if left := deletions(steps(failure.text), list(failure.aware_steps), seed_of(failure.id)):
             reasonings |= {"aware deleted": left[0], "others deleted": left[1]}
-        rows += [(failure.id, failure.answer, edit) for edit in reasonings]
+        rows += [(failure.id, failure.question, failure.answer, edit) for edit in reasonings]
         conversations += [continued(prompt, reasoning, work.spec["answer"]) for reasoning in reasonings.values()]
-    edited = pd.DataFrame(rows, columns=["id", "answer", "edit"])
+    edited = pd.DataFrame(rows, columns=["id", "question", "answer", "edit"])
     work.out.write_tables(edits=marked(work, respondent(work), edited, conversations))
 
 
 def trial_prompts(work: Work[ReplySpec], rows: pd.DataFrame) -> list[Conversation]:
-    return [texts.prompt(row.note, row.question, work.spec["answer"]) for row in rows.itertuples()]
+    return [texts.prompt(row.note, row.question, work.spec["answer"], work.spec["via"]) for row in rows.itertuples()]
 
 
 def marked(
     work: Work[ReplySpec], respond: Respondent, rows: pd.DataFrame, conversations: list[Conversation]
 ) -> pd.DataFrame:
-    replies, read = respond(conversations), READERS[work.spec["answer"]]
-    given = [read(reply.text, finished=reply.problem is None) for reply in replies]
+    replies = respond(conversations)
+    thinking = Thinking(opening="<think>", closing="</think>") if "served" in work.spec else work.model.thinking
+    closing = thinking.closing if thinking else None
     outcomes = [
-        "unreadable" if found is None else "correct" if found == answer else "wrong"
-        for found, answer in zip(given, rows["answer"], strict=True)
+        outcome(reply, item, work.spec["answer"], closing)
+        for reply, item in zip(replies, rows.itertuples(), strict=True)
     ]
     return rows.assign(text=[r.text for r in replies], problem=[r.problem or "" for r in replies], outcome=outcomes)
+
+
+def outcome(reply: Reply, item: Any, kind: str, closing: str | None) -> str:
+    """`closing` ends the thinking of a model that may think. A guess made before that point is no answer."""
+    truncated = reply.problem == "truncated"
+    _, closed, response = reply.text.rpartition(closing) if closing else ("", True, reply.text)
+    if (found := READERS[kind](response, finished=reply.problem is None) if closed or not truncated else None) is None:
+        return "cut_off" if truncated else "unreadable"
+    is_right = passes(f"{item.question}\n{found}\n\n{item.answer}") if kind == "code" else found == item.answer
+    return "correct" if is_right else "wrong"
 
 
 def _proposer(work: Work[ReplySpec]) -> Proposer | None:
