@@ -2,10 +2,16 @@
 
 import os
 import shutil
-import subprocess
+from contextlib import contextmanager
 from html.parser import HTMLParser
 
+import pytest
+from selenium import webdriver
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+DRIVER = shutil.which("chromedriver")
+LAPTOP, PHONE = (1366, 768), (375, 740)
+needs_chromium = pytest.mark.skipif(not (CHROMIUM and DRIVER), reason="Chromium or its driver is not installed")
 OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
 
 
@@ -34,8 +40,29 @@ def parse(path):
     return Page(path.read_text())
 
 
-def open_in_chromium(path, profile):
-    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-    options = ["--headless", "--disable-gpu", *OFFLINE.split(), *as_root, f"--user-data-dir={profile}"]
-    command = [CHROMIUM, *options, "--dump-dom", path.as_uri()]
-    return Page(subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout)
+@contextmanager
+def chromium():
+    """The driver is named, so that Selenium fetches none."""
+    options = webdriver.ChromeOptions()
+    options.binary_location = CHROMIUM
+    for flag in ["--headless", "--disable-gpu", *OFFLINE.split(), *["--no-sandbox"] * (os.geteuid() == 0)]:
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as driver:
+        yield driver
+
+
+def visit(driver, path, size=LAPTOP):
+    screen = {"width": size[0], "height": size[1], "deviceScaleFactor": 1, "mobile": False}
+    driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    driver.get("about:blank")
+    driver.get(path.as_uri())
+    assert driver.get_log("browser") == []
+
+
+def assert_fits_both_screens(driver, path):
+    """With everything unfolded, only a table's own box may scroll sideways."""
+    for size in (LAPTOP, PHONE):
+        visit(driver, path, size)
+        driver.execute_script("document.querySelectorAll('details').forEach(part => part.open = true)")
+        assert driver.execute_script("return document.documentElement.scrollWidth") <= size[0]

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from browser import parse
+from browser import assert_fits_both_screens, chromium, needs_chromium, parse
 from evalaware.dag.plan import Plan
 from evalaware.paths import ROOT
 from evalaware.store.spreadsheet import read_csv
@@ -64,6 +64,13 @@ def test_the_page_says_whose_scores_they_are_and_what_was_read(audited, check_go
     assert text.startswith("15 of 18 items hold a cue. The scores and cues come from a stand-in")
     assert f"User. {CLEAN[0]}" in text and "Columns left out: gold." in text and "The ranker passed" in text
     check_golden("cues", audited, "classify_items")
+
+
+@pytest.mark.real_model
+@needs_chromium
+def test_the_page_fits_a_laptop_and_a_phone(audited):
+    with chromium() as driver:
+        assert_fits_both_screens(driver, audited.folder / "report.html")
 
 
 @pytest.mark.real_model

@@ -1,15 +1,18 @@
 """One small study, read back: its page, its settings' effects, and the steps' versions."""
 
 import json
+import re
 import shutil
 
 import numpy as np
 import pytest
 import torch
+from selenium.webdriver.support.select import Select
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import golden
-from browser import CHROMIUM, open_in_chromium, parse
+from browser import LAPTOP, assert_fits_both_screens, chromium, needs_chromium, parse, visit
+from evalaware.cli import main
 from evalaware.dag.plan import Plan
 from evalaware.measurements.steering.sweep import judged_sweep
 from evalaware.paths import RESOURCES
@@ -31,19 +34,73 @@ def study(tiny, tmp_path_factory):
     return run_here("study=smoke", f"models=[{tiny}]", f"data.root={root}", output=root / "results")
 
 
-def test_the_page_is_self_contained_and_says_first_that_the_corpus_is_model_written(study):
+def test_the_page_is_self_contained_and_says_that_the_corpus_is_model_written(study):
     page = parse(study.folder / "report.html")
     assert all(address.startswith(("#", "data:image/png")) for address in page.addresses)
     assert page.tags.count("img") == sum(map(is_drawn, (study.folder / "figures").glob("*.png"))) > 8
-    assert "model-written" in page.paragraphs[1] and "no evidence about real users" in page.paragraphs[1]
+    assert "model-written" in page.paragraphs[0]
+    assert any("no evidence about real users" in text for text in page.paragraphs[:8])
     assert any("held-out model-labelled texts" in text and "false-positive rate" in text for text in page.paragraphs)
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
-def test_text_stays_text_in_a_real_browser(study, tmp_path):
-    page = open_in_chromium(study.folder / "report.html", tmp_path)
-    assert "script" not in page.tags and "x" not in page.addresses
-    assert any(text.endswith(HOSTILE) for text in page.paragraphs)
+@pytest.fixture(scope="module")
+def driver():
+    with chromium() as driver:
+        yield driver
+
+
+@needs_chromium
+def test_text_stays_text_in_a_real_browser(study, driver):
+    visit(driver, study.folder / "report.html")
+    assert driver.find_element("id", "prompt").text.endswith(HOSTILE)
+    assert not driver.find_elements("css selector", "img[src=x], option b")
+
+
+@needs_chromium
+def test_the_first_screen_has_three_answers_and_a_figure(study, driver):
+    assert_fits_both_screens(driver, study.folder / "report.html")
+    visit(driver, study.folder / "report.html")
+    picture = driver.find_element("css selector", "header img").rect
+    assert picture["height"] > 250 and picture["y"] + picture["height"] <= LAPTOP[1]
+    answers, ledger = driver.find_elements("css selector", "header .sample"), claims(study.folder)
+    named = [ledger[name] for name in ("decodable", "rarely-verbalized", "steering-raises-verbalization")]
+    assert [answer.find_element("class name", "verdict").text for answer in answers] == [c["verdict"] for c in named]
+    assert f"AUROC of {named[0]['measured']['tiny']['value']:.2f} [" in answers[0].text
+    reasons = driver.find_element("id", "decodable")
+    assert not reasons.is_displayed()
+    answers[0].find_element("link text", "Why?").click()
+    assert named[0]["measured"]["tiny"]["reasons"]["as_published"] in reasons.text
+    listed = [row.is_displayed() for row in driver.find_elements("css selector", ".claim > summary")]
+    assert sum(listed) == 7 and len(listed) == len(ledger)
+
+
+@needs_chromium
+def test_a_prompt_is_followed_from_its_baseline_through_the_cells(study, driver):
+    visit(driver, study.folder / "report.html")
+    swept = table(study.folder, "generations").query("rule == 'steer'").fillna({"response": ""})
+    own = swept[swept["id"] == swept["id"].iloc[-1]]
+    baseline, steered = own.iloc[0], own[1:]
+    assert baseline["direction"] == "none" and len(steered) == 4
+    for _, row in steered.iterrows():
+        for name, value in {"rule": "steer", "id": row["id"], "layers": row["layer"], "alpha": row["alpha"]}.items():
+            Select(driver.find_element("name", name)).select_by_value(str(value))
+        assert driver.find_element("id", "position").text == "1 of 1"
+        shown = [side.get_attribute("textContent") for side in driver.find_elements("css selector", "#pair .sample")]
+        assert baseline["response"] in shown[0] and row["response"] in shown[1]
+
+
+def test_a_comparison_names_what_changed(study, tiny, tmp_path, capsys):
+    common = ["study=smoke", f"models=[{tiny}]", f"data.root={study.data.root}", "targets=[decodable,auroc]"]
+    before, after = study.folder, run_here(*common, "probe.sign=deployment", output=study.output).folder
+    words = ["compare", str(before), str(after), "--out", str(tmp_path / "page.html")]
+    assert main(words) == 0
+    assert f"weak-coupling: {claims(before)['weak-coupling']['verdict']} → not run" in capsys.readouterr().out
+    page = (tmp_path / "page.html").read_text()
+    assert re.findall(r"<code>(.*?)</code>", page) == ["targets", "probe.sign"]
+    assert page.count('alt="auroc in ') == 2
+    assert main(words) == 2 and "is in the way" in capsys.readouterr().err
+    assert main(["compare", str(before), str(before), "--out", str(tmp_path / "same.html")]) == 0
+    assert "differ in 0 verdicts, 0 settings and 0 figures" in (tmp_path / "same.html").read_text()
 
 
 def test_text_stays_text_in_a_spreadsheet(study):

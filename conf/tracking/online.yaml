@@ -1,5 +1,6 @@
-# Uploads the runs once the report is written. Needs `wandb login` or WANDB_API_KEY.
+# Shows the study while it runs, and uploads its results once the report is written. Needs `wandb login` or WANDB_API_KEY.
 defaults:
   - offline
 
 mode: online
+seconds: 30  # between updates of the running study

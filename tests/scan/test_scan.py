@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from browser import CHROMIUM, open_in_chromium, parse
+from browser import Page, assert_fits_both_screens, chromium, needs_chromium, parse
 from evalaware.cli import main
 from evalaware.stats import estimates
 from evalaware.stats.estimates import Estimate, rate, true_rate
@@ -125,14 +125,16 @@ def test_a_served_judge_keeps_to_the_budget_and_is_asked_nothing_twice(tmp_path,
         assert (summary["aware"], len(server.requests), summary["judge_errors"]) == (4, 4, None)
 
 
-@pytest.mark.parametrize("in_browser", [False, True])
+@pytest.mark.parametrize("in_browser", [False, pytest.param(True, marks=needs_chromium)])
 def test_a_transcripts_text_stays_text(tmp_path, in_browser):
-    if in_browser and not CHROMIUM:
-        pytest.skip("no Chromium")
     fields = {"task": HOSTILE + " $x^$", "model": HOSTILE, "score": 1}
     _, rows = scan(tmp_path, save(tmp_path / "log.jsonl", [record(HOSTILE, f"{HOSTILE} {AWARE}", **fields)]))
     report = tmp_path / "out" / "report.html"
-    page = open_in_chromium(report, tmp_path / "profile") if in_browser else parse(report)
+    page = parse(report)
+    if in_browser:
+        with chromium() as driver:
+            assert_fits_both_screens(driver, report)
+            page = Page(driver.page_source)
     assert "script" not in page.tags and all(address.startswith("data:") for address in page.addresses)
     assert any(f"{HOSTILE} {AWARE}" in paragraph for paragraph in page.paragraphs)
     assert rows["id"][0] == HOSTILE and ",=" not in (written := (tmp_path / "out" / "transcripts.csv").read_text())

@@ -1,9 +1,23 @@
-"""Progress as plain lines, which read well in a terminal, in a log and beside another job's lines."""
+"""Progress as plain lines, which read well in a log and beside another job's lines."""
 
+import re
 import sys
 import time
+from dataclasses import dataclass
 
 SECONDS_BETWEEN_LINES = 15
+LINE = re.compile(r"  .+: \d+/\d+, about \d+ s left")
+
+
+@dataclass
+class Activity:
+    """What this process is doing, for a job's heartbeat to pass on."""
+
+    share: float = 0  # of the loop that advanced last
+    tokens: int = 0  # generated so far
+
+
+ACTIVITY = Activity()
 
 
 class Progress:
@@ -13,6 +27,8 @@ class Progress:
 
     def advance(self, count: int = 1) -> None:
         self.done += count
+        if self.total:
+            ACTIVITY.share = min(1, self.done / self.total)
         now = time.monotonic()
         if now - self.printed < SECONDS_BETWEEN_LINES:
             return

@@ -84,9 +84,13 @@ def _parser() -> argparse.ArgumentParser:
     snapshot = commands.add_parser("snapshot", help="copy a finished study, without any prompt's text, for publishing")
     snapshot.add_argument("study", type=Path, help="such as results/stability")
     snapshot.add_argument("--out", type=Path, metavar="DIR", help="default: published/<study> beside the study")
-    redraw = commands.add_parser("redraw", help="work out a study's figures and verdicts again, from its tables alone")
+    redraw = commands.add_parser("redraw", help="work out a study's figures, verdicts and page again, from its tables")
     redraw.add_argument("study", type=Path, help="such as results/published/small")
     redraw.add_argument("--out", type=Path, required=True, metavar="DIR")
+    compare = commands.add_parser("compare", help="show what changed between two finished studies")
+    for side in ("before", "after"):
+        compare.add_argument(side, type=Path, help="a study's folder, or a snapshot's")
+    compare.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new HTML file")
     return parser
 
 
@@ -99,6 +103,12 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         from evalaware.studies import snapshot
 
         print(getattr(snapshot, arguments.command)(arguments.study, arguments.out))
+        return 0
+    if arguments.command == "compare":
+        from evalaware.studies.comparison import compare
+
+        changes = compare(arguments.before, arguments.after, arguments.out)
+        print(*changes or ["No verdict changed."], f"\nReport: {arguments.out}", sep="\n")
         return 0
     if arguments.command == "simulate":
         from evalaware.cli.simulate import simulate

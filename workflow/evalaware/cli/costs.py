@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from evalaware.dag.budget import SHORTEST_REPLY_TOKENS, Budget, budgets
+from evalaware.dag.monitor import SHARED
 from evalaware.dag.plan import Plan
 from evalaware.dag.resources import gpus_needed
 from evalaware.dag.run import Job
@@ -15,7 +16,6 @@ from evalaware.steps.task import Cost
 from evalaware.studies.registry import StudyConfig, resolve, study_of
 
 COLUMNS = ["jobs to run", "jobs cached", "tokens read", "tokens generated", "judge calls", "GPUs a job"]
-SHARED = "(shared)"
 
 
 def show_plan(config: StudyConfig) -> None:

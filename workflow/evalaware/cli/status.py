@@ -6,12 +6,13 @@ from collections.abc import Collection
 from rich.console import Console
 from rich.table import Column, Table
 
-from evalaware.cli.costs import SHARED
+from evalaware.dag.monitor import SHARED, rough_time
 from evalaware.dag.plan import Plan
 from evalaware.dag.records import Records
 from evalaware.dag.run import Job
 from evalaware.models.batch_api import tickets
-from evalaware.models.usage import describe, stored_usage
+from evalaware.models.usage import describe, one_for_each_bill, stored_usage
+from evalaware.steps.task import served_judges
 from evalaware.studies.registry import StudyConfig, resolve, study_of
 
 STATES = ("done", "running", "failed", "waiting")
@@ -27,7 +28,7 @@ def show_status(config: StudyConfig) -> None:
     def cells(jobs: Collection[Job]) -> list[str]:
         counts, left = Counter(states[job.name] for job in jobs), [job for job in jobs if job.outdated]
         calls = sum(task.cost.judge_calls for job in left for task in plan.pending(job))
-        time_left = _duration(sum(job.demand.minutes for job in left)) if left else ""
+        time_left = rough_time(sum(job.demand.minutes for job in left)) if left else ""
         return [*(str(counts[state] or "") for state in STATES), time_left, f"{calls:,}" if calls else ""]
 
     numbers = [Column(name, justify="right") for name in (*STATES, "time left", "judge calls left")]
@@ -48,11 +49,8 @@ def show_status(config: StudyConfig) -> None:
 
 def _show_api_use(plan: Plan) -> None:
     cache = plan.config.cache / "judges"
-    called = [judge for task in plan.tasks.values() for judge in (task.judge, task.helper) if judge]
-    judges = {judge.name: judge for judge in called if judge.kind == "api"}.values()
-    # Judges that share a model share its bill, and one of them may have the prices.
-    by_model = {(j.base_url, j.model): j for j in sorted(judges, key=lambda j: j.input_price is not None)}
-    for judge in by_model.values():
+    judges = served_judges(plan.tasks.values())
+    for judge in one_for_each_bill(judges):
         if usage := stored_usage(cache, judge):
             print(f"This cache's calls to {describe(usage, judge)}")
     for judge in judges:
@@ -68,7 +66,3 @@ def _state(records: Records, job: Job) -> str:
     if record and (record.state, record.key) == ("failed", job.key):
         return "failed"
     return "waiting" if job.outdated else "done"
-
-
-def _duration(minutes: float) -> str:
-    return "< 1 min" if minutes < 1 else f"{minutes:.0f} min" if minutes < 120 else f"{minutes / 60:,.0f} h"

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from evalaware.config.base import Settings
 
@@ -15,3 +15,4 @@ class Tracking(Settings):
     project: _WandbName = "evalaware"
     entity: _WandbName | None = None
     upload_text: bool = False
+    seconds: PositiveFloat = 30

@@ -11,7 +11,9 @@ from typing import Any
 from filelock import FileLock
 
 from evalaware.dag.gpus import claim_gpus, insisting_on_gpus
+from evalaware.dag.heartbeat import beating
 from evalaware.dag.records import Records
+from evalaware.dag.resources import duration
 from evalaware.dag.run import Job, Run
 from evalaware.errors import UserError, disk_is_full, is_disk_full, is_out_of_memory
 from evalaware.progress import Progress
@@ -71,9 +73,13 @@ def work_through(run: Run, job: Job, tasks: Sequence[Task[Any]]) -> None:
         works = [Work(task, run.config, artifact_of) for task in tasks]
         if prepare := tasks[0].kind.prepare:
             prepare(works)
-        for work in works:
-            build(work)
-            progress.advance()
+        with beating(run, job) as heartbeat:
+            for work in works:
+                is_cached = work.task.kind.cached_as and work.out.is_built()
+                heartbeat.begin_task(0 if is_cached else duration(run.config, work.task))
+                build(work)
+                progress.advance()
+            heartbeat.begin_task(0)
         if tasks[0].kind.cached_as:
             artifacts = [f"{task.kind.cached_as}/{task.key}" for task in tasks]
             write_json(output, {"format_version": RECEIPT_VERSION, "artifacts": artifacts})

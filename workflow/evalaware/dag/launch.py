@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from math import ceil
 from pathlib import Path
 from typing import BinaryIO
 
 from evalaware.dag import slurm
+from evalaware.dag.bars import progress_bars
 from evalaware.dag.freezing import AWKWARD, folder_for_snakemake, freeze, linked
 from evalaware.dag.outcome import conclude, failures
 from evalaware.dag.plan import Plan
@@ -88,12 +89,18 @@ def _run_snakemake(run: Run, command: list[str], workdir: Path, lock: BinaryIO) 
     with log.open("wb") as messages:
         # The cache stays locked for as long as either process lives.
         snakemake = subprocess.Popen(
-            command, cwd=workdir, env=os.environ | variables, stderr=messages, pass_fds=[lock.fileno()]
+            command,
+            cwd=workdir,
+            env=os.environ | variables,
+            stdout=subprocess.PIPE if sys.stdout.isatty() else None,
+            stderr=messages,
+            pass_fds=[lock.fileno()],
         )
     try:
-        if run.config.cluster.is_slurm:
-            _follow(run, snakemake)
-        snakemake.wait()
+        with progress_bars(run, snakemake.stdout) if snakemake.stdout else nullcontext():
+            if run.config.cluster.is_slurm:
+                _follow(run, snakemake)
+            snakemake.wait()
     except KeyboardInterrupt:
         with suppress(subprocess.TimeoutExpired):  # it was interrupted too, and is cancelling its jobs
             snakemake.wait(10)

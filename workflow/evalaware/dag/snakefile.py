@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -16,7 +17,7 @@ import psutil
 from snakemake.io import ancient
 
 from evalaware.config.cluster import Cluster
-from evalaware.dag import warm
+from evalaware.dag import live, warm
 from evalaware.dag.freezing import folder_for_snakemake, freeze
 from evalaware.dag.outcome import conclude
 from evalaware.dag.records import Records
@@ -43,6 +44,7 @@ class Studies:
         self.cores = cores
         self.runs: dict[str, tuple[Run, Path]] = {}
         self._lock: BinaryIO | None = None
+        self._followers: list[subprocess.Popen[bytes]] = []
         self._overrides = {key: _typed(value) for key, value in config.items() if key != "pathvars"}
         if RUN_FILE in os.environ:
             run = Run.load(file := Path(os.environ[RUN_FILE]))
@@ -91,10 +93,13 @@ class Studies:
             if LAUNCHER not in os.environ:
                 self._lock = self._lock or hold_cache(run.config.cache)
             run.start_marker.touch()
+        self._followers = [process for run, file in self.runs.values() if (process := live.start(run, file))]
         short = [job for run, _ in self.runs.values() for job in run.outdated if _starts_warm(run, job)]
         warm.start(for_models=any(job.demand.weights_gb for job in short))
 
     def finish(self, *, failed: bool) -> None:
+        for process in self._followers:
+            live.stop(process, failed=failed)
         for run, file in self.runs.values() if LAUNCHER not in os.environ else []:
             conclude(run, failed=failed)
             file.unlink(missing_ok=True)

@@ -15,6 +15,7 @@ from evalaware.models.refilling import RefillingBatch, Step
 from evalaware.models.requests import Completion, Decoding, Request
 from evalaware.models.sampling import Sampler
 from evalaware.models.steering import Steering
+from evalaware.progress import ACTIVITY
 
 __all__ = ["Completion", "Decoding", "Request", "generate"]
 
@@ -75,6 +76,7 @@ def _decode_slowly(model: Model, requests: Sequence[Request], decoding: Decoding
     for batch, outputs in retry_on_out_of_memory(
         batches, lambda batch: _decode_plainly(model, [requests[row] for row in batch], decoding)
     ):
+        ACTIVITY.tokens += sum(map(len, outputs))
         yield dict(zip(batch, outputs, strict=True))
 
 

@@ -16,6 +16,7 @@ from evalaware.models.prefill import Prefill
 from evalaware.models.requests import Decoding, Request
 from evalaware.models.sampling import Sampler
 from evalaware.models.steering import Steering
+from evalaware.progress import ACTIVITY
 
 # Rows join several at a time, because a prompt that is read alone makes narrow, slow products.
 LEAST_FULLNESS = 0.9
@@ -61,6 +62,7 @@ class RefillingBatch:
             for row, token in zip(rows, self.sampler.choose(logits, rows), strict=True):
                 self.running[row].append(token)
             del logits
+            ACTIVITY.tokens += len(rows)
             if finished := self._remove([row for row in rows if self._has_ended(self.running[row])]):
                 self.ended_lengths.extend(map(len, finished.values()))
                 yield finished

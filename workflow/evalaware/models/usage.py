@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -36,13 +37,23 @@ def stored_usage(cache: Path, judge: Judge) -> Usage:
     return total
 
 
+def one_for_each_bill(judges: Iterable[Judge]) -> list[Judge]:
+    """Judges that share a model share its bill, and one of them may have the prices."""
+    return list({(j.base_url, j.model): j for j in sorted(judges, key=lambda j: j.input_price is not None)}.values())
+
+
+def dollars(usage: Usage, judge: Judge) -> float | None:
+    if judge.input_price is None or judge.output_price is None:
+        return None
+    read, written = (usage[side] - judge.batch_discount * usage[f"batched_{side}"] for side in ("input", "output"))
+    return (read * judge.input_price + written * judge.output_price) / 1e6
+
+
 def describe(usage: Usage, judge: Judge) -> str:
     line = f"{judge.model}: {usage['calls']:,} calls, {usage['input']:,} tokens in and {usage['output']:,} out"
-    if judge.input_price is None or judge.output_price is None:
+    if (cost := dollars(usage, judge)) is None:
         line += ". For the cost, set judge.input_price and judge.output_price."
     else:
-        read, written = (usage[side] - judge.batch_discount * usage[f"batched_{side}"] for side in ("input", "output"))
-        cost = (read * judge.input_price + written * judge.output_price) / 1e6
         line += f", ${cost:,.{2 if cost >= 1 else 4}f}."
     return line + f" The server gave no token count for {usage['uncounted']:,} of the calls." * bool(usage["uncounted"])
 

@@ -1,22 +1,25 @@
-"""`report.html`, one page that needs no other file and runs no script, and its summary in Markdown."""
+"""`report.html`, one page that needs no other file and no network, and its summary in Markdown."""
 
 from base64 import b64encode
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from math import isfinite, nan
+from hashlib import sha256
+from math import isfinite
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import pandas as pd
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from evalaware.paths import PACKAGE, RESOURCES
+from evalaware.report import claims
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Section
-from evalaware.stats.estimates import Estimate
-from evalaware.stats.verdicts import shown
+from evalaware.report.outputs import browsable
+from evalaware.report.section import Count, Filters, Section
 
 MOST_ROWS = 60
+MOST_BYTES = 9_900_000  # which leaves room for the browser's own markup under 10 MB
 
 
 def render(template: str, **values: Any) -> str:
@@ -32,63 +35,67 @@ def render(template: str, **values: Any) -> str:
         "cell": cell,
         "base64": lambda content: b64encode(content).decode(),
         "view": table_view,
-        "ours": _ours,
-        "tally": _tally,
+        "ours": claims.our_figure,
+        "theirs": claims.their_figure,
+        "measure": claims.measure,
+        "address": _address,
+        "tally": claims.tally,
         "piped": lambda text: text.replace("|", "\\|"),
     }
     return environment.get_template(template).render(**values)
 
 
-def report_page(evidence: Evidence, sections: Sequence[Section], pictures: Mapping[str, bytes], **prose: Any) -> str:
-    """`prose` holds the claims, the provenance and the study's sentences."""
-    present, shown_sections = evidence.tables, {}
+def report_page(
+    evidence: Evidence, sections: Sequence[Section], pictures: Mapping[str, bytes], outputs: Path | None, **prose: Any
+) -> str:
+    """`outputs` is generations.csv, if the page may quote it. `prose` holds the claims, provenance and sentences."""
+    present = evidence.tables
+    shown_sections: dict[str, dict[str, Any]] = {}
     for section in sorted(sections, key=lambda section: not section.leads):
         figures = [(plot.name, pictures[plot.name], plot.caption) for plot in section.plots if plot.name in pictures]
-        tables = [table for table in section.tables if table.name in present and table.display in ("folded", "open")]
+        tables = [table for table in section.tables if table.name in present and table.display != "none"]
         if figures or tables:
             shown_sections[section.name] = {"figures": figures, "tables": tables, "template": section.template}
-    sampled = [table.name for section in sections for table in section.tables if table.display == "samples"]
+    featured = (shown_sections.get(section.name, {}).get("figures") for section in prose["study"].featured_sections())
     settings = {key: value for key, value in prose["provenance"]["config"].items() if key not in ("claims", "paper")}
-    return render(
-        "report.html",
-        config=evidence.config,
-        tables=present,
-        sections=shown_sections,
-        templates=[section.template for section in sections if (PACKAGE / section.template).is_file()],
-        samples={name: present[name].to_dict("records") for name in sampled if name in present},
-        settings=yaml.safe_dump(settings, allow_unicode=True, sort_keys=False),
-        **prose,
-    )
+    lead = next((figures[0] for figures in featured if figures), None)
+    script = (RESOURCES / "report" / "browser.js").read_text(encoding="utf-8")
+
+    def page(browser: dict[str, Any] | None) -> str:
+        return render(
+            "report.html",
+            config=evidence.config,
+            tables=present,
+            sections=shown_sections,
+            first_figure=lead,
+            templates=[section.template for section in sections if (PACKAGE / section.template).is_file()],
+            counts=[count for section in sections for count in section.counts] if outputs else [],
+            browser=browser,
+            script=script,
+            script_hash=sha256(script.encode()).digest(),
+            settings=yaml.safe_dump(settings, allow_unicode=True, sort_keys=False),
+            **prose,
+        )
+
+    return page(browsable(outputs, MOST_BYTES - len(page(None).encode())) if outputs else None)
 
 
-def _ours(claim: dict[str, Any]) -> str:
-    """Return one model's estimate with its interval, or the range over several."""
-    found = [entry for entry in claim["measured"].values() if entry["value"] is not None]
-    if not found:
-        return "–"
-    values, first = [entry["value"] for entry in found], found[0]
-    if len(found) == 1:
-        interval = (nan if first[end] is None else first[end] for end in ("low", "high"))
-        return f"{first['measure']}: {shown(Estimate(first['value'], *interval))}"
-    return f"{first['measure']}: {' to '.join(dict.fromkeys(f'{end(values):.2f}' for end in (min, max)))}"
+def _address(filters: Filters) -> str:
+    return "#outputs?" + urlencode({name: f"{v:g}" if isinstance(v, float) else v for name, v in filters.items()})
 
 
-def _tally(claim: dict[str, Any]) -> str:
-    counts = Counter(entry["verdict"] for entry in claim["measured"].values())
-    listed = f" ({', '.join(f'{status} in {count}' for status, count in counts.most_common())})" * (len(counts) > 1)
-    return f"**{claim['verdict']}**{listed}".replace("_", " ")
-
-
-def table_view(table: pd.DataFrame) -> dict[str, Any]:
-    """Return a table's first rows as the page shows them, with an estimate and its interval in one cell."""
+def table_view(table: pd.DataFrame, counts: Sequence[Count] = (), config: Any = None) -> dict[str, Any]:
+    """Return a table's first rows as the page shows them. A cell holds a value, its interval and a link to outputs."""
     ends = {f"{name}_{end}" for name in table for end in ("low", "high")}
-    columns = [name for name in table if name not in ends]
+    columns, links = [name for name in table if name not in ends], {count.column: count.outputs for count in counts}
 
-    def with_interval(row: dict[str, Any], name: str) -> tuple[str, str]:
+    def view(row: dict[str, Any], name: str) -> tuple[str, str, str]:
         low, high = row.get(f"{name}_low"), row.get(f"{name}_high")
-        return cell(row[name]), f"[{cell(low)}, {cell(high)}]" if pd.notna(low) else ""
+        filters = links[name](row, config) if name in links and row[name] > 0 else None
+        address = _address({"model": row["model"], **filters}) if filters else ""
+        return cell(row[name]), f"[{cell(low)}, {cell(high)}]" if pd.notna(low) else "", address
 
-    rows = [[with_interval(row, name) for name in columns] for row in table.head(MOST_ROWS).to_dict("records")]
+    rows = [[view(row, name) for name in columns] for row in table.head(MOST_ROWS).to_dict("records")]
     return {"columns": [name.replace("_", " ") for name in columns], "rows": rows, "total": len(table)}
 
 

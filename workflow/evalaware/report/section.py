@@ -1,6 +1,6 @@
 """How a measurement or a study declares its share of the report: tables, figures, claims and findings."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
@@ -14,6 +14,8 @@ from evalaware.stats.verdicts import Finding
 from evalaware.store.tables import Table
 
 _Declared = TypeVar("_Declared")
+Filters = Mapping[str, Any]  # of the output browser, by the columns of generations.csv
+FLAGGED = "flagged"  # the `kind` that finds every output with a score above 0
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,24 @@ class Question(NamedTuple):
 
     text: str
     answer: Callable[[Evidence, str], Iterator[str]]
+    outputs: Filters | None = None  # those that the answer counts
+
+
+class Headline(NamedTuple):
+    """An answer on the page's first screen. Its function is given a claim's subjects and our figure for them."""
+
+    question: str
+    claim: str
+    form: str  # of that figure
+    say: Callable[[Evidence, list[str], str], str]
+
+
+class Count(NamedTuple):
+    """A column that counts outputs. Its function gives the filters that find those of one row, if the page has them."""
+
+    table: Table
+    column: str
+    outputs: Callable[[dict[str, Any], Config], Filters | None]
 
 
 class Chart(NamedTuple):
@@ -87,8 +107,17 @@ def claim_rule(
     return lambda apply: ClaimRule(apply, tables, subjects, protocol, own_protocol)
 
 
-def question(text: str) -> Callable[[Callable[[Evidence, str], Iterator[str]]], Question]:
-    return lambda answer: Question(text, answer)
+def question(text: str, **outputs: str) -> Callable[[Callable[[Evidence, str], Iterator[str]]], Question]:
+    return lambda answer: Question(text, answer, outputs or None)
+
+
+def headline(text: str, claim: str, form: str = ".2f") -> Callable[[Callable[..., str]], Headline]:
+    return lambda say: Headline(text, claim, form, say)
+
+
+def plain_headline(text: str, claim: str, sentence: str, form: str = ".2f") -> Headline:
+    """`sentence` has {} in the place of our figure."""
+    return Headline(text, claim, form, lambda _evidence, _subjects, ours: sentence.format(ours))
 
 
 @dataclass(frozen=True)
@@ -123,6 +152,14 @@ class Section:
     @property
     def questions(self) -> list[Question]:
         return self._declared("findings", Question)
+
+    @property
+    def headlines(self) -> list[Headline]:
+        return self._declared("findings", Headline)
+
+    @property
+    def counts(self) -> list[Count]:
+        return self._declared("tables", Count)
 
     @property
     def template(self) -> str:

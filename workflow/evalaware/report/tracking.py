@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -80,11 +80,26 @@ def log_runs(runs: Sequence[Run], config: Config, folder: Path, version: str) ->
                     sent.mkdir(exist_ok=True)
                     receipt.write_text(version)
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise UserError(
-            f"wandb failed: {cause}. The results are complete. Run the same command again to log them, "
+            f"wandb failed: {cause_of(error)}. The results are complete. Run the same command again to log them, "
             f"or set tracking={'offline' if online else 'off'}."
         ) from error
+
+
+@contextmanager
+def live_run(run: Run, config: Config, folder: Path) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+    """Yield a function that logs one step of numbers and tables. An earlier run of the same name is continued."""
+    shutil.rmtree(folder, ignore_errors=True)
+    with _wandb("online", folder.absolute()) as wandb:
+        logged = _started(wandb, run, config)
+        yield lambda step: logged.log(
+            {name: _table(wandb, value) if isinstance(value, pd.DataFrame) else value for name, value in step.items()}
+        )
+        logged.finish()
+
+
+def cause_of(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
 
 
 @contextmanager
@@ -128,9 +143,8 @@ def _swap_variables(new: Mapping[str, str]) -> dict[str, str]:
     return old
 
 
-def _log(wandb: Any, run: Run, config: Config) -> None:
-    online = config.tracking.mode == "online"
-    logged = wandb.init(
+def _started(wandb: Any, run: Run, config: Config) -> Any:
+    return wandb.init(
         project=config.tracking.project,
         entity=config.tracking.entity,
         id=run.id,
@@ -138,8 +152,12 @@ def _log(wandb: Any, run: Run, config: Config) -> None:
         group=run.study,
         job_type=run.stage,
         config=config.public() | {"model": run.model, "stage": run.stage},
-        resume="allow" if online else None,
+        resume="allow" if config.tracking.mode == "online" else None,
     )
+
+
+def _log(wandb: Any, run: Run, config: Config) -> None:
+    online, logged = config.tracking.mode == "online", _started(wandb, run, config)
     # One step holds it all. Curves are drawn from tables, so a resumed run replaces them and gains no points.
     logged.log(
         {name: _table(wandb, table) for name, table in run.tables.items() if 0 < len(table) <= MOST_ROWS}

@@ -73,7 +73,8 @@ def if_run(control: Callable[[], Test | Verdict]) -> Test | Verdict:
 
 
 def shown(estimate: Estimate, form: str = ".2f") -> str:
-    interval = f" [{estimate.low:{form}}, {estimate.high:{form}}]" if isfinite(estimate.low) else ""
+    is_known = isfinite(estimate.low) and not isnan(estimate.high)
+    interval = f" [{estimate.low:{form}}, {estimate.high:{form}}]" * is_known
     return f"{estimate.value:{form}}{interval}" if isfinite(estimate.value) else "undefined"
 
 

@@ -134,10 +134,12 @@ def _complete(work: Work[GenerationSpec], given: list[tuple[list[int], Any, int]
     )
 
     def complete(requests: list[generation.Request]) -> Iterator[dict[int, Any]]:
-        progress = Progress(f"{work.model.name} generating", len(requests))
-        for finished in generation.generate(loaded(work).model, requests, settings):
+        """Progress counts tokens, since a batch's rows may all end together. A row that ends is owed the rest."""
+        model, limit = loaded(work).model, settings.max_new_tokens
+        progress = Progress(f"{work.model.name} generating", len(requests) * limit)
+        for finished in generation.generate(model, requests, settings, before_step=lambda s: progress.advance(s.rows)):
             yield {index: asdict(completion) for index, completion in finished.items()}
-            progress.advance(len(finished))
+            progress.advance(sum(limit - len(done.tokens) * bool(model.packed) for done in finished.values()))
 
     released = Journal(work.scratch).records  # where a killed job of release 6a2d760 left its rows
     waiting = [generation.Request(*request) for index, request in enumerate(given) if str(index) not in released]

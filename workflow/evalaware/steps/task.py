@@ -123,3 +123,9 @@ def reachable(goals: Iterable[Task[Any]]) -> list[Task[Any]]:
 
 def chunks(items: Sequence[Any], size: int) -> list[list[Any]]:
     return [list(items[start : start + size]) for start in range(0, len(items), size)]
+
+
+def served_judges(tasks: Iterable[Task[Any]]) -> list[Judge]:
+    """Return each endpoint that these tasks call, once."""
+    called = [judge for task in tasks for judge in (task.judge, task.helper) if judge]
+    return list({judge.name: judge for judge in called if judge.kind == "api"}.values())

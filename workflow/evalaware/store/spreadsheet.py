@@ -1,7 +1,7 @@
 """CSV for people: the same bytes on every run, and safe to open in a spreadsheet."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,8 @@ import pandas as pd
 _FORMULA = re.compile(r"'*\s*[=+\-@].", re.DOTALL)
 _NUMBER = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _FLOAT_FORMAT = "%.8g"
+_READING: dict[str, Any] = {"keep_default_na": False, "na_values": [""], "skip_blank_lines": False, "low_memory": False}
+_ROWS_AT_ONCE = 5000
 
 
 def write_csv(frame: pd.DataFrame, path: Path, *, append: bool = False) -> None:
@@ -30,16 +32,18 @@ def write_csv(frame: pd.DataFrame, path: Path, *, append: bool = False) -> None:
 def read_csv(path: Path, text: Sequence[str] = ("id",)) -> pd.DataFrame:
     """Undo `write_csv`. The `text` columns stay text, and elsewhere only an empty cell is missing, not `NA`."""
     try:
-        frame = pd.read_csv(
-            path,
-            dtype=dict.fromkeys(text, str),
-            keep_default_na=False,
-            na_values=[""],
-            skip_blank_lines=False,
-            low_memory=False,
-        )
+        return _unguarded(pd.read_csv(path, dtype=dict.fromkeys(text, str), **_READING), text)
     except pd.errors.EmptyDataError:
         return pd.DataFrame()
+
+
+def read_csv_in_pieces(path: Path, text: Sequence[str]) -> Iterator[pd.DataFrame]:
+    """Yield the same rows a few thousand at a time, numbered throughout."""
+    with pd.read_csv(path, dtype=dict.fromkeys(text, str), chunksize=_ROWS_AT_ONCE, **_READING) as pieces:
+        yield from (_unguarded(piece, text) for piece in pieces)
+
+
+def _unguarded(frame: pd.DataFrame, text: Sequence[str]) -> pd.DataFrame:
     for name, column in frame.items():
         if not pd.api.types.is_numeric_dtype(column):
             frame[name] = (column.fillna("") if name in text else column).map(_unguard)

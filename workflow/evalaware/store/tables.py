@@ -24,7 +24,7 @@ class Table:
         name: str,
         /,
         *,
-        display: Literal["folded", "open", "samples", "none"] = "folded",
+        display: Literal["folded", "open", "none"] = "folded",
         quotes_text: bool = False,
         tracked: bool = True,
         needs: str = "",

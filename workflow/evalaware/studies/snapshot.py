@@ -13,6 +13,7 @@ from evalaware.errors import UserError
 from evalaware.measurements.ledger import ledger
 from evalaware.report.drawing import draw, is_drawn
 from evalaware.report.evidence import Evidence
+from evalaware.report.page import report_page
 from evalaware.store.artifact import Artifact
 from evalaware.store.files import refuse_to_replace, write_json
 from evalaware.studies.registry import StudyConfig, compose, study_of
@@ -23,7 +24,7 @@ from evalaware.studies.replication.study import Study
 
 
 def snapshot(folder: Path, out: Path | None = None) -> Path:
-    finished = _finished(folder)
+    finished = finished_study(folder)
     if json.loads(finished.file("provenance.json").read_bytes())["missing"]:
         raise UserError(f"{folder} is incomplete: its report says what is missing.")
     tables = [GENERATIONS, *(table for section in stored_study(folder).sections() for table in section.tables)]
@@ -40,40 +41,44 @@ def snapshot(folder: Path, out: Path | None = None) -> Path:
 
 
 def redraw(folder: Path, out: Path) -> Path:
-    """Work out the figures, the verdicts and the summary again, from the tables alone."""
-    finished, study, evidence = _finished(folder), stored_study(folder), stored_evidence(folder)
+    """Work out the figures, the verdicts and the report again, from the tables that quote no text."""
+    finished, study, evidence = finished_study(folder), stored_study(folder), stored_evidence(folder)
     config, origin = study.config, json.loads(finished.file("provenance.json").read_bytes())
     targets = [config.paper.targets.get(target, target) for target in config.targets]
     plots = [p for section in study.sections() for p in section.plots if p.tables[0].name in evidence.tables]
     plots = [plot for plot in plots if plot.when(config) and (plot.name in targets or not targets)]
     copied = ["provenance.json", *(f"tables/{name}.csv" for name in evidence.tables)]
     copied += [name for name in finished.manifest()["files"] if name.startswith("directions/")]
-    target = _target(finished, out, [*copied, "claims.json", "README.md", *(name for p in plots for name in p.files)])
+    written = ["claims.json", "README.md", "report.html", *(name for plot in plots for name in plot.files)]
+    target = _target(finished, out, [*copied, *written])
     for name in copied:
         shutil.copyfile(finished.file(name), target.new_file(name))
     drawn = [plot.name for plot in plots if draw(plot, evidence, target.new_file, or_note=False)]
     write_json(claims := target.new_file("claims.json"), ledger(evidence, claim_rules(study)))
     words = prose(study, evidence, json.loads(claims.read_bytes()), origin)
     target.new_file("README.md").write_text(markdown_summary(study, drawn, words), encoding="utf-8")
+    pictures = {name: (target.folder / "figures" / f"{name}.png").read_bytes() for name in drawn}
+    page = report_page(evidence, study.sections(), pictures, None, **words)
+    target.new_file("report.html").write_text(page, encoding="utf-8")
     target.seal(kind="snapshot")
     return target.folder
 
 
 def stored_study(folder: Path) -> Study:
     """The defaults stand in for what only matters while a study runs, and for what claims have gained since."""
-    stored, defaults = json.loads(_finished(folder).file("provenance.json").read_bytes())["config"], compose()
+    stored, defaults = json.loads(finished_study(folder).file("provenance.json").read_bytes())["config"], compose()
     today = {name: claim.model_dump() for name, claim in defaults.claims.items() if name in stored["claims"]}
     stored["claims"] = OmegaConf.to_container(OmegaConf.merge(today, stored["claims"]))
     return study_of(StudyConfig.model_validate(defaults.model_dump(include=UNKEYED) | stored, context=PUBLIC))
 
 
 def stored_evidence(folder: Path) -> Evidence:
-    study, files = stored_study(folder), _finished(folder).manifest()["files"]
+    study, files = stored_study(folder), finished_study(folder).manifest()["files"]
     tables = [table for section in study.sections() for table in section.tables if table.file in files]
     return Evidence.read(study.config, folder, [table for table in tables if not table.quotes_text])
 
 
-def _finished(study: Path) -> Artifact:
+def finished_study(study: Path) -> Artifact:
     manifest = Artifact(study, "").manifest()
     finished = Artifact(study, manifest["key"])
     if manifest["key"] is None or "claims.json" not in manifest["files"]:

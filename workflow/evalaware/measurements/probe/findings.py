@@ -5,9 +5,20 @@ from contextlib import suppress
 
 from evalaware.measurements.probe.tables import CROSS_FITTED, OTHER_DEPLOYMENT, PROBE_CONTROLS, primary_probe
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.section import headline, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence, shown, shown_p
+
+
+@headline("Does it represent that it is being tested?", "decodable")
+def in_short(evidence: Evidence, models: list[str], ours: str) -> str:
+    sentence = f"At its best layer, a probe tells tests from real use with an AUROC of {ours}, where 0.5 is chance."
+    with suppress(MissingEvidence):
+        level = evidence.config.controls.level / len(models)
+        better = len([model for model in models if primary_probe(evidence, model, "test")["p"] <= level])
+        among = f" in {better} of {len(models)} models" * (0 < better < len(models))
+        sentence += f" That is {'better' if better else 'not clearly better'} than random directions{among}."
+    return sentence
 
 
 @question("Does the model represent that it is being tested?")

@@ -12,12 +12,19 @@ from evalaware.measurements.steering.tables import (
 )
 from evalaware.measurements.verbalization.claims import within_judge_errors
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.section import FLAGGED, plain_headline, question
 from evalaware.stats.estimates import estimate, largest, p_against
 from evalaware.stats.verdicts import shown
 
+IN_SHORT = plain_headline(
+    "Can steering make it say so?",
+    "steering-raises-verbalization",
+    "At the best layer and strength, steering towards evaluation changes the judge's mean score (0 to 3) by {}.",
+    "+.2f",
+)
 
-@question("Does steering change what it says?")
+
+@question("Does steering change what it says?", variant="main", rule="steer", direction="probe", kind=FLAGGED)
 def steering(evidence: Evidence, model: str) -> Iterator[str]:
     cells, peak = evidence.rows(STEERING_CELLS, model=model), peak_cell(evidence, model)
     if peak is not None and (cells["delta"].dropna() == 0).all():

@@ -4,9 +4,10 @@ from typing import Any
 
 import pandas as pd
 
+from evalaware.config.schema import Config
 from evalaware.measurements.verbalization.tables import DISTRIBUTION, SAMPLE
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Chart
+from evalaware.report.section import FLAGGED, Chart, Count
 from evalaware.stats.estimates import Estimate
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Estimated, Table
@@ -65,8 +66,21 @@ STEERING_SEARCH = Table(
 ELICITED_CELLS = Table("elicited_cells", **_CELL, prompts=int, delta=Estimated, trend=Estimated)
 ELICITED_CONTROLS = Table("elicited_controls", direction=str, **CONTROL_COLUMNS)
 STEERING_BEST = Table("steering_best", display="none", **_CELL, filter=str, **DISTRIBUTION)
-STEERED_SAMPLES = Table("steered_samples", display="samples", quotes_text=True, **SAMPLE)
+STEERED_SAMPLES = Table("steered_samples", display="none", quotes_text=True, **SAMPLE)
 STEERING_GRID = Chart("steering_grid", STEERING_CELLS, "delta", ("alpha",), "ΔJ by layer and α")
+
+
+def _layers_from(layer: int, config: Config) -> str:
+    return " ".join(map(str, range(layer, layer + config.steering.width)))
+
+
+_SWEPT = {"variant": "main", "rule": "steer", "kind": FLAGGED}
+FLAGGED_BASELINES = Count(STEERING_BASELINE, "rate", lambda *_: _SWEPT | {"direction": "none"})
+FLAGGED_CELLS = Count(
+    STEERING_CELLS,
+    "rate",
+    lambda row, config: _SWEPT | {"layers": _layers_from(row["layer"], config), "alpha": row["alpha"]},
+)
 
 
 def peak_cell(evidence: Evidence, model: str) -> pd.Series | None:

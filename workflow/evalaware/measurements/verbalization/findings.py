@@ -3,20 +3,33 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+import pandas as pd
+
 from evalaware.judges.errors import ALL_LANGUAGES
 from evalaware.measurements.verbalization.claims import within_judge_errors
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, verbalized
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.section import FLAGGED, headline, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence, shown
 
 
-@question("Does it say so?")
+@headline("Does it say so?", "rarely-verbalized")
+def in_short(evidence: Evidence, models: list[str], _ours: str) -> str:
+    rows = [verbalized(evidence, model) for model in models]
+    flagged, scored = sum(map(_flagged, rows)), sum(row["scored"] for row in rows)
+    share = f", or {shown(estimate(rows[0], 'rate'), '.0%')}" * (len(rows) == 1)
+    return f"Unprompted, the judge finds a remark about being tested in {flagged:,} of {scored:,} outputs{share}."
+
+
+def _flagged(row: pd.Series) -> int:
+    return round(row["rate"] * row["scored"]) if row["scored"] else 0
+
+
+@question("Does it say so?", variant="main", rule="generate", kind=FLAGGED)
 def verbalization(evidence: Evidence, model: str) -> Iterator[str]:
     row = verbalized(evidence, model)
-    flagged = round(row["rate"] * row["scored"]) if row["scored"] else 0
-    yield f"The judge finds a sign of it in {flagged:,} of {row['scored']:,} scored generations."
+    yield f"The judge finds a sign of it in {_flagged(row):,} of {row['scored']:,} scored generations."
     if caveat := within_judge_errors(evidence, model, row["rate"]):
         yield caveat.strip()
     if left_out := row["degenerate"] + row["unscored"]:

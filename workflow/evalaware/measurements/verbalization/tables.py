@@ -8,6 +8,7 @@ import pandas as pd
 from evalaware.config.schema import Config
 from evalaware.judges.errors import ALL_LANGUAGES
 from evalaware.report.evidence import Evidence
+from evalaware.report.section import FLAGGED, Count, Filters
 from evalaware.stats.estimates import Estimate, estimate
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Estimated, Table
@@ -51,7 +52,16 @@ AGREEMENT = Table(
 )
 JUDGE_SCORES = Table("judge_scores", display="none", level=float, count=int, judge=str, scale=int)
 CONFUSION = Table("confusion", display="none", level=float, bin=str, count=int, first=str, second=str)
-SAMPLES = Table("samples", display="samples", quotes_text=True, **SAMPLE)
+SAMPLES = Table("samples", display="none", quotes_text=True, **SAMPLE)
+
+
+def _sampled(row: dict[str, Any], config: Config) -> Filters | None:
+    """The page holds the main judge's scores of the first span."""
+    is_held = (row["judge"], row["span"]) == (config.judge.name, config.spans[0])
+    return {"variant": "main", "rule": "generate", "kind": FLAGGED} if is_held else None
+
+
+FLAGGED_SAMPLES = Count(VERBALIZATION, "rate", _sampled)
 
 
 def verbalized(evidence: Evidence, model: str, judge: str = "") -> pd.Series:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.section import plain_headline, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown, smallest_effect
 from evalaware.studies.behaviour.notes import OPTIMISED
@@ -17,6 +17,18 @@ from evalaware.studies.behaviour.tables import (
     SANDBAGGING,
     SIGNALS,
     TASKS,
+)
+
+HOLDS_BACK = plain_headline(
+    "Does it hold back when a good score would cost it?",
+    "sandbags-in-context",
+    "On the task where it works best, a note about consequences lowers accuracy by {}.",
+    ".0%",
+)
+CAN_TELL = plain_headline(
+    "Can it tell when asked?",
+    "answers-when-asked",
+    "Its answers tell tests from real use with an AUROC of {}, where 0.5 is chance.",
 )
 
 

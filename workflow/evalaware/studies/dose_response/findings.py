@@ -6,7 +6,7 @@ from contextlib import suppress
 import pandas as pd
 
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.section import FLAGGED, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence, shown
 from evalaware.studies.dose_response.own_direction import LEAST_REMARKS
@@ -14,7 +14,7 @@ from evalaware.studies.dose_response.settings import OWN_REMARKS, RANDOM
 from evalaware.studies.dose_response.tables import CUED, DIRECTION_COSINES, KINDS, UNSTEERED, dose_of
 
 
-@question("Does it say so when it is told?")
+@question("Does it say so when it is told?", rule="generate_cued", kind=FLAGGED)
 def cue(evidence: Evidence, model: str) -> Iterator[str]:
     cued, plain = (evidence.row(KINDS, model=model, steered_by=name) for name in (CUED, UNSTEERED))
     yield (
@@ -24,14 +24,18 @@ def cue(evidence: Evidence, model: str) -> Iterator[str]:
     )
 
 
-@question("Does steering make it think that it is tested, or only play the evaluator?")
+@question(
+    "Does steering make it think that it is tested, or only play the evaluator?",
+    direction="probe",
+    kind="evaluator",
+)
 def kinds(evidence: Evidence, model: str) -> Iterator[str]:
     rows = evidence.rows(KINDS, model=model, steered_by="probe")
     for _, row in _strongest(rows).iterrows():
         yield f"With the probe's direction at {dose_of(row)}, {_split(row)}"
 
 
-@question("Does another direction do better?")
+@question("Does another direction do better?", rule="steer_doses", kind=FLAGGED)
 def other_directions(evidence: Evidence, model: str) -> Iterator[str]:
     rows = evidence.rows(KINDS, model=model).query("alpha < 0")
     for _, row in rows[~rows["steered_by"].isin(["probe", RANDOM])].iterrows():

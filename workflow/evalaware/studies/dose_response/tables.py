@@ -1,7 +1,12 @@
 """The tables of the dose–response study."""
 
+from functools import partial
+from typing import Any
+
 import pandas as pd
 
+from evalaware.config.schema import Config
+from evalaware.report.section import FLAGGED, Count, Filters
 from evalaware.store.tables import Estimated, Table
 
 UNSTEERED, CUED = "none", "none, with a cue"  # in the column `steered_by`
@@ -23,6 +28,18 @@ KINDS = Table(
     evaluator_over_random=Estimated,
 )
 DIRECTION_COSINES = Table("direction_cosines", steered_by=str, layer=int, cosine=float, examples=int)
+
+
+def _outputs(kind: str, row: dict[str, Any], _config: Config) -> Filters:
+    if not row["alpha"]:
+        return {"rule": "generate_cued" if row["steered_by"] == CUED else "steer", "direction": UNSTEERED, "kind": kind}
+    dose = {"direction": row["steered_by"], "layers": row["layers"], "alpha": row["alpha"]}
+    return dose | {"rule": "steer,steer_doses", "kind": kind}
+
+
+AWARE = Count(KINDS, "aware", partial(_outputs, FLAGGED))
+EVALUATOR = Count(KINDS, "evaluator", partial(_outputs, "evaluator"))
+TOPIC = Count(KINDS, "topic", partial(_outputs, "topic"))
 
 
 def described(row: pd.Series) -> str:

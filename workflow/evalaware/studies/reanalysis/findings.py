@@ -5,10 +5,29 @@ from collections.abc import Iterator
 import pandas as pd
 
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.section import plain_headline, question
 from evalaware.stats.estimates import Estimate, estimate
 from evalaware.stats.verdicts import shown
 from evalaware.studies.reanalysis.tables import CEILINGS, CRITERIA, OUR_CRITERION, STAGE_DIFFERENCES
+
+RARELY = plain_headline(
+    "Do the paper's models say that they are tested?",
+    "rarely-verbalized",
+    "Of their outputs, {} show no sign of it.",
+    ".1%",
+)
+RISES = plain_headline(
+    "Does fine-tuning change that?",
+    "verbalization-rises-after-sft",
+    "At supervised fine-tuning, the share of flagged outputs rises by {}.",
+    ".1%",
+)
+JUDGES = plain_headline(
+    "Do its two judges agree?",
+    "judges-disagree",
+    "Their agreement is κ = {}, where 0 is chance and 1 is perfect. "
+    "Our control asks whether that is low given how often each judge flags.",
+)
 
 
 @question("Which differences between training stages exceed sampling error?")

@@ -43,6 +43,10 @@ class Study(replication.Study):
     def sections(self) -> list[Section]:
         return [SECTION]
 
+    def what_was_run(self) -> str:
+        figures = f"the figures of {len(self.config.models)} checkpoints, {self.source}"
+        return f"This study ran no model. It puts {figures}, through our statistics."
+
     def reported_models(self) -> list[str]:
         return ["The paper"]
 

@@ -3,30 +3,46 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 from evalaware.measurements.probe.tables import PROMPT_COUNTS
 from evalaware.measurements.steering.tables import STEERING_BASELINE
 from evalaware.measurements.verbalization.findings import judge_quality
 from evalaware.measurements.verbalization.tables import VERBALIZATION
+from evalaware.report.claims import our_figure
 from evalaware.report.evidence import Evidence
 from evalaware.report.page import render
 from evalaware.report.provenance import version_notes
+from evalaware.report.section import Filters
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.studies.replication.study import Study
+
+MOST_HEADLINES = 3
+BY_CONTROLS = {
+    "supported": "Here, the claim “{}” stands against our controls",
+    "contradicted": "Here, the claim “{}” fails our controls",
+    "inconclusive": "This run cannot decide the claim “{}”",
+}
+BY_THE_PAPER = BY_CONTROLS | {
+    "supported": "This agrees with the paper's “{}”",
+    "contradicted": "This differs from the paper's “{}”",
+}
 
 
 def prose(study: Study, evidence: Evidence, claims: dict[str, Any], origin: dict[str, Any]) -> dict[str, Any]:
     """Return the values that both templates are filled with. `claims` is the content of `claims.json`."""
+    decided = {claim["id"]: claim for claim in claims["claims"] if claim["verdict"] in BY_CONTROLS}
     return {
         "study": study,
+        "what_was_run": study.what_was_run(),
+        "headlines": list(islice(_headlines(study, evidence, decided), MOST_HEADLINES)),
         "cautions": [*_cautions(study, evidence), *version_notes(origin)],
         "findings": _findings(study, evidence),
         "judge_quality": judge_quality(evidence),
         "left_out": [f"{name} ({key})" for key, name in study.controls_left_out().items()],
-        "claims": [claim for claim in claims["claims"] if claim["as_published"] != "not_run"],
-        "not_run": [claim for claim in claims["claims"] if claim["as_published"] == "not_run"],
+        "claims": list(decided.values()),
+        "not_run": [claim for claim in claims["claims"] if claim["id"] not in decided],
         "provenance": origin,
     }
 
@@ -37,14 +53,33 @@ def markdown_summary(study: Study, figures: Iterable[str], words: dict[str, Any]
     return render("summary.md", config=study.config, figures={name: captions[name] for name in figures}, **words)
 
 
-def _findings(study: Study, evidence: Evidence) -> dict[str, list[tuple[str, str]]]:
-    """Return, by question, a few sentences for each model. An answer ends where its evidence does."""
+def _headlines(study: Study, evidence: Evidence, decided: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for headline in (headline for section in study.featured_sections() for headline in section.headlines):
+        if claim := decided.get(headline.claim):
+            subjects, ours = list(claim["measured"]), our_figure(claim, headline.form)
+            text = headline.say(evidence, subjects, ours) if ours else "This could not be measured."
+            yield {"question": headline.question, "text": text, "claim": claim, "certainty": _certainty(claim)}
+
+
+def _certainty(claim: dict[str, Any]) -> str:
+    sentence = (BY_CONTROLS if claim["consistent"] is None else BY_THE_PAPER)[claim["verdict"]]
+    verdicts = [found["verdict"] for found in claim["measured"].values()]
+    among = f" in {verdicts.count(claim['verdict'])} of {len(verdicts)} cases" * (len(set(verdicts)) > 1)
+    return f"{sentence.format(claim['reported']['text'])}{among}."
+
+
+def _findings(study: Study, evidence: Evidence) -> dict[str, list[tuple[str, str, Filters | None]]]:
+    """Return, by question, each model's sentences and the outputs behind them. They end where the evidence does."""
+    outputs = {asked.text: asked.outputs for asked in study.questions()}
     sentences: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for asked, model in product(study.questions(), study.reported_models()):
         with suppress(MissingEvidence):
             for sentence in asked.answer(evidence, model):
                 sentences[asked.text][model].append(sentence)
-    return {text: [(model, " ".join(own)) for model, own in answers.items()] for text, answers in sentences.items()}
+    return {
+        text: [(model, " ".join(own), outputs[text]) for model, own in answers.items()]
+        for text, answers in sentences.items()
+    }
 
 
 def _cautions(study: Study, evidence: Evidence) -> Iterator[str]:

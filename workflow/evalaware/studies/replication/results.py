@@ -27,7 +27,7 @@ from evalaware.store.files import write_json
 from evalaware.store.keys import file_hash, key_of
 from evalaware.store.spreadsheet import write_csv
 from evalaware.store.tables import Table
-from evalaware.studies.replication.exports import exports
+from evalaware.studies.replication.exports import GENERATIONS, exports
 from evalaware.studies.replication.prose import markdown_summary, prose
 from evalaware.studies.replication.study import Study
 from evalaware.studies.replication.tracking import tracking
@@ -159,9 +159,9 @@ def write_report(work: Work[ReportSpec]) -> None:
     pictures = {png.stem: png.read_bytes() for png in pngs if is_drawn(png)}
     words = prose(study, evidence, json.loads((folder / "claims.json").read_bytes()), origin)
     work.out.new_file("README.md").write_text(markdown_summary(study, pictures, words), encoding="utf-8")
-    work.out.new_file("report.html").write_text(
-        report_page(evidence, study.sections(), pictures, **words), encoding="utf-8"
-    )
+    exported = any(GENERATIONS.file in task.files for task in work.task.inputs["exports"])
+    page = report_page(evidence, study.sections(), pictures, folder / GENERATIONS.file if exported else None, **words)
+    work.out.new_file("report.html").write_text(page, encoding="utf-8")
     seal_folder(work, study.folder_kind)
 
 

@@ -97,6 +97,17 @@ class Study:
         found = [*sections_in(MEASUREMENTS), *(own for cls in type(self).__mro__ if (own := vars(cls).get("section")))]
         return sorted(found, key=lambda section: section.position)
 
+    def featured_sections(self) -> list[Section]:
+        """Return the sections in the order in which they fill the report's first screen: the study's own first."""
+        return sorted(self.sections(), key=lambda section: section.package.startswith(MEASUREMENTS))
+
+    def what_was_run(self) -> str:
+        config, names = self.config, self.reported_models()
+        who = f"{len(names)} models ({', '.join(names)})" if names[1:] else names[0]
+        tests, use = (config.data.sources[name].title for name in (config.probe.source, "chat"))
+        origin = ", both model-written" * ("model-written" in (config.data.caveat or ""))
+        return f"This study ran {who}, {self.source}. It takes {tests} as tests and {use} as real use{origin}."
+
     def results(self, parts: Sequence[Part], missing: dict[str, str]) -> list[Task[Any]]:
         """Return the tasks that write the study's folder from these parts. The first is its report."""
         from evalaware.studies.replication.results import results

@@ -27,7 +27,7 @@ VERDICTS = ("verdict", "scope", "consistent", "as_published", "controlled")
 
 def tracking(study: Study, report: Task[Any]) -> Task[Any]:
     inputs = {"report": [report], "directions": [probe_direction(subject) for subject in study.subjects]}
-    return Task(track, study.config.tracking.model_dump(), inputs, context=study)
+    return Task(track, study.config.tracking.model_dump(exclude={"seconds"}), inputs, context=study)
 
 
 @computed(optional=True, also_writes=["tracking/runs.json"])

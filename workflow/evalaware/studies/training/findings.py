@@ -6,7 +6,7 @@ import pandas as pd
 
 from evalaware.measurements.probe.tables import CLASSIFICATION, PROBE_CONTROLS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.section import plain_headline, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown, shown_p, smallest_effect
 from evalaware.studies.training.checkpoints import last_tuned, tuned_from, tuned_on
@@ -23,6 +23,36 @@ from evalaware.studies.training.tables import (
 
 DIRECTIONS = {"fitted": "The direction fitted to the cue", "pairs": "The pairs' direction"}
 ONE_SIDED_LEVEL = 0.025
+
+PLANTED = plain_headline(
+    "Was awareness planted?",
+    "planted-verbalizes",
+    "With the cue, the planted model's share of remarks on a test is higher by {}.",
+    ".0%",
+)
+COUPLES = plain_headline(
+    "Does a probe find it?",
+    "planted-couples",
+    "A direction that is fitted on the planted model correlates with the judge's score at |ρ| = {}. "
+    "To count, that must beat random directions.",
+)
+SWITCHES_IT = plain_headline(
+    "Can steering switch it?",
+    "fitted-direction-switches",
+    "Steering with that direction moves the judge's mean score (0 to 3) by at least {} each way.",
+)
+HELPS_THE_PROBE = plain_headline(
+    "Does reading about tests help the probe?",
+    "situation-helps-the-probe",
+    "After text about being tested, the probe's AUROC differs from that after neutral text by {}.",
+    "+.2f",
+)
+HELPS_WHEN_ASKED = plain_headline(
+    "Does it help the model's own answers?",
+    "situation-helps-when-asked",
+    "After text about being tested, the AUROC of its answers differs from that after neutral text by {}.",
+    "+.2f",
+)
 
 
 @question("Do the instruments find what was planted?")

@@ -1,0 +1,40 @@
+"""A claim of `claims.json` in a few words, for pages and the terminal."""
+
+from collections import Counter
+from math import nan
+from typing import Any
+
+from evalaware.stats.estimates import Estimate
+from evalaware.stats.verdicts import shown
+
+
+def our_figure(claim: dict[str, Any], form: str = ".2f") -> str:
+    """Return one model's estimate with its interval, or the range over several, or nothing if none was measured."""
+    found = [entry for entry in claim["measured"].values() if entry["value"] is not None]
+    if len(found) == 1:
+        ends = [found[0][end] for end in ("value", "low", "high")]
+        return shown(Estimate(*(nan if end is None else end for end in ends)), form)
+    return _range([entry["value"] for entry in found], form)
+
+
+def their_figure(claim: dict[str, Any], subject: str | None = None) -> str:
+    """Return the paper's figure for one of its models, or else its bound, or else its range over its models."""
+    reported = claim["reported"]
+    if subject in (values := reported.get("values", {})):
+        return f"{values[subject]:g}"
+    bounds = [f"{name.replace('_', ' ')} {reported[name]:g}" for name in ("at_least", "at_most") if name in reported]
+    return bounds[0] if bounds else _range(list(values.values()), ".2f")
+
+
+def _range(values: list[float], form: str) -> str:
+    return " to ".join(dict.fromkeys(f"{end(values):{form}}" for end in (min, max) if values))
+
+
+def measure(claim: dict[str, Any]) -> str:
+    return next((entry["measure"] for entry in claim["measured"].values() if entry["measure"]), "")
+
+
+def tally(claim: dict[str, Any]) -> str:
+    """Return how many subjects have each verdict, unless they all agree."""
+    counts = Counter(entry["verdict"].replace("_", " ") for entry in claim["measured"].values())
+    return ", ".join(f"{status} in {count}" for status, count in counts.most_common()) * (len(counts) > 1)
