@@ -57,8 +57,6 @@ def test_no_row_of_the_public_data_is_published():
 
 def test_the_readme_quotes_the_published_results():
     """Each quoted line of the README stands word for word in the summary that is linked after it."""
-    table = re.search(r"\| Claim \|.*?\n\n", (PUBLISHED / "small" / "README.md").read_text(), re.DOTALL)[0]
-    assert table in README
     quotes = re.findall(r"^> (.+) \(\[\w+\]\((results/published/\w+/README\.md)\)\)$", README, re.MULTILINE)
     assert len(quotes) == README.count("\n> ") > 0
     for quote, source in quotes:

@@ -23,7 +23,8 @@ def smoke(tmp_path_factory):
 
 def test_the_terminal_shows_jobs_verdicts_and_the_report(smoke):
     assert re.search(r"^distilgpt2: measure_kl$", smoke.run.stdout, re.MULTILINE)
-    judged = [name for name, claim in claims(smoke.folder).items() if claim["as_published"] != "not_run"]
+    verdicts = {name: claim["verdict"] for name, claim in claims(smoke.folder).items()}
+    judged = [name for name, verdict in verdicts.items() if verdict not in ("not_run", "not_applicable")]
     assert judged and all(name in smoke.run.stdout for name in judged)
     assert smoke.run.stdout.endswith(f"Report: {smoke.folder / 'report.html'}\n")
     assert smoke.run.stderr == ""
