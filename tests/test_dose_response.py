@@ -131,7 +131,12 @@ def test_without_remarks_the_own_direction_is_left_out_and_the_report_says_why(s
 )
 def test_one_more_of_anything_generates_its_own_rows_alone(study, tiny, monkeypatch, more, new_rows):
     asked, generate = [], generation.generate
-    monkeypatch.setattr(generation, "generate", lambda *given: asked.extend(given[1]) or generate(*given))
+
+    def counted(model, requests, *settings, **options):
+        asked.extend(requests)
+        return generate(model, requests, *settings, **options)
+
+    monkeypatch.setattr(generation, "generate", counted)
     words = [word for word in SHRUNK if "dose_response" not in word]
     run_here(*words, f"models=[{tiny}]", *more, "targets=[steering_cells,verbalization]", output=study.output)
     assert len(asked) == new_rows
