@@ -1,5 +1,5 @@
 # @package _global_
-# `medium`, shrunk to what two cores without native bfloat16 can do in two hours: one model, and few prompts.
+# `medium`, shrunk to what two cores without native bfloat16 can do in a few hours: one model, and few prompts.
 defaults: [medium, _self_]
 
 name: thinking
