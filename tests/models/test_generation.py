@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from dataclasses import replace
 from itertools import takewhile
 from types import SimpleNamespace
@@ -86,11 +87,13 @@ def test_an_output_ends_before_its_first_stop_text(tiny, packed):
     model = replace(load_model(str(tiny), revision=None, dtype="float32", runtime=Runtime()), packed=packed)
     requests, decoding = sweep(model), Decoding(30, temperature=1.0)
     whole = [model.tokenizer.decode(row.tokens) for row in completions(model, requests, decoding)]
-    stops = tuple(re.findall("[a-gu-z]{2}", text)[1] for text in whole[:2])  # no part of a longer token
+    pairs = Counter(re.findall("[cfgv-z]{2}", "|".join(whole)))  # these letters are in no longer token
+    stops = tuple(pair for pair, _ in pairs.most_common(2))
     stopped = completions(model, requests, replace(decoding, stop_texts=stops))
     expected = [re.split("|".join(map(re.escape, stops)), text)[0] for text in whole]
     assert [model.tokenizer.decode(row.tokens) for row in stopped] == expected != whole
     assert [row.truncated for row in stopped] == [cut == text for cut, text in zip(expected, whole, strict=True)]
+    assert {row.truncated for row in stopped} == {True, False}
 
 
 def test_keys_and_values_stay_within_the_budget(llama, monkeypatch):
