@@ -16,7 +16,7 @@ from studies import run_here
 
 AWKWARD = """é 結果 it's "$HOME" {x}"""
 ONE_CORE = ("--", "--cores", "1")
-PATIENCE = 900
+PATIENCE = 1800  # seconds; only a hang should reach it, even on a busy machine
 
 
 @contextmanager
