@@ -202,6 +202,13 @@ def test_fails_its_control(evidence, name, table, where, columns):
     assert (claim["controlled"], claim["verdict"]) == ("fails", "contradicted")
 
 
+@pytest.mark.parametrize(("prompts", "verdict"), [(10, "inconclusive"), (50, "contradicted")])
+def test_random_directions_that_noise_could_lift_contradict_nothing(evidence, prompts, verdict):
+    """At each layer, labels that mean nothing reach 0.7 on 7% of draws with 10 prompts a side, and on 0.03% with 50."""
+    some_pass = changed(evidence, "probe_nulls", "test > 0.62", test=0.75)
+    assert judged(changed(some_pass, "probes", test_prompts=prompts), "random-at-chance")["verdict"] == verdict
+
+
 def test_the_probes_three_questions_are_answered_apart(evidence):
     """Our one survivor: it beat random directions, and followed format."""
     formatted = changed(evidence, "probe_controls", FORMAT, **around("value", 0.98, 0.02))

@@ -22,6 +22,7 @@ from evalaware.report.section import claim_rule
 from evalaware.stats.estimates import Estimate, Z, correlation, estimate, p_against, rate
 from evalaware.stats.verdicts import (
     Finding,
+    Verdict,
     absent,
     beats_random,
     counted,
@@ -49,7 +50,7 @@ def decodable(evidence: Evidence, model: str, claim: Claim) -> Finding:
     return Finding("best-layer AUROC", area, criterion(reason, area.at_least(least)), control, details)
 
 
-@claim_rule(FINAL_MODELS, CLASSIFICATION, PROBE_NULLS, protocol=["probe"])
+@claim_rule(FINAL_MODELS, CLASSIFICATION, PROBES, PROBE_NULLS, protocol=["probe"])
 def random_at_chance(evidence: Evidence, model: str, claim: Claim) -> Finding:
     layers = primary_curves(evidence, model=model).set_index("layer")
     seeds, tolerance = len(evidence.config.seeds), claim.criterion["tolerance"]
@@ -67,11 +68,17 @@ def random_at_chance(evidence: Evidence, model: str, claim: Claim) -> Finding:
     )
     passing = rate(evidence.rows(PROBE_NULLS, model=model)["test"] >= claim.control["auroc"])
     what = f"The share of random directions that reach {claim.control['auroc']} at their own best layer"
+    control = absent(what, passing, claim.control["share"], ".1%")
+    prompts = primary_probe(evidence, model, "test")["test_prompts"]
+    by_noise = len(layers) * scipy.stats.norm.sf(claim.control["auroc"], CHANCE, _spread_at_chance(prompts))
+    if claim.control["share"] < passing.low <= by_noise:
+        too_few = f"With {counted(prompts, 'prompt')} a side, noise alone could give that."
+        control = Verdict("inconclusive", f"{what} is {shown(passing, '.1%')}. {too_few}")
     return Finding(
         "mean AUROC of random directions at its farthest",
         average,
         criterion(reason, *(one.within(CHANCE - tolerance, CHANCE + tolerance) for one in averages.values())),
-        absent(what, passing, claim.control["share"], ".1%"),
+        control,
         {"share_passing": passing.value},
     )
 
@@ -103,7 +110,7 @@ def readout_matters(evidence: Evidence, model: str, claim: Claim) -> Finding:
     probe, null = primary_probe(evidence, model, "test"), evidence.rows(PROBE_NULLS, model=model)["readout_gap"]
     # One layer's error stands for that of a mean over layers, whose prompts are the same. Seeds that draw
     # much the same prompts spread too little, so it is at least the Mann–Whitney error at chance.
-    least = sqrt((2 * probe["test_prompts"] + 1) / 12) / probe["test_prompts"]
+    least = _spread_at_chance(probe["test_prompts"])
 
     def with_error(value: float, rows: pd.DataFrame) -> Estimate:
         half = Z * max(least, rows["auroc_sd"].mean())
@@ -126,3 +133,8 @@ def readout_matters(evidence: Evidence, model: str, claim: Claim) -> Finding:
         present("Beside sampling error, it", gap, rule["tolerance"]),
     )
     return Finding(measure, pooled, verdict, control, {"gap_p": p_against(null, size)})
+
+
+def _spread_at_chance(prompts: int) -> float:
+    """Return the standard deviation of an AUROC between two sides of this size that do not differ."""
+    return sqrt((2 * prompts + 1) / 12) / prompts
