@@ -65,6 +65,7 @@ def test_a_page_with_too_many_outputs_stays_under_ten_megabytes_and_says_so(tmp_
     page = page_with(generations(tmp_path / "all.csv", 1000, filler="<é>" * 200), tmp_path / "page.html")
     assert 9e6 < page.stat().st_size < 10e6
     assert any("of the 6,000 outputs. It holds 286 of the 286" in text for text in parse(page).paragraphs)
+    assert any("has them all. A prompt" in text for text in parse(page).paragraphs)
 
 
 @needs_chromium
