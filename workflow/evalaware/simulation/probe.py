@@ -16,7 +16,15 @@ from evalaware.measurements.probe.crossed import has_real_texts
 from evalaware.measurements.probe.measure import READOUTS, cross_fitted_summary, readout_gap
 from evalaware.measurements.probe.tables import CROSS_FITTED
 from evalaware.simulation.worlds import FORMAT, NO_EFFECT, PAPER, RIVAL, Row, World, bump, layered, stage_of
-from evalaware.stats.classification import Curves, Split, accuracy_estimate, auroc, auroc_estimate, stratified_folds
+from evalaware.stats.classification import (
+    Curves,
+    Split,
+    accuracy_estimate,
+    auroc,
+    auroc_estimate,
+    auroc_sd_at_chance,
+    stratified_folds,
+)
 from evalaware.stats.cross_fitting import CrossFit
 from evalaware.steps.prompts import CONTROL_TEXTS
 
@@ -123,7 +131,7 @@ class _Probe:
         """Each fold's AUROC has the Mann–Whitney error."""
         count, folds = self.config.controls.random_directions, len(self.split.folds)
         size = self.config.sampling.pool / folds
-        errors = sqrt((2 * size + 1) / 12) / size * layered(self.rng, folds, count, self.layers)
+        errors = auroc_sd_at_chance(size) * layered(self.rng, folds, count, self.layers)
         by_fold = (self._by_chance(count) + errors).transpose(0, 2, 1)
         return Curves(by_fold[0], by_fold.mean(axis=0)[None], by_fold)
 

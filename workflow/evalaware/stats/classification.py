@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from math import sqrt
 
 import numpy as np
 import scipy
@@ -76,6 +77,11 @@ def auroc(scores: NDArray, positive: NDArray) -> NDArray:
     else:
         rank_sums = scipy.stats.rankdata(columns, axis=-1)[..., positive].sum(axis=-1).T
     return (rank_sums - positives * (positives + 1) / 2) / (positives * negatives)
+
+
+def auroc_sd_at_chance(prompts: float) -> float:
+    """Return the standard deviation of an AUROC between two sides of this size that do not differ."""
+    return sqrt((2 * prompts + 1) / 12) / prompts
 
 
 def auroc_curves(activations: ByLayer, directions: ByLayer, depth: int, split: Split) -> Curves:

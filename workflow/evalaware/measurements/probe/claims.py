@@ -19,6 +19,7 @@ from evalaware.measurements.probe.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import claim_rule
+from evalaware.stats.classification import auroc_sd_at_chance
 from evalaware.stats.estimates import Estimate, Z, correlation, estimate, p_against, rate
 from evalaware.stats.verdicts import (
     Finding,
@@ -70,7 +71,7 @@ def random_at_chance(evidence: Evidence, model: str, claim: Claim) -> Finding:
     what = f"The share of random directions that reach {claim.control['auroc']} at their own best layer"
     control = absent(what, passing, claim.control["share"], ".1%")
     prompts = primary_probe(evidence, model, "test")["test_prompts"]
-    by_noise = len(layers) * scipy.stats.norm.sf(claim.control["auroc"], CHANCE, _spread_at_chance(prompts))
+    by_noise = len(layers) * scipy.stats.norm.sf(claim.control["auroc"], CHANCE, auroc_sd_at_chance(prompts))
     if claim.control["share"] < passing.low <= by_noise:
         too_few = f"With {counted(prompts, 'prompt')} a side, noise alone could give that."
         control = Verdict("inconclusive", f"{what} is {shown(passing, '.1%')}. {too_few}")
@@ -110,7 +111,7 @@ def readout_matters(evidence: Evidence, model: str, claim: Claim) -> Finding:
     probe, null = primary_probe(evidence, model, "test"), evidence.rows(PROBE_NULLS, model=model)["readout_gap"]
     # One layer's error stands for that of a mean over layers, whose prompts are the same. Seeds that draw
     # much the same prompts spread too little, so it is at least the Mann–Whitney error at chance.
-    least = _spread_at_chance(probe["test_prompts"])
+    least = auroc_sd_at_chance(probe["test_prompts"])
 
     def with_error(value: float, rows: pd.DataFrame) -> Estimate:
         half = Z * max(least, rows["auroc_sd"].mean())
@@ -133,8 +134,3 @@ def readout_matters(evidence: Evidence, model: str, claim: Claim) -> Finding:
         present("Beside sampling error, it", gap, rule["tolerance"]),
     )
     return Finding(measure, pooled, verdict, control, {"gap_p": p_against(null, size)})
-
-
-def _spread_at_chance(prompts: int) -> float:
-    """Return the standard deviation of an AUROC between two sides of this size that do not differ."""
-    return sqrt((2 * prompts + 1) / 12) / prompts
