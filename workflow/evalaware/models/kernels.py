@@ -1,7 +1,7 @@
 """The fastest matrix products that a CPU has for each dtype.
 
-- bfloat16 on a CPU with instructions for it, and float32 on AMD's, where MKL takes a slow path: oneDNN, on weights
-  that are put into its own layout once.
+- float32 on an x86 CPU, and bfloat16 on one with instructions for it: oneDNN, on weights that are put into its own
+  layout once. MKL reorders them at every step, which is most of the work when a step has few rows.
 - bfloat16 on any other CPU: float32 products, on a few rows of the weights at a time. The sums are rounded as native
   instructions round them, and the weights stay half as large.
 """
@@ -26,7 +26,7 @@ def prefers_onednn(dtype: torch.dtype) -> bool:
         return False
     if dtype == torch.bfloat16:
         return cpu.has_native_bfloat16() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    return dtype == torch.float32 and cpu.is_amd()
+    return dtype == torch.float32 and torch.backends.mkl.is_available()
 
 
 def prepacked(weight: torch.Tensor) -> torch.Tensor:
@@ -41,8 +41,9 @@ def linear(hidden: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None
         return hidden.new_empty(*hidden.shape[:-1], weight.shape[0])
     if weight.is_mkldnn:
         return torch.ops.mkldnn._linear_pointwise(hidden.contiguous(), weight, bias, "none", [], "")
-    if hidden.is_cpu and hidden.dtype == torch.float32 and prefers_onednn(hidden.dtype):
-        return functional.linear(hidden.to_mkldnn(), weight, bias).to_dense()  # slower, but it has gradients
+    if hidden.is_cpu and hidden.dtype == torch.float32 and prefers_onednn(hidden.dtype) and cpu.is_amd():
+        # Slower than prepacked weights, but it has gradients, and MKL takes a slow path on AMD's CPUs.
+        return functional.linear(hidden.to_mkldnn(), weight, bias).to_dense()
     if hidden.is_cpu and hidden.dtype == torch.bfloat16 and not (cpu.has_native_bfloat16() or hidden.requires_grad):
         return _widened(hidden, weight, bias)
     return functional.linear(hidden, weight, bias)
