@@ -4,6 +4,8 @@ defaults: [medium, _self_]
 
 name: thinking
 models: [smollm3-3b]
+dtype: float32  # there it is twice as fast as bfloat16, and needs 17 GB
+other_judges: []  # validating the cascade would cost a third of the run, and 24 outputs cannot compare two judges
 sampling:
   calibration: {chat: 10, math: 5, trivia: 5}
   pool: 40
