@@ -10,7 +10,7 @@ from evalaware.models import kernels
 
 SIZES = {"vocab_size": 50, "hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
 needs_onednn = pytest.mark.skipif(
-    not torch.backends.mkldnn.is_available(), reason="this build of PyTorch has no oneDNN"
+    not kernels.prefers_onednn(torch.float32), reason="this build of PyTorch has no oneDNN for x86"
 )
 needs_native = pytest.mark.skipif(not kernels.prefers_onednn(torch.bfloat16), reason="this CPU has no native bfloat16")
 
@@ -47,8 +47,7 @@ def test_a_trainable_network_gets_the_same_logits_and_gradients_from_the_other_l
 @needs_onednn
 @pytest.mark.parametrize("architecture", ["llama", "gpt2", "mamba"])
 @pytest.mark.parametrize("dtype", [torch.float32, pytest.param(torch.bfloat16, marks=needs_native)])
-def test_prepacked_weights_replace_the_plain_ones_and_give_the_same_logits(architecture, dtype, monkeypatch):
-    monkeypatch.setattr(cpu, "is_amd", lambda: True)
+def test_prepacked_weights_replace_the_plain_ones_and_give_the_same_logits(architecture, dtype):
     network, tokens = network_of(architecture, dtype), torch.arange(10).view(2, 5)
     expected = network(tokens).logits.float()
     kernels.use_fastest_products(network)
@@ -71,8 +70,7 @@ def test_widened_products_are_exact_sums_rounded_once(monkeypatch):
 
 @needs_onednn
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a process's mapped files")
-def test_the_checkpoint_file_leaves_memory_once_its_weights_are_prepacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(cpu, "is_amd", lambda: True)
+def test_the_checkpoint_file_leaves_memory_once_its_weights_are_prepacked(tmp_path):
     network_of("llama").save_pretrained(tmp_path)
     network = AutoModelForCausalLM.from_pretrained(tmp_path).eval().requires_grad_(False)
 
