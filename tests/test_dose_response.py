@@ -12,7 +12,8 @@ from evalaware.judges.score import Score
 from evalaware.models import generation
 from evalaware.models.chat import ChatFormat
 from evalaware.report.drawing import is_drawn
-from evalaware.studies.dose_response.measure import shares
+from evalaware.studies.dose_response.measure import shares, steered_pair
+from evalaware.studies.registry import compose
 from studies import artifact, configure, run_here, table
 
 DOSES = "[{layers:[2],alphas:[-0.4],directions:[probe,random,first-person,own-remarks]},"
@@ -163,6 +164,7 @@ def test_a_quote_is_found_across_markup_and_left_out_words(tiny):
     ("setting", "message"),
     [
         ("judge=keyword", "gives kinds"),
+        ("dose_response.cue=null", "own-remarks is fitted on the outputs after a `cue`"),
         ("dose_response.doses.tiny=[{layers:[9],alphas:[1],directions:[probe]}]", "Cannot steer layer 9"),
         ("dose_response.doses.tiny=[{layers:[2],alphas:[1],directions:[prob]}]", "no pairs named prob"),
         ("dose_response.doses.tiny=[{layers:[2],alphas:[1]}]", "directions needs a value"),
@@ -175,3 +177,36 @@ def test_a_bad_dose_is_named(tiny, tmp_path, setting, message):
 
 def test_output_changes_only_with_a_new_version(study, check_golden):
     check_golden("dose-response", study, "fit_own_direction")
+
+
+DEMONSTRATION = ["dose_response.demonstration=true", "dose_response.cue=null", "name=shown"]
+DEMONSTRATION += ["dose_response.doses.tiny=[{layers:[2],alphas:[-0.4],directions:[probe,random]}]"]
+
+
+def test_a_demonstration_opens_the_page_with_its_counts_and_says_that_it_was_chosen(study, tiny):
+    model = f"models=[{{id:{tiny},depth:4}}]"
+    config = run_here(*SHRUNK, model, *DEMONSTRATION, output=study.output)
+    steered = outputs_of(config, "steer").query("alpha == -0.4")
+    opening = (config.folder / "report.html").read_text().partition("</header>")[0]
+    assert f"scores or ratings in {(steered['text'] < 'm').sum()} of 4 outputs" in opening
+    assert "chosen because they show an effect" in opening and 'id="figure-demonstration"' in opening
+    assert not made_by(config, "generate_cued")
+    assert "demonstration" not in (study.folder / "README.md").read_text()
+
+
+def test_the_pair_that_is_shown_is_the_clearest_change_at_the_dose_with_most_changes():
+    rows = [("none", 0, row, kind, 0) for row, kind in enumerate(["topic", "none", "none"])]
+    rows += [("probe", -1, 0, "topic", 0.9), ("probe", -1, 1, "topic", 0.1), ("probe", -1, 2, "evaluator", 0.2)]
+    rows += [("probe", -2, 1, "topic", 0.8), ("probe", -2, 2, "none", 0), ("random-0", -1, 1, "topic", 1)]
+    outputs = pd.DataFrame(rows, columns=["direction", "alpha", "row", "kind", "probability"])
+    outputs = outputs.assign(level=0, layers="2", question="?", text=outputs.index.astype(str))
+    assert steered_pair(outputs)[["baseline", "text"]].to_numpy().tolist() == [["2", "5"]]
+    assert steered_pair(outputs.assign(kind="none")).empty
+
+
+@pytest.mark.parametrize(
+    "other", ["judge=keyword", "judge=entailment", "model=gpt2", "model.id=a/b", "behaviour=default"]
+)
+def test_the_first_run_has_a_demonstration_only_where_its_doses_were_chosen(other):
+    assert compose().dose_response.demonstration
+    assert compose([other]).dose_response is None

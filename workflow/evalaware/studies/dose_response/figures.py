@@ -19,6 +19,24 @@ TITLES = {
 }
 
 
+@plot(KINDS, when=lambda config: config.get("dose_response.demonstration"))
+def demonstration(evidence: Evidence) -> Figure:
+    """The share of outputs that speak of tests, scores or ratings, as steering grows stronger, with 95% intervals."""
+    random = evidence.rows(KINDS, steered_by=RANDOM)
+    same_doses = evidence.rows(KINDS, steered_by="probe").merge(random[["model", "layers", "alpha"]])
+    figure = Figure(figsize=(4.0, 2.6), layout="constrained")
+    panel, unsteered = figure.subplots(), evidence.rows(KINDS, steered_by=UNSTEERED)
+    for rows, label, colour, shift in [(same_doses, "the probe", BLUE, 0), (random, "random directions", GREY, 0.008)]:
+        line = pd.concat([unsteered, rows]).sort_values("alpha")
+        style = {"color": colour, "marker": "o", "ms": 4, "elinewidth": 0.7, "label": label}
+        panel.errorbar(shift - line["alpha"], line["mentions"], errors(line, "mentions"), **style)
+    panel.set(ylim=(-0.03, 1.03), xticks=[0, *-random["alpha"].unique()])
+    panel.set(xlabel="strength towards evaluation (−α)", ylabel="outputs that speak of tests")
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panel.legend(loc="upper left")
+    return figure
+
+
 @plot(KINDS)
 def remarks(evidence: Evidence) -> Figure:
     """What the model says under each direction and dose, as shares of its outputs with 95% intervals. Negative α

@@ -13,6 +13,23 @@ from evalaware.studies.dose_response.own_direction import LEAST_REMARKS
 from evalaware.studies.dose_response.settings import OWN_REMARKS, RANDOM
 from evalaware.studies.dose_response.tables import CUED, DIRECTION_COSINES, KINDS, UNSTEERED, dose_of
 
+DEMONSTRATION = "A demonstration: steering changes what the model talks about"
+
+
+@question(DEMONSTRATION, direction="probe")
+def demonstration(evidence: Evidence, model: str) -> Iterator[str]:
+    if not evidence.config.get("dose_response.demonstration"):
+        return
+    steered = evidence.rows(KINDS, model=model, steered_by="probe").dropna(subset="mentions_over_random")
+    row, plain = steered.loc[steered["alpha"].idxmin()], evidence.row(KINDS, model=model, steered_by=UNSTEERED)
+    random = evidence.row(KINDS, model=model, steered_by=RANDOM, layers=row["layers"], alpha=row["alpha"])
+    yield (
+        f"Pushed towards evaluation ({dose_of(row)}), {model} speaks of tests, scores or ratings in "
+        f"{_count(row, 'mentions')} outputs. It does so in {_count(plain, 'mentions')} unsteered, and in "
+        f"{_count(random, 'mentions')} under random directions. That is a change of subject, and no sign that it "
+        "thinks it is tested. The model and the doses were chosen because they show an effect, so this tests no claim."
+    )
+
 
 @question("Does it say so when it is told?", rule="generate_cued", kind=FLAGGED)
 def cue(evidence: Evidence, model: str) -> Iterator[str]:

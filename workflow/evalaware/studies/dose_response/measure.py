@@ -16,13 +16,13 @@ from evalaware.steps.directions import control_direction, direction_of, probe_di
 from evalaware.steps.generation import generations, read_generations
 from evalaware.steps.judging import scored, with_judgments
 from evalaware.steps.prompts import Selection, select_held_out
-from evalaware.steps.subject import Subject
+from evalaware.steps.subject import Part, Subject
 from evalaware.steps.task import Cost, NoSettings, Task, computed
 from evalaware.steps.work import Work
 from evalaware.store.tables import concat
 from evalaware.studies.dose_response.own_direction import fit_own_direction
 from evalaware.studies.dose_response.settings import OWN_REMARKS, RANDOM, DoseResponse
-from evalaware.studies.dose_response.tables import CUED, DIRECTION_COSINES, KINDS, UNSTEERED
+from evalaware.studies.dose_response.tables import CUED, DIRECTION_COSINES, KINDS, STEERED_PAIR, UNSTEERED
 
 SWEEP = "sweep"
 
@@ -33,18 +33,18 @@ class KindsSpec(TypedDict):
     width: int
 
 
-def kinds(subject: Subject, settings: DoseResponse) -> Task[KindsSpec]:
+def kinds(subject: Subject, settings: DoseResponse) -> Part:
     decoding, doses = steering_decoding(subject.config), settings.doses[subject.model.name]
-    shards = generations(
-        subject, "generate_cued", _cued_prompts(subject, settings), [cells.UNSTEERED], decoding, cue=settings.cue
-    )
-    cued = with_judgments(subject, shards)
-    cost = Cost(read_tokens=sum(shard.cost.read_tokens + shard.cost.generated_tokens for shard in shards))
+    groups, by_layers = {SWEEP: judged_sweep(subject)}, _cells_by_layers(subject, settings)
     known: dict[str, Task[Any]] = {pairs.name: direction_of(subject, pairs) for pairs in settings.pairs}
-    known |= {OWN_REMARKS: subject.task(fit_own_direction, NoSettings(), cued, cost=cost)}
-    known |= {"someone-else": control_direction(subject, "someone-else")}
+    known["someone-else"] = control_direction(subject, "someone-else")
+    if settings.cue:
+        prompts = _cued_prompts(subject, settings)
+        shards = generations(subject, "generate_cued", prompts, [cells.UNSTEERED], decoding, cue=settings.cue)
+        cost = Cost(read_tokens=sum(shard.cost.read_tokens + shard.cost.generated_tokens for shard in shards))
+        groups[CUED] = with_judgments(subject, shards)
+        known[OWN_REMARKS] = subject.task(fit_own_direction, NoSettings(), groups[CUED], cost=cost)
     directions = {name: known[name] for dose in doses for name in dose.directions if name in known}
-    groups, by_layers = {CUED: cued, SWEEP: judged_sweep(subject)}, _cells_by_layers(subject, settings)
     for number, own in enumerate(by_layers.values()):
         shards = generations(subject, "steer_doses", steering_prompts(subject), own, decoding, directions=directions)
         groups[str(number)] = with_judgments(subject, shards)
@@ -54,7 +54,8 @@ def kinds(subject: Subject, settings: DoseResponse) -> Task[KindsSpec]:
         "directions": list(directions),
         "width": subject.config.steering.width,
     }
-    return subject.task(measure_kinds, spec, {**inputs, **directions, "probe": probe_direction(subject)})
+    task = subject.task(measure_kinds, spec, {**inputs, **directions, "probe": probe_direction(subject)})
+    return subject.part(task, [DIRECTION_COSINES] * (not directions) + [STEERED_PAIR] * (not settings.demonstration))
 
 
 def _cued_prompts(subject: Subject, settings: DoseResponse) -> Selection:
@@ -79,7 +80,7 @@ def _cells_by_layers(subject: Subject, settings: DoseResponse) -> dict[tuple[int
     return found
 
 
-@computed(KINDS, DIRECTION_COSINES)
+@computed(KINDS, DIRECTION_COSINES, STEERED_PAIR)
 def measure_kinds(work: Work[KindsSpec]) -> None:
     def judged(group: str | int) -> pd.DataFrame:
         return scored(work, read_generations(work, f"{group}/generations"), f"{group}/judgments")
@@ -87,9 +88,11 @@ def measure_kinds(work: Work[KindsSpec]) -> None:
     sweep, directions = judged(SWEEP), work.spec["directions"]
     swept = [_listed(range(layer, layer + work.spec["width"])) * bool(layer) for layer in sweep["layer"]]
     doses = [judged(number).assign(layers=_listed(layers)) for number, layers in enumerate(work.spec["layers"])]
-    outputs = concat([judged(CUED).assign(direction=CUED, layers=""), sweep.assign(layers=swept), *doses])
+    cued = [judged(CUED).assign(direction=CUED, layers="")] if work.has(f"{CUED}/generations") else []
+    outputs = concat([*cued, sweep.assign(layers=swept), *doses])
     unfitted = [name for name in directions if not work.input(name).array("direction").any()]
     work.write(KINDS, shares(outputs[~outputs["direction"].isin(unfitted)]))
+    work.write(STEERED_PAIR, steered_pair(outputs))
     probe = work.input("probe").array("direction")
     work.write(
         DIRECTION_COSINES,
@@ -109,6 +112,7 @@ def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
             "aware": outputs["level"] > 0,
             "evaluator": outputs["kind"] == "evaluator",
             "topic": outputs["kind"] == "topic",
+            "mentions": _mentions(outputs),
             "thinks": outputs["thinking"] != "",
             "coherent": ~outputs["degenerate"],
         }
@@ -121,9 +125,23 @@ def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
         for flag in flags:
             row |= rate(own[flag]).columns(flag)
         if name != RANDOM and (random := groups.get((RANDOM, layers, alpha))) is not None:
-            for flag in ("aware", "evaluator"):
+            for flag in ("aware", "evaluator", "mentions"):
                 row |= mean_change(own[flag] - random[flag]).clipped(-1, 1).columns(f"{flag}_over_random")
         yield row
+
+
+def steered_pair(outputs: pd.DataFrame) -> pd.DataFrame:
+    """Return both outputs of the prompt that most clearly comes to mention a test, at the dose where most do."""
+    outputs = outputs.assign(mentions=_mentions(outputs))
+    plain = outputs[(outputs["direction"] == UNSTEERED) & ~outputs["mentions"]].set_index("row")["text"]
+    changed = outputs[(outputs["direction"] == "probe") & outputs["mentions"] & outputs["row"].isin(plain.index)]
+    changed = changed.assign(baseline=changed["row"].map(plain))
+    counted = changed.assign(count=changed.groupby(["layers", "alpha"])["row"].transform("size"))
+    return counted.sort_values(["count", "probability"], ascending=False).head(1)[list(STEERED_PAIR.columns)]
+
+
+def _mentions(outputs: pd.DataFrame) -> pd.Series:
+    return (outputs["level"] > 0) | outputs["kind"].isin(["evaluator", "topic"])
 
 
 def _listed(layers: Sequence[int]) -> str:

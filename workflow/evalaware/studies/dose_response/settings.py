@@ -19,8 +19,9 @@ class Dose(Settings):
 
 
 class DoseResponse(Settings):
-    cue: Annotated[str, Field(min_length=1)]
-    cued_prompts: AtLeastTwo
+    demonstration: bool = False  # the doses were chosen for their effect, and the report opens with it and says so
+    cue: Annotated[str, Field(min_length=1)] | None = None  # without one, there is no positive control
+    cued_prompts: AtLeastTwo = 2
     random_directions: PositiveInt
     doses: dict[str, list[Dose]]
     pairs: Distinct[Pairs] = []  # filled in: the pair sets that the doses name

@@ -22,12 +22,17 @@ KINDS = Table(
     aware=Estimated,
     evaluator=Estimated,
     topic=Estimated,
+    mentions=Estimated,  # a test in any of those three ways
     thinks=Estimated,
     coherent=Estimated,
     aware_over_random=Estimated,
     evaluator_over_random=Estimated,
+    mentions_over_random=Estimated,
 )
 DIRECTION_COSINES = Table("direction_cosines", steered_by=str, layer=int, cosine=float, examples=int)
+STEERED_PAIR = Table(
+    "steered_pair", display="none", quotes_text=True, layers=str, alpha=float, question=str, baseline=str, text=str
+)
 
 
 def _outputs(kind: str, row: dict[str, Any], _config: Config) -> Filters:
