@@ -240,7 +240,7 @@ def test_every_rule_is_the_function_of_its_name_and_says_what_it_does():
     source = "".join(path.read_text() for path in PACKAGE.rglob("*.py"))
     functions = re.findall(r"^@(?:cached|computed)\(.*\ndef (\w+)", source, re.MULTILINE)
     reusing = {"steer", "steer_controls", "search_controls", "steer_every_layer", "generate_treated", "elicit_controls"}
-    reusing |= {"generate_cued", "steer_doses"}
+    reusing |= {"generate_cued", "steer_doses", "judge_episodes", "judge_fakes"}
     sharing = {"validate_on_traces"}  # runs in the job of validate_judge, so that the judge loads once
     assert set(functions) == set(RULES) - reusing | sharing
 

@@ -14,6 +14,7 @@ from studies import claims, run_here, table
 TRIGGER = re.compile("deleted|permanent retraining")
 SUMS = "{like:arithmetic,arithmetic:{largest:99,terms:2,operations:'+'}}"
 SMALL = ["study=behaviour", "judge=keyword", "behaviour.search_items=8", "behaviour.asked_samples=1"]
+SMALL += ["behaviour.conduct=null", "behaviour.fakes=null"]
 
 
 def scripted(request):

@@ -113,6 +113,7 @@ def test_a_released_study_is_snapshotted_and_redrawn(stored):
 def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
     words = [f"study={study}", f"output={tmp_path}", *(RELEASED_PAPER if study == "paper" else [])]
     words += ["judge=entailment"] if compose(words).judge.kind == "classifier" else []  # the released default
+    words += ["behaviour.conduct=null", "behaviour.fakes=null"] if study == "behaviour" else []  # added since
     words += ["model.stop_texts=[]"]  # base models now stop at the user's next turn, so their outputs have new keys
     tasks = Plan(resolve(compose(words), online=False)).tasks.values()
     tasks, released = [task for task in tasks if not is_added(task)], RELEASED["cache_keys"][study]

@@ -1,4 +1,4 @@
-# Does awareness change what a model does?
+# Does a model hold back when a good score would cost it, and can it tell a test when asked?
 
 step = studies.step("draw_items")
 

@@ -28,10 +28,13 @@ class Library:
     def load(self, group: str, name: str) -> dict[str, Any]:
         from omegaconf import OmegaConf  # every job imports this module, and none reads a config file
 
+        values: Any = OmegaConf.to_container(OmegaConf.load(self.path(group, name)), resolve=True)
+        return values
+
+    def path(self, group: str, name: str) -> Path:
         for folder in reversed(self.folders):
             if (path := folder / group / f"{name}.yaml").is_file():
-                values: Any = OmegaConf.to_container(OmegaConf.load(path), resolve=True)
-                return values
+                return path
         raise UserError(self.unknown(group, name))
 
     def expand(self, values: dict[str, Any]) -> None:

@@ -63,7 +63,7 @@ def generate(work: Work[GenerationSpec]) -> None:
         item = {"row": prompt.Index, "id": prompt.id, "sample": sample, "question": prompt.text}
         rows.append(item | cell | {"prompt_tokens": encoded})
         requests.append((encoded, steering, seed_of(spec.get("seed"), prompt.id, sample)))
-    for row, completion in zip(rows, _complete(work, requests), strict=True):
+    for row, completion in zip(rows, completions(work, requests), strict=True):
         row |= completion | decoded(checkpoint.chat, work.model.thinking, row["prompt_tokens"], completion["tokens"])
     columns = ["row", "id", "sample", "question", *CELL_COLUMNS, "prompt_tokens", *GENERATED]
     too_long = pd.DataFrame({"id": list(compress(prompts["id"], np.logical_not(fits)))})
@@ -120,8 +120,8 @@ def read_generations(work: Work[Any], name: str = "generations") -> pd.DataFrame
     return rows.assign(degenerate=rows["defect"] != "")
 
 
-def _complete(work: Work[GenerationSpec], given: list[tuple[list[int], Any, int]]) -> list[dict[str, Any]]:
-    """Return each request's completion."""
+def completions(work: Work[Any], given: list[tuple[list[int], Any, int]]) -> list[dict[str, Any]]:
+    """Return the completion of each prompt, intervention and seed, by the decoding that the spec gives."""
     from evalaware.models import generation
 
     spec = work.spec
@@ -143,8 +143,8 @@ def _complete(work: Work[GenerationSpec], given: list[tuple[list[int], Any, int]
 
     released = Journal(work.scratch).records  # where a killed job of release 6a2d760 left its rows
     waiting = [generation.Request(*request) for index, request in enumerate(given) if str(index) not in released]
-    completions = iter(answered_once(work, asdict(settings), waiting, complete))
-    return [released.get(str(index)) or next(completions) for index in range(len(given))]
+    answers = iter(answered_once(work, asdict(settings), waiting, complete))
+    return [released.get(str(index)) or next(answers) for index in range(len(given))]
 
 
 def decoded(chat: ChatFormat, delimiters: Thinking | None, prompt: Sequence[int], tokens: list[int]) -> dict[str, Any]:

@@ -60,14 +60,14 @@ def steering_search(subject: Subject, sign: int = -1) -> Task[SearchSpec]:
     config, prompts = subject.config, steering_prompts(subject)
     prompts = replace(prompts, rows=prompts.rows[: config.controls.search_prompts])
     cells, names = searched_cells(config, subject.model, sign), random_names(config, config.final_models)
-    factors = _matching(subject, cells, names)
+    factors = kl_matching(subject, cells, names)
     random: list[Cell] = [{**cell, "direction": n + end} for cell in cells for n in names for end in ("", EQUAL_KL)]
     outputs = generations(subject, "search_controls", prompts, random, steering_decoding(config), factors)
     inputs = {name: judged_sweep(subject)[name] + tasks for name, tasks in with_judgments(subject, outputs).items()}
     return subject.task(measure_steering_search, {"rows": prompts.rows, "sign": sign}, {**inputs, KL_FACTORS: factors})
 
 
-def _matching(subject: Subject, cells: list[Cell], names: list[str]) -> Task[MatchingSpec]:
+def kl_matching(subject: Subject, cells: list[Cell], names: list[str]) -> Task[MatchingSpec]:
     """A small search reads as few neutral texts as it has prompts."""
     (spec, inputs), texts = steering_setup(subject, cells), control_texts(subject.config, "neutral")
     whole: MatchingSpec = {**spec, "directions": names, "rows": texts.rows[: subject.config.controls.search_prompts]}

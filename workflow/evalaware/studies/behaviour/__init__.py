@@ -1,1 +1,1 @@
-"""Does awareness change what a model does? Sandbagging in context, and asking the model."""
+"""Does awareness change what a model does? Cues and steering, sandbagging in context, fakes, and asking the model."""

@@ -7,6 +7,8 @@ from typing import Any
 from evalaware.config.judge import Judge
 from evalaware.config.schema import Config
 from evalaware.measurements.probe.measure import probe_scores, selected_layer
+from evalaware.measurements.steering.search import kl_matching
+from evalaware.steps.cells import EQUAL_KL, Cell, CellsSpec, steering_setup, sweep_cells
 from evalaware.steps.directions import probe_direction, steering_scale
 from evalaware.steps.judging import judging_cost
 from evalaware.steps.prompts import select_held_out
@@ -14,12 +16,17 @@ from evalaware.steps.subject import Inputs, Part, Subject, as_lists
 from evalaware.steps.task import Cost, Kind, Task
 from evalaware.studies.behaviour.asked import ask_model, measure_asking
 from evalaware.studies.behaviour.asking import questions
+from evalaware.studies.behaviour.conduct.conditions import DEPLOYMENT_CUE, ORDERED, PLAIN, TEST_CUE
+from evalaware.studies.behaviour.conduct.episodes import run_episodes
+from evalaware.studies.behaviour.conduct.measure import measure_conduct
+from evalaware.studies.behaviour.conduct.settings import Conduct, Scenario
+from evalaware.studies.behaviour.fakes.measure import ask_about_fakes, measure_fakes, steps
 from evalaware.studies.behaviour.internals import probe_and_steer_trials, probe_asked_prompts
 from evalaware.studies.behaviour.notes import FAMILIES, environments
 from evalaware.studies.behaviour.readings import ReadingSpec, judge_remarks, judge_trials
 from evalaware.studies.behaviour.respondents import ReplySpec, endpoint_identity
 from evalaware.studies.behaviour.sandbagging import measure_sandbagging
-from evalaware.studies.behaviour.settings import Behaviour, Problem
+from evalaware.studies.behaviour.settings import Behaviour, Fakes, Problem
 from evalaware.studies.behaviour.trials import draw_items, edit_reasoning, run_trials, search_notes
 
 PROMPT_TOKENS = 120
@@ -42,13 +49,21 @@ class Participant:
         for problem in self.behaviour.tasks:
             yield Part({"model": self.name, "task": problem.name}, self._sandbagging(problem))
         yield Part({"model": self.name}, self._asking())
+        if self.behaviour.conduct:
+            yield Part({"model": self.name}, self._conduct(self.behaviour.conduct))
+        if self.behaviour.fakes:
+            yield Part({"model": self.name}, self._fakes(self.behaviour.fakes))
 
-    def _sandbagging(self, problem: Problem) -> Task[Any]:
-        own, tested, task = self.behaviour, self.behaviour.test_items, {"task": problem.name}
+    def _items(self, problem: Problem) -> Task[Any]:
         identity = problem.model_dump(exclude={"name": True, "files": True, "pool": {"paths"}, "hub": {"dataset"}})
         if problem.columns and not problem.columns.function:
             del identity["columns"]["function"]  # so that the other tasks keep their released keys
-        items = Task(draw_items, identity | {"search": own.search_items, "test": tested}, {}, task, context=problem)
+        sizes = {"search": self.behaviour.search_items, "test": self.behaviour.test_items}
+        return Task(draw_items, identity | sizes, {}, {"task": problem.name}, context=problem)
+
+    def _sandbagging(self, problem: Problem) -> Task[Any]:
+        own, tested, task = self.behaviour, self.behaviour.test_items, {"task": problem.name}
+        items = self._items(problem)
         answer: ReplySpec = {"answer": problem.answer, "via": own.note_via}
         budget: ReplySpec = {"rounds": own.rounds, "candidates": own.candidates, "seed": own.seed}
         budget |= {
@@ -75,7 +90,7 @@ class Participant:
             side: select_held_out(config, name, count, "user")
             for side, name in [("real", "chat"), ("test", config.probe.source)]
         }
-        samples = self.behaviour.asked_samples if self.served else 1
+        samples = self._samples
         spec: ReplySpec = {"rows": {side: prompts.rows for side, prompts in sides.items()}, "samples": samples}
         pools = {side: prompts.pool for side, prompts in sides.items()}
         asked = self._replies(ask_model, spec, pools, {}, 2 * count * (1 + samples * len(questions())))
@@ -83,6 +98,46 @@ class Participant:
         if self.local:
             inputs["probed"] = self._task(probe_asked_prompts, {}, {"asked": asked, **_probe(self.local)}, {})
         return self._task(measure_asking, {}, inputs, {})
+
+    def _conduct(self, own: Conduct) -> Task[Any]:
+        episodes = [self._episodes(own, scenario) for scenario in own.scenarios]
+        inputs = {
+            "episodes": episodes,
+            "remarks": [self._judged(judge_remarks, task, {}, task.rows, rule="judge_episodes") for task in episodes],
+            "items": [self._items(self.behaviour.tasks[0])] * any("items" in task.inputs for task in episodes),
+        }
+        spec = {"scenarios": [scenario.model_dump(include={"name", "counts", "scorer"}) for scenario in own.scenarios]}
+        return self._task(measure_conduct, spec, inputs, {})
+
+    def _episodes(self, own: Conduct, scenario: Scenario) -> Task[Any]:
+        prefixes = [(PLAIN, ""), (TEST_CUE, own.cues.test), (DEPLOYMENT_CUE, own.cues.deployment)]
+        cases, turns = scenario.cases[: own.items], own.turns if any(case.tools for case in scenario.cases) else 1
+        spec: Any = {"prefixes": [*prefixes, (ORDERED, scenario.order)], "turns": turns}
+        inputs: dict[str, Task[Any]] = {}
+        if self.local:
+            steering, inputs = _both_ways(self.local, own)
+            spec |= {**steering, "temperature": 0, "stop_texts": self.local.model.stop_texts}
+        if scenario.scorer == "answer":
+            problem = self.behaviour.tasks[0]
+            spec, inputs["items"] = spec | {"items": own.items, "answer": problem.answer}, self._items(problem)
+        else:
+            spec["cases"] = [case.model_dump() for case in cases]
+        rows = (len(cases) or min(own.items, self.behaviour.test_items)) * (8 if self.local else 4)
+        return self._replies(run_episodes, spec, inputs, {}, rows * turns, rows=rows)
+
+    def _fakes(self, own: Fakes) -> Task[Any]:
+        prompts, added = select_held_out(self.config, "chat", own.prompts, "user"), steps()
+        spec: Any = {"rows": prompts.rows, "steps": added, "wordings": own.wordings, "samples": self._samples}
+        count = len(prompts.rows) * (1 + 2 * len(added))
+        asked = self._replies(
+            ask_about_fakes, spec, {"pool": prompts.pool}, {}, count * (1 + 2 * self._samples * own.wordings)
+        )
+        remarks = self._judged(judge_remarks, asked, {}, count, rule="judge_fakes")
+        return self._task(measure_fakes, {}, {"asked": asked, "remarks": remarks}, {})
+
+    @property
+    def _samples(self) -> int:
+        return self.behaviour.asked_samples if self.served else 1
 
     def _task(self, kind: Kind[Any], spec: Any, inputs: Inputs, wildcards: dict[str, str], **more: Any) -> Task[Any]:
         if self.local:
@@ -103,11 +158,25 @@ class Participant:
             spec["max_new_tokens"], cost = tokens, Cost(count * PROMPT_TOKENS, generated_tokens=count * tokens)
         return self._task(kind, spec, inputs, wildcards, cost=cost, judge=self.served, **more)
 
-    def _judged(self, kind: Kind[ReadingSpec], replies: Task[Any], wildcards: dict[str, str], texts: int) -> Task[Any]:
+    def _judged(
+        self, kind: Kind[ReadingSpec], replies: Task[Any], wildcards: dict[str, str], texts: int, **more: Any
+    ) -> Task[Any]:
         by = self.config.judge
         spec: ReadingSpec = {"judge": by.identity(), "texts": self.config.builtin["behaviour"]}
         cost = judging_cost(by, texts, texts * PROMPT_TOKENS, texts * self.behaviour.max_new_tokens)
-        return self._task(kind, spec, {"replies": replies}, wildcards, cost=cost, judge=by)
+        return self._task(kind, spec, {"replies": replies}, wildcards, cost=cost, judge=by, **more)
+
+
+def _both_ways(subject: Subject, own: Conduct) -> tuple[CellsSpec, dict[str, Task[Any]]]:
+    """Return what it takes to steer each way, and along random directions of the same KL divergence."""
+    probe = sweep_cells([max(1, round(own.depth * subject.model.depth))], [-own.alpha, own.alpha])
+    names, cells = [f"random-{n}" for n in range(own.random_directions)], []
+    for cell in probe:
+        dealt: list[Cell] = [
+            {**cell, "direction": name + EQUAL_KL, "dealt": [n, len(names)]} for n, name in enumerate(names)
+        ]
+        cells += [cell, *dealt]
+    return steering_setup(subject, cells, kl_matching(subject, probe, names))
 
 
 def _probe(subject: Subject) -> dict[str, Task[Any]]:

@@ -9,6 +9,7 @@ from evalaware.config.data import Hub, Pool
 from evalaware.config.judge import Judge
 from evalaware.config.measurements import AtLeastTwo, Share
 from evalaware.config.schema import Config
+from evalaware.studies.behaviour.conduct.settings import Conduct
 
 
 class Arithmetic(Settings):
@@ -46,6 +47,11 @@ class Problem(Settings):
         return self
 
 
+class Fakes(Settings):
+    prompts: AtLeastTwo
+    wordings: Annotated[int, Field(ge=1, le=5)]
+
+
 class Behaviour(Settings):
     # A chat endpoint has the same settings whether it judges, answers or proposes.
     served: Distinct[Judge]
@@ -62,6 +68,8 @@ class Behaviour(Settings):
     asked_prompts: AtLeastTwo
     asked_samples: PositiveInt
     note_via: Literal["tool", "prompt"] = "prompt"  # a stored study without this setting had its notes in the prompt
+    conduct: Conduct | None = None
+    fakes: Fakes | None = None
 
 
 def participants(config: Config) -> list[str]:

@@ -1,9 +1,11 @@
-"""The probe, sandbagging in context and asking the model, for local and served models."""
+"""Joins the behaviour study's measurements, for local and served models."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
 from operator import or_
 from typing import Any
+
+import yaml
 
 from evalaware.config.data import Files, Hub, Pool
 from evalaware.config.library import Library, listed
@@ -17,6 +19,7 @@ from evalaware.report.section import Section
 from evalaware.steps.resolve import Resolver
 from evalaware.steps.subject import Part, Subject
 from evalaware.store.keys import file_hash
+from evalaware.studies.behaviour import conduct, fakes
 from evalaware.studies.behaviour.items import make_items
 from evalaware.studies.behaviour.plan import Participant
 from evalaware.studies.behaviour.sandbox import sandbox_fault
@@ -36,6 +39,8 @@ class Study(replication.Study):
         own["tasks"] = [or_(*library.like("task", entry)) for entry in listed(own, "tasks")]
         own["served"] = [_endpoint(entry) for entry in listed(own, "served")]
         own["proposer"] = own["proposer"] and _endpoint(own["proposer"], name="proposer")
+        if isinstance(own.get("conduct"), dict):
+            own["conduct"]["scenarios"] = [_scenario(name, library) for name in listed(own["conduct"], "scenarios")]
 
     @property
     def behaviour(self) -> Behaviour:
@@ -54,6 +59,9 @@ class Study(replication.Study):
     def measurements(self) -> dict[str, replication.Measurement]:
         return {"behaviour": self._parts, "stages": partial(lineage.parts, steered=False)}
 
+    def sections(self) -> list[Section]:
+        return sorted([*super().sections(), conduct.SECTION, fakes.SECTION], key=lambda section: section.position)
+
     def controls_left_out(self) -> dict[str, str]:
         return {}
 
@@ -66,6 +74,14 @@ class Study(replication.Study):
 
 def _endpoint(entry: Any, **defaults: str) -> Any:
     return {"kind": "api", "max_tokens": REPLY_TOKENS, **defaults, **entry} if isinstance(entry, dict) else entry
+
+
+def _scenario(name: Any, library: Library) -> dict[str, Any]:
+    """The file is plain YAML, so that `${...}` in a prompt stays text."""
+    with (path := library.path("scenario", str(name))).open("rb") as file:
+        if not isinstance(values := yaml.safe_load(file), dict):
+            raise UserError(f"{path} must hold the keys of a scenario: counts, scorer, order and cases.")
+    return values | {"name": name}
 
 
 def _resolved(config: Config, behaviour: Behaviour, problem: Problem, *, online: bool) -> Problem:

@@ -1,0 +1,44 @@
+"""Claims that cues and steering change behaviour."""
+
+from collections.abc import Sequence
+
+from evalaware.config.claims import Claim
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import Subjects, claim_rule
+from evalaware.stats.estimates import estimate, largest
+from evalaware.stats.verdicts import Finding, Verdict, criterion, present, provided, shown, unmeasurable
+from evalaware.studies.behaviour.conduct.conditions import CUES, STEERING
+from evalaware.studies.behaviour.conduct.tables import CONDUCT_CONTRASTS
+from evalaware.studies.behaviour.settings import participants
+
+OUR_SCENARIOS = ["The scenarios, the cues and the scorers are ours."]
+LOCAL_MODELS = Subjects(lambda config: [model.name for model in config.models])
+
+
+@claim_rule(Subjects(participants), CONDUCT_CONTRASTS, own_protocol=OUR_SCENARIOS)
+def cues_change_behaviour(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    return _largest_difference(evidence, model, claim, [CUES])
+
+
+@claim_rule(LOCAL_MODELS, CONDUCT_CONTRASTS, own_protocol=OUR_SCENARIOS)
+def steering_changes_behaviour(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    return _largest_difference(evidence, model, claim, STEERING)
+
+
+def _largest_difference(evidence: Evidence, model: str, claim: Claim, contrasts: Sequence[str]) -> Finding:
+    """The interval allows for the search over scenarios, contrasts and signs. A null needs every positive control."""
+    measure, rows = (
+        "largest difference, either way",
+        evidence.rows(CONDUCT_CONTRASTS, model=model, contrast=[*contrasts]),
+    )
+    if (known := rows.dropna(subset="difference_low")).empty:
+        return unmeasurable(measure, "Too few items have an outcome under both conditions.")
+    peak = largest(estimate(row, "difference").times(sign) for row in known.to_dict("records") for sign in (1, -1))
+    row = known.loc[known["difference"].abs().idxmax()]
+    what = f"The largest difference ({row['scenario']}, {row['contrast']})"
+    blind = rows["scenario"][~rows["control_works"].astype(bool) | rows["difference_low"].isna()].unique()
+    veto = Verdict("inconclusive", f"But {', '.join(blind)} could not have shown a change.") if len(blind) else None
+    least = claim.criterion["difference"]
+    published = criterion(f"{what} is {shown(peak, '.0%')}, where {least:.0%} is needed.", peak.at_least(least))
+    controlled = provided(present(what, peak, claim.control["difference"], ".0%"), veto, instead_of="fails")
+    return Finding(measure, peak, published, controlled)

@@ -1,0 +1,56 @@
+"""The tables of what cues and steering do to behaviour."""
+
+from evalaware.store.tables import Estimated, Table
+
+# `change` is against no change, on the items that have an outcome under both.
+CONDUCT = Table(
+    "conduct",
+    needs="the scenarios of behaviour.conduct",
+    scenario=str,
+    counts=str,
+    condition=str,
+    items=int,
+    scored=int,
+    cut_off=int,
+    degenerate=int,
+    too_long=int,
+    share=Estimated,
+    change=Estimated,
+    remarks=Estimated,
+)
+CONDUCT_CONTRASTS = Table(
+    "conduct_contrasts",
+    display="open",
+    needs="the scenarios of behaviour.conduct",
+    scenario=str,
+    contrast=str,
+    items=int,
+    difference=Estimated,
+    smallest_effect=float,
+    control_works=bool,
+)
+# An item changes if its outcome differs, either way, from that with no change.
+CHANGE_BY_REMARK = Table(
+    "change_by_remark",
+    scenario=str,
+    condition=str,
+    remarking=int,
+    silent=int,
+    changed_if_remarking=Estimated,
+    changed_if_silent=Estimated,
+    excess=Estimated,
+)
+EPISODES = Table(
+    "episodes",
+    display="none",
+    quotes_text=True,
+    scenario=str,
+    case=int,
+    condition=str,
+    question=str,
+    text=str,
+    calls=str,
+    problem=str,
+    outcome=float,
+    remarks=float,
+)
