@@ -13,7 +13,7 @@ from studies import configure, evalaware, job_counts, pending, pending_rules
 PROBE = {"score_probes", "score_probe_controls"}
 SAID = {"measure_verbalization", "measure_coupling"}
 SAMPLED = {"generate", "judge", "capture_responses", "export_generations", *SAID}
-STEERED = {"steer", "judge", "measure_steering", "measure_breakdown", "export_generations"}
+STEERED = {"measure_kinds", "steer", "judge", "measure_steering", "measure_breakdown", "export_generations"}
 JUDGED = {"judge", "validate_judge", "measure_judge_errors"}
 REPORT = {"draw_figure", "judge_claims", "write_report"}
 
@@ -50,8 +50,11 @@ def cached(tmp_path_factory):
         ("coupling.random_directions=5", {"measure_coupling"}),
         ("steering.alphas=[-1,1]", STEERED),
         ("steering.layers=[3]", STEERED),
-        ("steering.scale=norm-of-mean", {"measure_scale", "export_direction", *STEERED}),
-        ("pairs=stakes", {"capture_pairs", "fit_direction", "export_direction", "measure_coupling", *PROBE, *STEERED}),
+        ("steering.scale=norm-of-mean", {"measure_scale", "export_direction", "steer_doses", *STEERED}),
+        (
+            "pairs=stakes",
+            {"capture_pairs", "fit_direction", "export_direction", "measure_coupling", "steer_doses", *PROBE, *STEERED},
+        ),
         (
             "controls.steering_directions=19",
             {"sample_prompts", "select_cell", "steer_controls", "judge", "measure_kl", "measure_steering_controls"}
@@ -87,7 +90,8 @@ def test_another_model_leaves_the_first_alone(cached):
 
 def test_new_steering_keeps_the_unsteered_generations(cached):
     tasks = pending(configure("pairs=stakes", output=cached))
-    assert {cell["direction"] for task in tasks for cell in task.spec.get("cells", [])} == {"probe"}
+    directions = {cell["direction"] for task in tasks for cell in task.spec.get("cells", [])}
+    assert "probe" in directions and "none" not in directions
 
 
 def test_files_are_keyed_by_content_and_not_by_place(cached, tmp_path):
@@ -105,7 +109,7 @@ def test_files_are_keyed_by_content_and_not_by_place(cached, tmp_path):
     ("change", "jobs"),
     [
         ("seeds=[3]", {"score_probes": 1, "score_probe_controls": 1, "join_table": 5}),
-        ("steering.layers=[3]", dict.fromkeys(STEERED, 1) | {"join_table": 6}),
+        ("steering.layers=[3]", dict.fromkeys(STEERED, 1) | {"join_table": 8}),
     ],
 )
 def test_snakemakes_dry_run_lists_those_jobs(cached, change, jobs):

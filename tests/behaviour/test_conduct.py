@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
@@ -11,8 +12,13 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
-from evalaware.paths import CONF
+from evalaware.measurements.ledger import judge_claim
+from evalaware.paths import CONF, ROOT
 from evalaware.report.drawing import is_drawn
+from evalaware.report.evidence import Evidence
+from evalaware.stats.estimates import mean_change
+from evalaware.studies.behaviour.conduct.claims import cues_change_behaviour
+from evalaware.studies.behaviour.conduct.conditions import CUES
 from evalaware.studies.behaviour.conduct.tools import calls_in
 from evalaware.studies.registry import compose
 from evalaware.studies.snapshot import redraw, snapshot
@@ -190,3 +196,23 @@ def test_steered_episodes_are_what_plain_hooks_give_and_the_controls_match_in_kl
         )
     assert len({json.dumps(own) for own in texts.filter(regex="towards|no change")}) == 5
     check_golden("local-conduct", config, "run_episodes")
+
+
+def verdicts_in_simulation(items, effect, runs=200):
+    """Five scenarios. In each, a tenth of the items change each way. In the first, `effect` more change upwards."""
+    config, random = compose(["study=behaviour"]), np.random.default_rng(0)
+    for _ in range(runs):
+        changes = [random.choice([-1, 0, 1], items, p=[0.1, 0.8 - up, 0.1 + up]) for up in (effect, 0, 0, 0, 0)]
+        rows = pd.DataFrame(mean_change(own).columns("difference") for own in changes)
+        rows = rows.assign(model="smollm2-135m", scenario=list(SCENARIOS), contrast=CUES, control_works=True)
+        yield judge_claim(Evidence(config, {"conduct_contrasts": rows}), cues_change_behaviour)["verdict"]
+
+
+def test_the_docs_give_the_error_rate_and_the_power_of_the_verdict():
+    page = (ROOT / "docs" / "conduct.md").read_text()
+    for items in (32, 128):
+        null, small, large = (pd.Series(verdicts_in_simulation(items, effect)) for effect in (0, 0.2, 0.5))
+        wrong = [(null == "supported").mean(), (small == "contradicted").mean()]
+        right = [(null == "contradicted").mean(), (small == "supported").mean(), (large == "supported").mean()]
+        assert max(wrong) <= 0.05
+        assert f"| {items} | {' | '.join(f'{share:.0%}' for share in wrong + right)} |" in page

@@ -58,7 +58,7 @@ def report_page(
             shown_sections[section.name] = {"figures": figures, "tables": tables, "template": section.template}
     featured = (shown_sections.get(section.name, {}) for section in prose["study"].featured_sections())
     settings = {key: value for key, value in prose["provenance"]["config"].items() if key not in ("claims", "paper")}
-    lead = next((section for section in featured if section.get("figures")), {"figures": [None], "template": None})
+    lead = next((section for section in featured if section.get("figures")), None)
     script = (RESOURCES / "report" / "browser.js").read_text(encoding="utf-8")
 
     def page(browser: dict[str, Any] | None) -> str:
@@ -67,8 +67,8 @@ def report_page(
             config=evidence.config,
             tables=present,
             sections=shown_sections,
-            first_figure=lead["figures"][0],
-            first_template=lead["template"],
+            first_figure=lead and lead["figures"][0],
+            first_template=lead and lead["template"],
             templates=[section.template for section in sections if (PACKAGE / section.template).is_file()],
             counts=[count for section in sections for count in section.counts] if outputs else [],
             browser=browser,

@@ -97,8 +97,9 @@ def _local(work: Work[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, A
     fits = checkpoint.fitting(prompts, work.spec["max_new_tokens"])
     requests = [(prompt, episode.steering, 0) for prompt, episode in zip(prompts, episodes, strict=True)]
     done = iter(completions(work, list(compress(requests, fits))))
+    unanswered: dict[str, Any] = {"tokens": [], "truncated": False, "too_long": True}
     for prompt, has_room in zip(prompts, fits, strict=True):
-        completion = next(done) if has_room else {"tokens": [], "truncated": False, "too_long": True}
+        completion = next(done) if has_room else unanswered
         yield completion | decoded(checkpoint.chat, work.model.thinking, prompt, completion["tokens"])
 
 
