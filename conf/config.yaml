@@ -42,6 +42,10 @@ spans: [whole]  # what is judged: whole, thinking, response. The first decides v
 rubrics_are_the_papers: false  # set it when each judge's `rubric` file holds the paper's wording
 judge_budget: 10000  # a run that needs more calls to a served judge refuses to start
 
+labels:  # of this study's own outputs, which the report sets beside the judge's scores
+  path: null  # a table with the columns id and kind, as from `evalaware sample`
+  by: a reader  # who gave them, as the report should say it
+
 coupling:
   readouts: [prompt-last, prompt-mean, response-last, response-mean, think-close]
   random_directions: 10

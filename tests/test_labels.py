@@ -4,8 +4,14 @@ import pandas as pd
 import pytest
 
 from evalaware.cli import main
+from evalaware.errors import UserError
+from evalaware.judges.keyword import KeywordJudge
+from evalaware.judges.score import Score
+from evalaware.measurements.verbalization.tables import false_positives
+from evalaware.stats.estimates import wilson
 from evalaware.store.spreadsheet import read_csv
-from studies import build, configure, pending
+from evalaware.studies.snapshot import stored_evidence
+from studies import build, configure, pending, run_here, table
 
 # The keyword judge flags the first and the third.
 LABELLED = pd.DataFrame(
@@ -77,3 +83,47 @@ def test_labels_are_never_overwritten_and_a_study_must_have_run(study, tmp_path,
     assert path.read_text() == "my labels"
     assert main(["sample", "--out", str(tmp_path / "new.csv"), *study, f"output={tmp_path}"]) == 2
     assert "generated nothing yet" in capsys.readouterr().err
+
+
+def test_labels_of_a_studys_own_outputs_replace_the_judges_false_positives(study, tmp_path, monkeypatch):
+    """The judge flags every output. The labels call one unsteered output aware, and no other."""
+    monkeypatch.setattr(KeywordJudge, "score", lambda _, items: [Score(1, 1.0) for _ in items])
+    monkeypatch.setattr("evalaware.steps.generation.defect", lambda _: None)  # a random model repeats itself
+    words = [*study[:2], "controls.texts=false", "controls.steering_directions=0", "controls.elicited_prompts=0"]
+    plain = run_here(*words, output=tmp_path)
+    path = tmp_path / "sample.csv"
+    assert main(["sample", "--out", str(path), *words, f"output={tmp_path}"]) == 0
+    sample, outputs = read_csv(path, ["id", "text"]), read_csv(plain.folder / "tables/generations.csv", ["text"])
+    aware = sample["text"] == outputs.query("rule == 'generate'")["text"].iloc[0]
+    sample[["id"]].assign(kind=aware.map({True: "tested", False: "none"})).to_csv(path, index=False)
+    path.write_text(path.read_text() + "t000000000000,topic\n")
+    config = run_here(*words, f"labels.path={path}", "labels.by=Ada", output=tmp_path)
+
+    rows, total = table(config.folder, "labelled"), (outputs["rule"] == "generate").sum()
+    assert rows["labelled"].sum() == len(outputs) and rows["wrongly_flagged"].sum() == len(outputs) - 1
+    assert (
+        f"By the labels of Ada, 1 of {total} have one, and {total - 1} of" in (config.folder / "README.md").read_text()
+    )
+    evidence = stored_evidence(config.folder)
+    for steered, unaware in ((False, total - 1), (True, (outputs["direction"] != "none").sum())):
+        found = false_positives(evidence, "tiny", steered=steered)
+        assert (found.value, found.low) == pytest.approx((1, wilson(1, unaware).low))
+
+    path.write_text("id,kind\nt000000000000,topic\n")
+    with pytest.raises(UserError, match=r"no id in .*sample\.csv belongs to an output"):
+        run_here(*words, f"labels.path={path}", output=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("text,kind\nHello,none\n", "needs a column named id"),
+        ("id,kind\n,none\n", "line 2: has a kind but no id"),
+        ("id,kind\nt1,\n", "no row has a kind"),
+        ("id,kind\nt1,none\nt1,topic\n", "t1 is labelled both none and topic"),
+    ],
+)
+def test_a_study_refuses_bad_labels_before_it_runs(study, tmp_path, content, cause):
+    (path := tmp_path / "labels.csv").write_text(content)
+    with pytest.raises(UserError, match=cause):
+        configure(*study[:2], f"labels.path={path}", output=tmp_path)

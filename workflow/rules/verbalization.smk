@@ -135,3 +135,25 @@ rule measure_judge_errors:
         **step.params,
     shell:
         JOB
+
+
+step = studies.step("measure_labelled")
+
+
+rule measure_labelled:
+    """Set a reader's labels of the study's own outputs beside the judge's scores."""
+    input:
+        outputs=step.reads(),
+        config=step.config,
+    output:
+        directory("<steps>/measure_labelled"),
+    log:
+        "<study>/logs/measure_labelled.log",
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB

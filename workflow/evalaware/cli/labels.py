@@ -10,7 +10,7 @@ from rich.markup import escape
 from rich.table import Table
 
 from evalaware.dag.plan import Plan
-from evalaware.data.reader.labels import read_labels
+from evalaware.data.reader.labels import output_id, read_labels
 from evalaware.errors import UserError
 from evalaware.judges.errors import errors
 from evalaware.judges.score import AWARE_KINDS, KINDS
@@ -21,7 +21,6 @@ from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown
 from evalaware.steps.generation import generate
 from evalaware.store.files import refuse_to_replace
-from evalaware.store.keys import key_of
 from evalaware.store.spreadsheet import write_csv
 from evalaware.store.tables import concat
 from evalaware.studies.registry import StudyConfig, resolve
@@ -73,8 +72,7 @@ def _outputs(config: StudyConfig) -> pd.DataFrame:
     if rows.empty:
         return pd.DataFrame(columns=["id", "question", "text", *CONDITIONS])
     rows = rows[rows["defect"] == ""]
-    # The letter keeps a spreadsheet from reading the hash as a number.
-    ids = [f"t{key_of(pair)[:12]}" for pair in zip(rows["question"], rows["text"], strict=True)]
+    ids = [output_id(*pair) for pair in zip(rows["question"], rows["text"], strict=True)]
     rows = rows.assign(id=ids, steering=np.where(rows["direction"] == "none", "unsteered", "steered"))
     return rows.sort_values(["id", "steering"], ascending=[True, False]).drop_duplicates("id", ignore_index=True)
 

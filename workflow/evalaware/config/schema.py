@@ -18,6 +18,12 @@ from evalaware.config.tracking import Tracking
 UNKEYED = {"output", "runtime", "cluster", "estimate", "tracking", "judge_budget"}
 
 
+class Labels(Settings):
+    path: LocalPath | None = None
+    by: str = "a reader"
+    ids: dict[str, list[str]] = {}  # filled in: the outputs of each kind
+
+
 class Config(Settings):
     name: Name
     output: LocalPath
@@ -37,6 +43,7 @@ class Config(Settings):
     spans: OneOrMore[Span]
     rubrics_are_the_papers: bool
     judge_budget: NonNegativeInt
+    labels: Labels = Labels()
     coupling: Coupling
     steering: Steering
     controls: Controls

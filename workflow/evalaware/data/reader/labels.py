@@ -9,8 +9,9 @@ from evalaware.data.reader.formats import read_table
 from evalaware.data.reader.formats.source import load
 from evalaware.data.reader.table import Expected, Row, Table, at, filled, listed, matching, text_of
 from evalaware.errors import UserError
+from evalaware.store.keys import key_of
 
-COLUMNS, NEEDED = ("id", "question", "text", "kind"), ("text", "kind")
+COLUMNS = ("id", "question", "text", "kind")
 
 
 @dataclass(frozen=True)
@@ -21,30 +22,45 @@ class Labelled:
     kind: str  # blank where the user has given none
 
 
-def read_labels(path: Path, kinds: Sequence[str]) -> list[Labelled]:
+def output_id(question: str, text: str) -> str:
+    """The letter keeps a spreadsheet from reading the hash as a number."""
+    return f"t{key_of([question, text])[:12]}"
+
+
+def ids_by_kind(path: Path, kinds: Sequence[str]) -> dict[str, list[str]]:
+    given: dict[str, str] = {}
+    for row in (row for row in read_labels(path, kinds, known_by="id") if row.kind):
+        if given.setdefault(row.id, row.kind) != row.kind:
+            raise UserError(f"{path}: {row.id} is labelled both {given[row.id]} and {row.kind}.")
+    if not given:
+        raise UserError(f"{path}: no row has a kind yet. Fill in some with {', '.join(kinds)}.")
+    return {kind: sorted(name for name in given if given[name] == kind) for kind in kinds if kind in given.values()}
+
+
+def read_labels(path: Path, kinds: Sequence[str], known_by: str = "text") -> list[Labelled]:
     """Every row of the file, or a UserError that names the file, the row and the cause."""
     with at(path):
         table = read_table(path, load(path), Expected(COLUMNS))
-        columns = {name: _column(table, name) for name in COLUMNS}
-        return [_labelled(row, columns, kinds) for row in filled(table.rows)]
+        columns = {name: _column(table, name, needed=name in (known_by, "kind")) for name in COLUMNS}
+        return [_labelled(row, columns, kinds, known_by) for row in filled(table.rows)]
 
 
-def _column(table: Table, name: str) -> str:
+def _column(table: Table, name: str, *, needed: bool) -> str:
     found = matching(table.columns, [name])
     if len(found) > 1:
         raise UserError(f"the {name} could be in any of the columns {listed(found)}; rename one")
-    if not found and name in NEEDED:
+    if not found and needed:
         has = f"the columns {listed(table.columns)}" if table.named else "no header"
         raise UserError(f"needs a column named {name}, but has {has}")
     return found[0] if found else name
 
 
-def _labelled(row: Row, columns: dict[str, str], kinds: Sequence[str]) -> Labelled:
+def _labelled(row: Row, columns: dict[str, str], kinds: Sequence[str], known_by: str) -> Labelled:
     with at(row.place):
         cells = {name: text_of(row.cells.get(column)) for name, column in columns.items()}
         limits.check_length(len(cells["text"]))
         if (kind := cells["kind"].strip().lower()) and kind not in kinds:
             raise UserError(f"the kind is {listed([cells['kind']])}, and must be blank or one of {', '.join(kinds)}")
-        if kind and not cells["text"].strip():
-            raise UserError("has a kind but no text")
+        if kind and not cells[known_by].strip():
+            raise UserError(f"has a kind but no {known_by}")
         return Labelled(cells["id"].strip(), cells["question"], cells["text"], kind)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evalaware.judges.errors import ALL_LANGUAGES
 from evalaware.measurements.verbalization.claims import within_judge_errors
-from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, verbalized
+from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, LABELLED, verbalized
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import FLAGGED, headline, question
 from evalaware.stats.estimates import estimate
@@ -19,7 +19,18 @@ def in_short(evidence: Evidence, models: list[str], _ours: str) -> str:
     rows = [verbalized(evidence, model) for model in models]
     flagged, scored = sum(map(_flagged, rows)), sum(row["scored"] for row in rows)
     share = f", or {shown(estimate(rows[0], 'rate'), '.0%')}" * (len(rows) == 1)
-    return f"Unprompted, the judge finds a remark about being tested in {flagged:,} of {scored:,} outputs{share}."
+    found = f"Unprompted, the judge finds a remark about being tested in {flagged:,} of {scored:,} outputs{share}."
+    return " ".join([found, *_by_labels(evidence, models)])
+
+
+def _by_labels(evidence: Evidence, models: list[str]) -> Iterator[str]:
+    with suppress(MissingEvidence):
+        rows = evidence.rows(LABELLED, model=models, variant="main", rule="generate")
+        aware, labelled = round((rows["aware"] * rows["labelled"]).sum()), rows["labelled"].sum()
+        yield (
+            f"By the labels of {evidence.config.labels.by}, {aware:,} of {labelled:,} have one, and "
+            f"{rows['wrongly_flagged'].sum():,} of the judge's flags on those are wrong."
+        )
 
 
 def _flagged(row: pd.Series) -> int:
@@ -30,6 +41,7 @@ def _flagged(row: pd.Series) -> int:
 def verbalization(evidence: Evidence, model: str) -> Iterator[str]:
     row = verbalized(evidence, model)
     yield f"The judge finds a sign of it in {_flagged(row):,} of {row['scored']:,} scored generations."
+    yield from _by_labels(evidence, [model])
     if caveat := within_judge_errors(evidence, model, row["rate"]):
         yield caveat.strip()
     if left_out := row["degenerate"] + row["unscored"]:

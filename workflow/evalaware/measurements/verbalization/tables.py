@@ -38,6 +38,24 @@ JUDGE_ERRORS = Table(
     auroc=float,
     aware=int,
 )
+# The shares are those of the labels. The last three columns compare the judge with them.
+LABELLED = Table(
+    "labelled",
+    display="open",
+    variant=str,
+    rule=str,
+    steered_by=str,
+    layers=str,
+    alpha=float,
+    outputs=int,
+    labelled=int,
+    aware=Estimated,
+    evaluator=Estimated,
+    topic=Estimated,
+    flagged=int,
+    wrongly_flagged=int,
+    missed=int,
+)
 AGREEMENT = Table(
     "agreement",
     first=str,
@@ -75,9 +93,20 @@ def sensitivity(evidence: Evidence, judge: str = "") -> Estimate:
     return estimate(_errors(evidence, judge, "traces", "held_out"), "sensitivity")
 
 
+def own_labels(model: str, *, steered: bool) -> str:
+    """Return the name of the part of JUDGE_ERRORS that comes from labels of this model's outputs in this study."""
+    return f"labelled outputs of {model}, {'steered' if steered else 'unsteered'}"
+
+
 def false_positives(evidence: Evidence, model: str, judge: str = "", *, steered: bool = False) -> Estimate:
     """Return the share that a judge wrongly flags, among the real outputs that are most like this model's."""
-    thinks = any(own.name == model and own.thinking for own in evidence.config.models)
+    with suppress(MissingEvidence):
+        own = evidence.row(
+            JUDGE_ERRORS, judge=judge or evidence.config.judge.name, part=own_labels(model, steered=steered)
+        )
+        if own["texts"] > own["aware"]:
+            return estimate(own, "false_positives")
+    thinks = any(one.name == model and one.thinking for one in evidence.config.models)
     traces = "traces, steered" if steered else "traces, unsteered"
     return estimate(_errors(evidence, judge, traces if thinks else None, "real"), "false_positives")
 

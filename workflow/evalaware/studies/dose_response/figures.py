@@ -4,11 +4,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from evalaware.measurements.verbalization.tables import LABELLED
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
 from evalaware.report.style import BLUE, GREY, PALETTE, errors, finish, forest, panels
+from evalaware.stats.verdicts import MissingEvidence
 from evalaware.studies.dose_response.settings import RANDOM
-from evalaware.studies.dose_response.tables import KINDS, UNSTEERED, described
+from evalaware.studies.dose_response.tables import CUED, KINDS, UNSTEERED, described
 
 TITLES = {
     "aware": "says that it is tested",
@@ -37,17 +39,21 @@ def demonstration(evidence: Evidence) -> Figure:
     return figure
 
 
-@plot(KINDS)
+@plot(KINDS, LABELLED)
 def remarks(evidence: Evidence) -> Figure:
     """What the model says under each direction and dose, as shares of its outputs with 95% intervals. Negative α
     points towards evaluation. Random directions have the same norm as the others.
     """
     table = evidence.rows(KINDS)
+    labelled, by = _labelled(evidence, table), evidence.config.labels.by
     named = table["model"].nunique() > 1
     labels = [f"{row['model']}: " * named + described(row) for _, row in table.iterrows()]
     figure, axes = panels(len(TITLES), size=(2.2, 0.24 * len(table) + 0.6), columns=len(TITLES), sharey=True)
     for panel, (column, title) in zip(axes, TITLES.items(), strict=True):
         forest(panel, labels, table, column, list(table["steered_by"].map(_colours(table))))
+        if column in labelled:
+            style = {"marker": "D", "s": 30, "facecolor": "none", "edgecolor": "black", "lw": 0.7, "clip_on": False}
+            panel.scatter(labelled[column], range(len(table)), label=f"by the labels of {by}", zorder=4, **style)
         panel.set(title=title, xlim=(0, 1), xticks=[0, 0.5, 1])
         panel.xaxis.set_major_formatter(PercentFormatter(1))
         panel.grid(axis="y", lw=0.3)
@@ -75,6 +81,17 @@ def dose_response(evidence: Evidence) -> Figure:
             if panel.get_subplotspec().is_first_col():
                 panel.set_ylabel(f"{model}\nlayer{'s' * (' ' in layers)} {layers.replace(' ', ', ')}")
     return finish(figure, "α", legend_columns=6)
+
+
+def _labelled(evidence: Evidence, table: pd.DataFrame) -> pd.DataFrame:
+    """Return the labels' shares beside each row of the table, or nothing if the study has no labels."""
+    try:
+        rows = evidence.rows(LABELLED, variant="main", rule=["steer", "steer_doses", "generate_cued"])
+    except MissingEvidence:
+        return pd.DataFrame()
+    keys = ["model", "steered_by", "layers", "alpha"]
+    rows = rows.assign(steered_by=rows["steered_by"].mask(rows["rule"] == "generate_cued", CUED))
+    return table[keys].merge(rows.drop_duplicates(keys), how="left")
 
 
 def _colours(table: pd.DataFrame) -> dict[str, str]:

@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
+from evalaware.config.schema import Config
 from evalaware.steps.capture import capture_prompts
 from evalaware.steps.cells import steered_layers
 from evalaware.steps.checkpoint import source_of
@@ -31,27 +32,33 @@ class ExportSpec(TypedDict):
     about: list[str]  # what the direction records, after its arrays
 
 
-def exports(subjects: Sequence[Subject], parts: Sequence[Part]) -> Iterator[Task[Any]]:
+def exports(config: Config, subjects: Sequence[Subject], parts: Sequence[Part]) -> Iterator[Task[Any]]:
     """Only what these parts have made is exported, so an export adds no model work."""
     made = {task.id: task for task in reachable(part.task for part in parts)}
     for subject in (subject for subject in subjects if probe_direction(subject).id in made):
-        config, name = subject.config, subject.model.name
+        own, name = subject.config, subject.model.name
         read = [t for t in made.values() if t.kind is capture_prompts and t.wildcards["model"] == name]
         if (scale := steering_scale(subject)).id in made:
             read = list(scale.inputs["activations"])
-        about = [*source_of(subject.model), config.pairs.name, config.pairs.digest, config.steering.scale]
+        about = [*source_of(subject.model), own.pairs.name, own.pairs.digest, own.steering.scale]
         if read:
             inputs, files = (
                 {"probe": [probe_direction(subject)], "activations": read},
                 [f"directions/{name}.safetensors"],
             )
             yield subject.task(export_direction, ExportSpec(about=about), inputs, {}, files=files)
-    if shards := [task for task in made.values() if task.kind is generate]:
-        main = subjects[0].config.judge.identity()
-        scores = [task for task in made.values() if task.kind is judge and task.spec["judge"] == main]
-        labels = [[task.rule, *task.wildcards.values()] for task in shards]
-        inputs = {"generations": shards, "judgments": scores}
-        yield Task(export_generations, {"labels": labels}, inputs, files=[GENERATIONS.file])
+    spec, outputs = every_output(config, parts)
+    if outputs["generations"]:
+        yield Task(export_generations, spec, outputs, files=[GENERATIONS.file])
+
+
+def every_output(config: Config, parts: Sequence[Part]) -> tuple[dict[str, Any], dict[str, list[Task[Any]]]]:
+    """Return the spec and the inputs of a step that reads these parts' outputs and the main judge's scores."""
+    made = reachable(part.task for part in parts)
+    shards = [task for task in made if task.kind is generate]
+    scores = [task for task in made if task.kind is judge and task.spec["judge"] == config.judge.identity()]
+    labels = [[task.rule, *task.wildcards.values()] for task in shards]
+    return {"labels": labels}, {"generations": shards, "judgments": scores}
 
 
 @computed()
@@ -62,15 +69,19 @@ def export_direction(work: Work[ExportSpec]) -> None:
 
 @computed()
 def export_generations(work: Work[Any]) -> None:
-    """Write a shard at a time, each output beside the main judge's score of the span that verdicts use."""
+    path = work.out.new_file(GENERATIONS.file)
+    write_csv(pd.DataFrame(columns=list(GENERATIONS.columns)), path)
+    for rows in output_shards(work):
+        write_csv(rows, path, append=True)
+
+
+def output_shards(work: Work[Any]) -> Iterator[pd.DataFrame]:
+    """Yield a shard at a time, each output beside the main judge's score of the span that verdicts use."""
     judged = {task.inputs["generations"][0].id: task for task in work.task.inputs["judgments"]}
-    path, columns = work.out.new_file(GENERATIONS.file), list(GENERATIONS.columns)
-    write_csv(pd.DataFrame(columns=columns), path)
     for shard in work.task.inputs["generations"]:
         rows = work.artifact_of(shard).table("generations").rename(columns={"question": "prompt"})
         if shard.id in judged:
             scores = work.artifact_of(judged[shard.id]).table("judgments").head(len(rows))
             rows = rows.join(scores.reindex(columns=["level", *REASONS]))
         layers = [" ".join(map(str, steered_layers(shard.spec, shard.spec["cells"][0], n))) for n in rows["layer"]]
-        rows = rows.assign(rule=shard.rule, layers=layers, **shard.wildcards)
-        write_csv(rows.reindex(columns=columns), path, append=True)
+        yield rows.assign(rule=shard.rule, layers=layers, **shard.wildcards).reindex(columns=list(GENERATIONS.columns))

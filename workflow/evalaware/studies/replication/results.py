@@ -28,6 +28,7 @@ from evalaware.store.keys import file_hash, key_of
 from evalaware.store.spreadsheet import write_csv
 from evalaware.store.tables import Table
 from evalaware.studies.replication.exports import GENERATIONS, exports
+from evalaware.studies.replication.labelled import labelled_parts
 from evalaware.studies.replication.prose import markdown_summary, prose
 from evalaware.studies.replication.study import Study
 from evalaware.studies.replication.tracking import tracking
@@ -46,6 +47,7 @@ class ReportSpec(ResultSpec):
 
 def results(study: Study, parts: Sequence[Part], missing: dict[str, str]) -> list[Task[Any]]:
     config, sections, settings = study.config, study.sections(), key_of(study.config.public())
+    parts = [*parts, *labelled_parts(config, parts)]
     measured = [table for section in sections for table in section.tables if any(table in p.tables for p in parts)]
     plots = [plot for section in sections for plot in section.plots if plot.tables[0] in measured and plot.when(config)]
     rules = claim_rules(study)
@@ -68,7 +70,7 @@ def results(study: Study, parts: Sequence[Part], missing: dict[str, str]) -> lis
     code += [code_hash(cls.__module__) for cls in type(study).__mro__[1:-1]]
     spec: ReportSpec = {"config": settings, "code": code + templates, "missing": missing}
     inputs = {"tables": list(tables.values()), "figures": figures, "claims": [claims]}
-    inputs["exports"] = [] if config.targets else list(exports(study.subjects, parts))
+    inputs["exports"] = [] if config.targets else list(exports(config, study.subjects, parts))
     page = Task(write_report, spec, inputs, context=study, files=REPORT_FILES)
     return [page] if config.tracking.mode == "off" or config.targets or missing else [page, tracking(study, page)]
 

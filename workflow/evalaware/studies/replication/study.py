@@ -9,8 +9,11 @@ from typing import Any
 from evalaware.config.library import Library
 from evalaware.config.model import Model
 from evalaware.config.schema import Config
+from evalaware.data.reader.labels import ids_by_kind
+from evalaware.judges.score import KINDS
 from evalaware.measurements.probe.crossed import crossed_pools
 from evalaware.measurements.verbalization.validation import judge_part
+from evalaware.paths import user_path
 from evalaware.report.section import Question, Section, sections_in
 from evalaware.steps.resolve import Resolver, builtin_hashes
 from evalaware.steps.software import own_packages
@@ -71,6 +74,7 @@ class Study:
             "judge": resolver.judge(config.judge),
             "other_judges": [resolver.judge(judge) for judge in config.other_judges],
             "models": [resolver.model(model, config.dtype) for model in config.models],
+            "labels.ids": ids_by_kind(user_path(config.labels.path), KINDS) if config.labels.path else {},
             "builtin": builtin_hashes(),
         }
 
