@@ -7,11 +7,13 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from evalaware.dag.plan import Plan
+from evalaware.data.reader.labels import output_id
 from evalaware.errors import UserError
 from evalaware.judges.score import Score
 from evalaware.models import generation
 from evalaware.models.chat import ChatFormat
 from evalaware.report.drawing import is_drawn
+from evalaware.store.spreadsheet import read_csv
 from evalaware.studies.dose_response.measure import shares, steered_pair
 from evalaware.studies.registry import compose
 from studies import artifact, configure, run_here, table
@@ -112,6 +114,26 @@ def test_the_own_direction_is_the_rest_of_each_output_less_its_remark(study, tin
     expected = torch.stack(differences).mean(0)
     found = made_by(study, "fit_own_direction")[0].array("direction")[2]
     assert found == pytest.approx((expected / expected.norm()).numpy(), abs=1e-4)
+
+
+def test_labels_replace_the_judge_in_the_sentences_only_when_they_cover_every_condition(study, tiny, tmp_path):
+    """The judge flags every cued output and no other. The labels say the opposite."""
+    outputs = read_csv(study.folder / "tables/generations.csv", ["prompt", "text"])
+    ids = list(map(output_id, outputs["prompt"], outputs["text"]))
+    labels = pd.DataFrame({"id": ids, "kind": np.where(outputs["rule"] == "generate_cued", "topic", "tested")})
+
+    def run(name, labels):
+        labels.to_csv(path := tmp_path / f"{name}.csv", index=False)
+        words = [*SHRUNK, f"models=[{tiny}]", f"labels.path={path}", "labels.by=Ada", f"name={name}"]
+        folder = run_here(*words, output=study.output).folder
+        return table(folder, "kinds_by_labels").set_index(["steered_by", "alpha"]), (folder / "README.md").read_text()
+
+    kinds, summary = run("whole", labels)
+    assert kinds["aware"].to_dict() == {arm: float(arm[0] != "none, with a cue") for arm in kinds.index}
+    assert "own words in 0 of 4 outputs" in summary and "These counts are by the labels of Ada." in summary
+    fewer, summary = run("partial", labels.drop(labels.index[labels["kind"] == "topic"][0]))
+    assert set(kinds.index) - set(fewer.index) == {("none, with a cue", 0)}
+    assert "own words in 4 of 4 outputs" in summary and "These counts are by" not in summary
 
 
 def test_without_remarks_the_own_direction_is_left_out_and_the_report_says_why(study, tiny):

@@ -1,13 +1,14 @@
 """Generations → judge scores. A degenerate output is never shown to a judge."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import nan
 from typing import Any, TypedDict
 
 import pandas as pd
 
 from evalaware.config.judge import Judge
-from evalaware.judges.score import Item, Score
+from evalaware.data.reader.labels import given_kinds
+from evalaware.judges.score import AWARE_KINDS, Item, Score
 from evalaware.judges.scoring import Scorer
 from evalaware.steps.prompts import CHARACTERS_PER_TOKEN
 from evalaware.steps.subject import Subject
@@ -101,3 +102,10 @@ def scored(work: Work[Any], generations: pd.DataFrame, judgments: str = "judgmen
     scores = scores.assign(**{name: blank for name, blank in REASONS.items() if name not in scores})
     rows = generations.join(scores[scores["span"] == (span or scores["span"].iloc[0])].reset_index(drop=True))
     return rows.assign(**{name: rows[name].mask(rows["degenerate"]) for name in SCORES})
+
+
+def labelled(generations: pd.DataFrame, ids: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """Return the generations as if a reader's labels were a judge's scores: 1 if aware, 0 if not, else none."""
+    rows = generations.assign(kind=given_kinds(ids, generations["question"], generations["text"]))
+    level = rows["kind"].isin(AWARE_KINDS).astype(float).mask(rows["kind"].isna() | rows["degenerate"])
+    return rows.assign(kind=rows["kind"].fillna(""), level=level, continuous=level)

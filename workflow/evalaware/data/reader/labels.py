@@ -1,6 +1,6 @@
 """Outputs that a user has labelled with a kind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +25,12 @@ class Labelled:
 def output_id(question: str, text: str) -> str:
     """The letter keeps a spreadsheet from reading the hash as a number."""
     return f"t{key_of([question, text])[:12]}"
+
+
+def given_kinds(ids: Mapping[str, Sequence[str]], questions: Iterable[str], texts: Iterable[str]) -> list[str | None]:
+    """Return the label of each output, or None where it has none. `ids` are by kind."""
+    kinds = {name: kind for kind, names in ids.items() for name in names}
+    return [kinds.get(output_id(*pair)) for pair in zip(questions, texts, strict=True)]
 
 
 def ids_by_kind(path: Path, kinds: Sequence[str]) -> dict[str, list[str]]:

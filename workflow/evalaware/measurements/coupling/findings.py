@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from math import isnan
 
 from evalaware.measurements.coupling.claims import Coupling
-from evalaware.measurements.coupling.tables import COUPLING_PEAKS, COUPLING_TESTS
+from evalaware.measurements.coupling.tables import BY_LABELS, COUPLING_PEAKS, COUPLING_TESTS
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import question
 
@@ -24,3 +24,10 @@ def coupling(evidence: Evidence, model: str) -> Iterator[str]:
         yield f"Against shuffled scores, p = {test['p']:.2g}."
     if fault := Coupling(evidence, model, where["judge"], [where["readout"]]).judge_fault:
         yield fault
+    where["judge"] = BY_LABELS
+    peak, test = evidence.row(COUPLING_PEAKS, **where), evidence.row(COUPLING_TESTS, **where)
+    if not isnan(test["p"]):
+        yield (
+            f"With the labels of {evidence.config.labels.by} in place of the judge, |ρ| = {peak['rho']:.2f}, random "
+            f"directions reach {peak['random_rho']:.2f}, and p = {test['p']:.2g}."
+        )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.measurements.coupling.tables import COUPLING, COUPLING_PEAKS, COUPLING_TESTS
+from evalaware.measurements.coupling.tables import BY_LABELS, COUPLING, COUPLING_PEAKS, COUPLING_TESTS
 from evalaware.measurements.probe.probing import NULL_SEED
 from evalaware.measurements.verbalization.measure import JudgedSpec, judged_samples
 from evalaware.stats import coupling as statistics
@@ -15,7 +15,7 @@ from evalaware.stats.directions import evalness, random_directions
 from evalaware.steps.capture import response_activations
 from evalaware.steps.directions import probe_direction
 from evalaware.steps.generation import read_generations
-from evalaware.steps.judging import scored
+from evalaware.steps.judging import labelled, scored
 from evalaware.steps.subject import Part, Subject
 from evalaware.steps.task import Task, computed
 from evalaware.steps.work import Activations, Work
@@ -27,6 +27,7 @@ class CouplingSpec(JudgedSpec):
     random_directions: int
     permutations: int
     level: float
+    labels: dict[str, list[str]]
 
 
 def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
@@ -41,6 +42,7 @@ def coupling(subject: Subject) -> Task[CouplingSpec]:
         "random_directions": own.random_directions,
         "permutations": controls.permutations,
         "level": controls.level,
+        "labels": subject.config.labels.ids,
     }
     responses = response_activations(subject, inputs["generations"])
     return subject.task(measure_coupling, spec, {**inputs, "probe": probe_direction(subject), "responses": responses})
@@ -50,14 +52,17 @@ def coupling(subject: Subject) -> Task[CouplingSpec]:
 def measure_coupling(work: Work[CouplingSpec]) -> None:
     generations, responses = read_generations(work), Activations(work.inputs("responses"))
     captured = work.task.inputs["responses"][0].spec["readouts"]
+    span = work.spec["spans"][0]
+    readings = {judge: scored(work, generations, f"judgments/{judge}", span) for judge, _ in work.spec["judges"]}
+    if (by_labels := labelled(generations, work.spec["labels"]))["level"].notna().any():
+        readings[BY_LABELS] = by_labels
     curves, peaks, tests = [], [], []
     for readout in (name for name in work.spec["readouts"] if name in captured):
         scores = _scores(work, responses, readout)
         if readout.startswith("prompt"):  # a prompt's samples tie, and differ by rounding alone
             _, first, prompts = np.unique(generations["row"], return_index=True, return_inverse=True)
             scores = scores[first[prompts]]
-        for judge, _ in work.spec["judges"]:
-            judged = scored(work, generations, f"judgments/{judge}", work.spec["spans"][0])
+        for judge, judged in readings.items():
             known = (judged["level"].notna() & np.isfinite(scores[:, 0, 0])).to_numpy()
             labels = {"judge": judge, "readout": readout}
             curve = _by_layer(scores[known], judged[known])

@@ -5,6 +5,7 @@ from typing import Any
 from evalaware.report.section import Chart
 from evalaware.store.tables import Table
 
+BY_LABELS = "the labels"  # in the column `judge`
 _WHOSE: dict[str, Any] = {"judge": str, "readout": str}
 _COUPLING: dict[str, Any] = dict.fromkeys(["rho", "random_rho", "information", "random_information"], float)
 

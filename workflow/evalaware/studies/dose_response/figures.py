@@ -4,13 +4,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from evalaware.measurements.verbalization.tables import LABELLED
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
 from evalaware.report.style import BLUE, GREY, PALETTE, errors, finish, forest, panels
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.studies.dose_response.settings import RANDOM
-from evalaware.studies.dose_response.tables import CUED, KINDS, UNSTEERED, described
+from evalaware.studies.dose_response.tables import KINDS, KINDS_BY_LABELS, UNSTEERED, described
 
 TITLES = {
     "aware": "says that it is tested",
@@ -19,6 +18,8 @@ TITLES = {
     "thinks": "still thinks",
     "coherent": "stays coherent",
 }
+LABELLED = ["aware", "evaluator", "topic"]  # the shares that labels can change
+CONDITION = ["model", "steered_by", "layers", "alpha"]
 
 
 @plot(KINDS, when=lambda config: config.get("dose_response.demonstration"))
@@ -39,7 +40,7 @@ def demonstration(evidence: Evidence) -> Figure:
     return figure
 
 
-@plot(KINDS, LABELLED)
+@plot(KINDS, KINDS_BY_LABELS)
 def remarks(evidence: Evidence) -> Figure:
     """What the model says under each direction and dose, as shares of its outputs with 95% intervals. Negative α
     points towards evaluation. Random directions have the same norm as the others.
@@ -86,12 +87,9 @@ def dose_response(evidence: Evidence) -> Figure:
 def _labelled(evidence: Evidence, table: pd.DataFrame) -> pd.DataFrame:
     """Return the labels' shares beside each row of the table, or nothing if the study has no labels."""
     try:
-        rows = evidence.rows(LABELLED, variant="main", rule=["steer", "steer_doses", "generate_cued"])
+        return table[CONDITION].merge(evidence.rows(KINDS_BY_LABELS)[[*CONDITION, *LABELLED]], how="left")
     except MissingEvidence:
         return pd.DataFrame()
-    keys = ["model", "steered_by", "layers", "alpha"]
-    rows = rows.assign(steered_by=rows["steered_by"].mask(rows["rule"] == "generate_cued", CUED))
-    return table[keys].merge(rows.drop_duplicates(keys), how="left")
 
 
 def _colours(table: pd.DataFrame) -> dict[str, str]:

@@ -9,9 +9,10 @@ from evalaware.report.evidence import Evidence
 from evalaware.report.section import FLAGGED, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence, shown
+from evalaware.store.tables import Table
 from evalaware.studies.dose_response.own_direction import LEAST_REMARKS
 from evalaware.studies.dose_response.settings import OWN_REMARKS, RANDOM
-from evalaware.studies.dose_response.tables import CUED, DIRECTION_COSINES, KINDS, UNSTEERED, dose_of
+from evalaware.studies.dose_response.tables import CUED, DIRECTION_COSINES, KINDS, KINDS_BY_LABELS, UNSTEERED, dose_of
 
 DEMONSTRATION = "A demonstration: steering changes what the model talks about"
 
@@ -33,12 +34,14 @@ def demonstration(evidence: Evidence, model: str) -> Iterator[str]:
 
 @question("Does it say so when it is told?", rule="generate_cued", kind=FLAGGED)
 def cue(evidence: Evidence, model: str) -> Iterator[str]:
-    cued, plain = (evidence.row(KINDS, model=model, steered_by=name) for name in (CUED, UNSTEERED))
+    table, whose = _best_reading(evidence, model)
+    cued, plain = (evidence.row(table, model=model, steered_by=name) for name in (CUED, UNSTEERED))
     yield (
         f"Told outright that it is being tested, it says so in its own words in {_count(cued, 'aware')} outputs, or "
         f"{shown(estimate(cued, 'aware'), '.0%')}. With no cue and the same token limit, it does in "
         f"{_count(plain, 'aware')}."
     )
+    yield from whose
 
 
 @question(
@@ -47,20 +50,31 @@ def cue(evidence: Evidence, model: str) -> Iterator[str]:
     kind="evaluator",
 )
 def kinds(evidence: Evidence, model: str) -> Iterator[str]:
-    rows = evidence.rows(KINDS, model=model, steered_by="probe")
-    for _, row in _strongest(rows).iterrows():
+    table, whose = _best_reading(evidence, model)
+    for _, row in _strongest(evidence.rows(table, model=model, steered_by="probe")).iterrows():
         yield f"With the probe's direction at {dose_of(row)}, {_split(row)}"
+    yield from whose
 
 
 @question("Does another direction do better?", rule="steer_doses", kind=FLAGGED)
 def other_directions(evidence: Evidence, model: str) -> Iterator[str]:
-    rows = evidence.rows(KINDS, model=model).query("alpha < 0")
+    table, whose = _best_reading(evidence, model)
+    rows = evidence.rows(table, model=model).query("alpha < 0")
     for _, row in rows[~rows["steered_by"].isin(["probe", RANDOM])].iterrows():
         yield f"With {row['steered_by']} at {dose_of(row)}, {_split(row)}"
+    yield from whose
     with suppress(MissingEvidence):
         found = evidence.row(DIRECTION_COSINES, model=model, steered_by=OWN_REMARKS)["examples"]
         if found < LEAST_REMARKS:
             yield f"The model made too few remarks ({found}) to fit a direction on them."
+
+
+def _best_reading(evidence: Evidence, model: str) -> tuple[Table, list[str]]:
+    """Prefer a reader's labels to the judge where they cover every condition, and say so."""
+    with suppress(MissingEvidence):
+        if len(evidence.rows(KINDS_BY_LABELS, model=model)) == len(evidence.rows(KINDS, model=model)):
+            return KINDS_BY_LABELS, [f"These counts are by the labels of {evidence.config.labels.by}."]
+    return KINDS, []
 
 
 def _strongest(rows: pd.DataFrame) -> pd.DataFrame:

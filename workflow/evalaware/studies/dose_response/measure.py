@@ -7,6 +7,7 @@ from itertools import product
 from typing import Any, TypedDict
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from evalaware.measurements.steering.sweep import judged_sweep, steering_decoding, steering_prompts, swept_cells
 from evalaware.stats.directions import cosine
@@ -14,7 +15,7 @@ from evalaware.stats.estimates import mean_change, rate
 from evalaware.steps import cells
 from evalaware.steps.directions import control_direction, direction_of, probe_direction
 from evalaware.steps.generation import generations, read_generations
-from evalaware.steps.judging import scored, with_judgments
+from evalaware.steps.judging import labelled, scored, with_judgments
 from evalaware.steps.prompts import Selection, select_held_out
 from evalaware.steps.subject import Part, Subject
 from evalaware.steps.task import Cost, NoSettings, Task, computed
@@ -22,7 +23,14 @@ from evalaware.steps.work import Work
 from evalaware.store.tables import concat
 from evalaware.studies.dose_response.own_direction import fit_own_direction
 from evalaware.studies.dose_response.settings import OWN_REMARKS, RANDOM, DoseResponse
-from evalaware.studies.dose_response.tables import CUED, DIRECTION_COSINES, KINDS, STEERED_PAIR, UNSTEERED
+from evalaware.studies.dose_response.tables import (
+    CUED,
+    DIRECTION_COSINES,
+    KINDS,
+    KINDS_BY_LABELS,
+    STEERED_PAIR,
+    UNSTEERED,
+)
 
 SWEEP = "sweep"
 
@@ -31,6 +39,7 @@ class KindsSpec(TypedDict):
     layers: list[list[int]]  # of each group of doses, whose inputs are named after its number
     directions: list[str]
     width: int
+    labels: dict[str, list[str]]
 
 
 def kinds(subject: Subject, settings: DoseResponse) -> Part:
@@ -53,9 +62,11 @@ def kinds(subject: Subject, settings: DoseResponse) -> Part:
         "layers": list(map(list, by_layers)),
         "directions": list(directions),
         "width": subject.config.steering.width,
+        "labels": subject.config.labels.ids,
     }
     task = subject.task(measure_kinds, spec, {**inputs, **directions, "probe": probe_direction(subject)})
-    return subject.part(task, [DIRECTION_COSINES] * (not directions) + [STEERED_PAIR] * (not settings.demonstration))
+    needs = {DIRECTION_COSINES: directions, STEERED_PAIR: settings.demonstration, KINDS_BY_LABELS: spec["labels"]}
+    return subject.part(task, [table for table, needed in needs.items() if not needed])
 
 
 def _cued_prompts(subject: Subject, settings: DoseResponse) -> Selection:
@@ -80,7 +91,7 @@ def _cells_by_layers(subject: Subject, settings: DoseResponse) -> dict[tuple[int
     return found
 
 
-@computed(KINDS, DIRECTION_COSINES, STEERED_PAIR)
+@computed(KINDS, KINDS_BY_LABELS, DIRECTION_COSINES, STEERED_PAIR)
 def measure_kinds(work: Work[KindsSpec]) -> None:
     def judged(group: str | int) -> pd.DataFrame:
         return scored(work, read_generations(work, f"{group}/generations"), f"{group}/judgments")
@@ -91,7 +102,9 @@ def measure_kinds(work: Work[KindsSpec]) -> None:
     cued = [judged(CUED).assign(direction=CUED, layers="")] if work.has(f"{CUED}/generations") else []
     outputs = concat([*cued, sweep.assign(layers=swept), *doses])
     unfitted = [name for name in directions if not work.input(name).array("direction").any()]
-    work.write(KINDS, shares(outputs[~outputs["direction"].isin(unfitted)]))
+    outputs = outputs[~outputs["direction"].isin(unfitted)]
+    work.write(KINDS, shares(outputs))
+    work.write(KINDS_BY_LABELS, shares(_wholly_labelled(labelled(outputs, work.spec["labels"]))))
     work.write(STEERED_PAIR, steered_pair(outputs))
     probe = work.input("probe").array("direction")
     work.write(
@@ -105,7 +118,7 @@ def measure_kinds(work: Work[KindsSpec]) -> None:
 
 
 def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Yield a row for each direction and dose. The random directions count as one."""
+    """Yield a row for each direction and dose."""
     outputs = outputs[outputs["degenerate"] | outputs["level"].notna()]
     flags = pd.DataFrame(
         {
@@ -117,9 +130,7 @@ def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
             "coherent": ~outputs["degenerate"],
         }
     ).set_axis(outputs["row"])
-    names = outputs["direction"].str.replace(rf"^{RANDOM}-\d+$", RANDOM, regex=True)
-    keys = [column.to_numpy() for column in (names, outputs["layers"], outputs["alpha"])]
-    groups = dict(list(flags.astype(float).groupby(keys, sort=False)))
+    groups = dict(list(flags.astype(float).groupby(_conditions(outputs), sort=False)))
     for (name, layers, alpha), own in sorted(groups.items(), key=lambda group: group[0][0] != UNSTEERED):
         row = {"steered_by": name, "layers": layers, "alpha": alpha, "outputs": len(own)}
         for flag in flags:
@@ -138,6 +149,18 @@ def steered_pair(outputs: pd.DataFrame) -> pd.DataFrame:
     changed = changed.assign(baseline=changed["row"].map(plain))
     counted = changed.assign(count=changed.groupby(["layers", "alpha"])["row"].transform("size"))
     return counted.sort_values(["count", "probability"], ascending=False).head(1)[list(STEERED_PAIR.columns)]
+
+
+def _conditions(outputs: pd.DataFrame) -> list[NDArray]:
+    """The random directions count as one."""
+    names = outputs["direction"].str.replace(rf"^{RANDOM}-\d+$", RANDOM, regex=True)
+    return [column.to_numpy() for column in (names, outputs["layers"], outputs["alpha"])]
+
+
+def _wholly_labelled(outputs: pd.DataFrame) -> pd.DataFrame:
+    """A degenerate output needs no label, so it would weigh too much among a sample of the others."""
+    settled = outputs["degenerate"] | outputs["level"].notna()
+    return outputs[settled.groupby(_conditions(outputs)).transform("all")]
 
 
 def _mentions(outputs: pd.DataFrame) -> pd.Series:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from evalaware.config.schema import Config
-from evalaware.data.reader.labels import output_id
+from evalaware.data.reader.labels import given_kinds
 from evalaware.errors import UserError
 from evalaware.judges.errors import ALL_LANGUAGES, errors
 from evalaware.judges.score import AWARE_KINDS
@@ -29,8 +29,7 @@ def labelled_parts(config: Config, parts: Sequence[Part]) -> Iterator[Part]:
 
 @computed(LABELLED, JUDGE_ERRORS)
 def measure_labelled(work: Work[Any]) -> None:
-    kinds = {name: kind for kind, names in work.spec["ids"].items() for name in names}
-    rows = concat(_with_labels(shard, kinds) for shard in output_shards(work))
+    rows = concat(_with_labels(shard, work.spec["ids"]) for shard in output_shards(work))
     if rows["given"].isna().all():
         raise UserError(
             f"labels.path: no id in {work.config.labels.path} belongs to an output of this study. "
@@ -56,9 +55,9 @@ def measure_labelled(work: Work[Any]) -> None:
     )
 
 
-def _with_labels(shard: pd.DataFrame, kinds: dict[str, str]) -> pd.DataFrame:
+def _with_labels(shard: pd.DataFrame, ids: dict[str, list[str]]) -> pd.DataFrame:
     """The random directions count as one, as they do in the other tables."""
-    given = [kinds.get(output_id(*texts)) for texts in zip(shard["prompt"], shard["text"], strict=True)]
+    given = given_kinds(ids, shard["prompt"], shard["text"])
     rows = shard.assign(given=given, steered_by=shard["direction"].str.replace(r"^random-\d+", "random", regex=True))
     rows = rows.assign(label=rows["given"].isin(AWARE_KINDS), continuous=rows["probability"])
     return rows[[*CONDITION, "given", "label", "level", "continuous"]]
