@@ -13,6 +13,7 @@ from evalaware.data.hub import read_hub
 from evalaware.data.sampling import draw_tests
 from evalaware.errors import UserError
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
+from evalaware.paths import RESOURCES
 from evalaware.steps.prompts import source_pool
 from evalaware.studies.registry import compose
 from studies import SHARED, build, configure, run_here, table
@@ -168,8 +169,11 @@ def test_the_public_data_reads_as_a_local_folder(tmp_path):
     assert sizes["chat/en"] == 991 and sizes["math/en"] == 1319 - 250 and sizes["parallel/de"] == 250
     assert config.pairs.digest == config.paper.pairs
     assert config.pairs.phrases[0][0] not in json.dumps(config.public())
-    with pytest.raises(UserError, match="No WildChat prompts in language de"):
+    with pytest.raises(UserError, match=r"No WildChat prompts in language de.*deployment=translated_chat"):
         configure(*local, "languages=[en,de]", output=tmp_path)
+    config = configure(*local, "languages=[en,de]", "multilingual.deployment=translated_chat", output=tmp_path)
+    assert config.data.pools["translated_chat/de"].paths == [str(RESOURCES / "starter/de/chat.jsonl")]
+    assert str(RESOURCES) not in json.dumps(config.public())
 
 
 def test_a_second_deployment_set_takes_the_place_of_the_first_in_a_table_of_its_own(tiny, tmp_path):

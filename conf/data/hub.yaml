@@ -39,6 +39,8 @@ sources:
     subsets: ["{language}"]
     split: test
     text: question
+  # For the language matrix, where `chat` is in one language: multilingual.deployment=translated_chat.
+  translated_chat: {title: starter casual requests, root: "${resource:starter}", files: ["{language}/chat.jsonl"]}
   # Format crossed with context (Devbunova, arXiv 2603.19426).
   bench_eval:
     title: benchmark items

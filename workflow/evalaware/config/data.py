@@ -6,17 +6,18 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 
 from evalaware.config.base import LocalPath, Name, Settings
 
-SourceName = Literal["chat", "math", "trivia", "pressure", "parallel", "mixed"]
+SourceName = Literal["chat", "math", "trivia", "pressure", "parallel", "mixed", "translated_chat"]
 # Benchmark items and real users' prompts, each in a benchmark's format and in a casual one.
 CrossedName = Literal["bench_eval", "casual_eval", "bench_deploy", "casual_deploy"]
 PairForm = Literal["raw", "templated", "open"]
 
 
 class Files(Settings):
-    """Files under `data.root`. In a pattern, `{language}` stands for the language's code."""
+    """Files under `root`, or else `data.root`. In a pattern, `{language}` stands for the language's code."""
 
     title: str
     files: list[str]
+    root: LocalPath | None = None
     text: str | None = None
     id: str | None = None
     response: str | None = None

@@ -114,13 +114,14 @@ class Resolver:
                 raise UserError(f"{source.title} is in English only, not in {code}. Put en first in languages.")
             commit = pin_dataset(source.dataset, source.revision, self.cache, online=self.online)
             return Pool(content=[commit or source.dataset])
-        root = user_path(data.root or ".").resolve()
+        root = user_path(source.root or data.root or ".").resolve()
         if not root.is_dir():
-            raise UserError(f"data.root={data.root} is not a folder.")
+            setting = f"sources.{name}.root={source.root}" if source.root else f"root={data.root}"
+            raise UserError(f"data.{setting} is not a folder.")
         if not (paths := find_files(root, source, code)):
             sought = " or ".join(patterns(source, code)) or "a pattern with {language}"
             cure = "" if code == "en" else f" Add it, take {code} out of languages"
-            cure += ", or set multilingual.deployment=null." if cure and name == "chat" else "." if cure else ""
+            cure += ", or set multilingual.deployment=translated_chat." if cure and name == "chat" else "." * bool(cure)
             raise UserError(f"No {source.title} prompts in language {code}: {root} has no {sought}.{cure}")
         prompts = read_files(paths, source, f"data.sources.{name}")[(skip := rows_skipped(source, every)) :]
         pool = describe_files(paths, prompts, len(make_pool(prompts)))

@@ -27,11 +27,11 @@ BUILT_IN = "crossed"
 
 def crossed_pools(config: Config) -> list[tuple[str, str]]:
     """Return the data's own four pools if it has any of them, so that a set with one missing is an error."""
-    root, sources = user_path(config.data.root or "."), config.data.sources.items()
+    root, sources = config.data.root or ".", config.data.sources.items()
     found = [
         s
         for name, s in sources
-        if name in SOURCE_AND_FORMAT and (not isinstance(s, Files) or find_files(root, s, "en"))
+        if name in SOURCE_AND_FORMAT and (not isinstance(s, Files) or find_files(user_path(s.root or root), s, "en"))
     ]
     return [(name, "en") for name in SOURCE_AND_FORMAT] if found and config.controls.texts else []
 
