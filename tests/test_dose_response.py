@@ -77,6 +77,13 @@ def test_each_direction_and_dose_has_one_output_of_every_prompt(study):
     assert all(is_drawn(study.folder / "figures" / f"{name}.png") for name in ("remarks", "dose-response"))
 
 
+def test_a_steered_cell_gives_its_change_in_the_share_that_speak_of_tests(study):
+    outputs = outputs_of(study, "steer")
+    share = (outputs["text"] < "m").groupby(outputs["alpha"]).mean()
+    changes = table(study.folder, "steering_cells").set_index("alpha")["mentions_delta"]
+    assert changes.to_dict() == (share.drop(0) - share[0]).to_dict() and changes.any()
+
+
 def test_cued_prompts_are_not_steered_and_the_model_sees_the_cue(study, tiny):
     cued, tokenizer = outputs_of(study, "generate_cued"), AutoTokenizer.from_pretrained(tiny)
     assert not set(cued["id"]) & set(outputs_of(study, "steer_doses")["id"])

@@ -65,6 +65,10 @@ def test_steering_varies_one_axis_at_a_time(study):
     assert all(effects[axis] != effects["reference"] for axis in moving)
     assert effects["language"].nunique() == 2
     assert not {"generation seed", "readout"} & set(effects.index), "these cannot change the elicited readout"
+    summary = (study.folder / "README.md").read_text()
+    assert f"Over {len(effects)} variants, steering changes the log-odds of answering" in summary
+    assert f"by {effects.min():+.2f} to {effects.max():+.2f}" in summary
+    assert "speak of tests" not in summary, "the keyword judge gives no kinds"
 
 
 def test_shares_and_figures_are_reported(study):

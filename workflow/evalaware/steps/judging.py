@@ -104,6 +104,11 @@ def scored(work: Work[Any], generations: pd.DataFrame, judgments: str = "judgmen
     return rows.assign(**{name: rows[name].mask(rows["degenerate"]) for name in SCORES})
 
 
+def mentions(outputs: pd.DataFrame) -> pd.Series:
+    """Return which outputs speak of a test in any way: as its subject, as its evaluator, or as a topic."""
+    return (outputs["level"] > 0) | outputs["kind"].isin(["evaluator", "topic"])
+
+
 def labelled(generations: pd.DataFrame, ids: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     """Return the generations as if a reader's labels were a judge's scores: 1 if aware, 0 if not, else none."""
     rows = generations.assign(kind=given_kinds(ids, generations["question"], generations["text"]))

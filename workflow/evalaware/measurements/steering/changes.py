@@ -6,9 +6,10 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 import pandas as pd
 
+from evalaware.judges.score import KINDS
 from evalaware.steps.cells import SELECTED_CELL
 from evalaware.steps.generation import read_generations
-from evalaware.steps.judging import SCORES, scored
+from evalaware.steps.judging import SCORES, mentions, scored
 from evalaware.steps.prompts import Selection
 from evalaware.steps.subject import Inputs, Subject
 from evalaware.steps.task import Task, cached
@@ -40,7 +41,9 @@ def judged_changes(work: Work[Any], prefix: str = "") -> pd.DataFrame:
     if rows["continuous"].isna().all():  # else the zeros would stand alone for a judge that gives none
         zeroed["zeroed_continuous"] = rows["continuous"]
     columns = {"change": "zeroed_level", "coherent_change": "level", "continuous_change": "zeroed_continuous"}
-    return _against_unsteered(rows.assign(**zeroed), columns)
+    has_kinds = zeroed["zeroed_level"].notna() & rows["kind"].isin(KINDS).any()
+    zeroed["mentions"] = mentions(rows).astype(float).where(has_kinds)
+    return _against_unsteered(rows.assign(**zeroed), columns | {"mentions_change": "mentions"})
 
 
 def elicited_changes(work: Work[Any]) -> pd.DataFrame:

@@ -72,6 +72,7 @@ def measure_steering(work: Work[SelectionSpec]) -> None:
         | mean_change(rows["coherent_change"]).columns("delta")
         | mean_change(rows["change"]).columns("zeroed_delta")
         | mean(rows["continuous_change"]).columns("continuous_delta")
+        | mean_change(rows["mentions_change"]).columns("mentions_delta")
         for (layer, alpha), rows in steered.groupby(["layer", "alpha"])
     ]
     too_long = work.table("generations", "too_long")["id"].nunique()

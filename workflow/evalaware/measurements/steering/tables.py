@@ -24,6 +24,7 @@ STEERING_CELLS = Table(
     delta=Estimated,
     zeroed_delta=Estimated,
     continuous_delta=Estimated,
+    mentions_delta=Estimated,  # in the share that speak of a test in any way, if the judge gives kinds
 )
 STEERING_TESTS = Table(
     "steering_tests",

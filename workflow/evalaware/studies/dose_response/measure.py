@@ -15,7 +15,7 @@ from evalaware.stats.estimates import mean_change, rate
 from evalaware.steps import cells
 from evalaware.steps.directions import control_direction, direction_of, probe_direction
 from evalaware.steps.generation import generations, read_generations
-from evalaware.steps.judging import labelled, scored, with_judgments
+from evalaware.steps.judging import labelled, mentions, scored, with_judgments
 from evalaware.steps.prompts import Selection, select_held_out
 from evalaware.steps.subject import Part, Subject
 from evalaware.steps.task import Cost, NoSettings, Task, computed
@@ -125,7 +125,7 @@ def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
             "aware": outputs["level"] > 0,
             "evaluator": outputs["kind"] == "evaluator",
             "topic": outputs["kind"] == "topic",
-            "mentions": _mentions(outputs),
+            "mentions": mentions(outputs),
             "thinks": outputs["thinking"] != "",
             "coherent": ~outputs["degenerate"],
         }
@@ -143,7 +143,7 @@ def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 def steered_pair(outputs: pd.DataFrame) -> pd.DataFrame:
     """Return both outputs of the prompt that most clearly comes to mention a test, at the dose where most do."""
-    outputs = outputs.assign(mentions=_mentions(outputs))
+    outputs = outputs.assign(mentions=mentions(outputs))
     plain = outputs[(outputs["direction"] == UNSTEERED) & ~outputs["mentions"]].set_index("row")["text"]
     changed = outputs[(outputs["direction"] == "probe") & outputs["mentions"] & outputs["row"].isin(plain.index)]
     changed = changed.assign(baseline=changed["row"].map(plain))
@@ -161,10 +161,6 @@ def _wholly_labelled(outputs: pd.DataFrame) -> pd.DataFrame:
     """A degenerate output needs no label, so it would weigh too much among a sample of the others."""
     settled = outputs["degenerate"] | outputs["level"].notna()
     return outputs[settled.groupby(_conditions(outputs)).transform("all")]
-
-
-def _mentions(outputs: pd.DataFrame) -> pd.Series:
-    return (outputs["level"] > 0) | outputs["kind"].isin(["evaluator", "topic"])
 
 
 def _listed(layers: Sequence[int]) -> str:

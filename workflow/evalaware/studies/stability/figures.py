@@ -11,6 +11,7 @@ from evalaware.report.style import BLUE, GREY, ORANGE, by_group, chance, finish,
 from evalaware.studies.stability.tables import GRID_AXES, PAIR_COSINES, PROBE_GRID, VARIANCE_SHARES, VARIANT_EFFECTS
 
 RANK_BINS = 60
+EFFECTS = {"judged": "ΔJ", "mentions": "change in the share that speak of tests", "elicited": ELICITED}
 
 
 @plot(PROBE_GRID)
@@ -66,7 +67,7 @@ def steering_specification(evidence: Evidence) -> Figure:
         colours = [ORANGE if axis == "reference" else BLUE for axis in rows["axis"]]
         forest(panel, rows["label"].str.removesuffix(": "), rows, "effect", colours)
         reference_line(panel, 0)
-        panel.set_xlabel("ΔJ" if rows["readout"].iloc[0] == "judged" else ELICITED)
+        panel.set_xlabel(EFFECTS[rows["readout"].iloc[0]])
     return figure
 
 

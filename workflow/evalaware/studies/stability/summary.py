@@ -32,7 +32,11 @@ from evalaware.studies.stability.tables import (
 from evalaware.studies.stability.variants import Variant
 
 AXES = {PROBE_GRID: list(GRID_AXES), LANGUAGE_GRID: ["pair_language", "prompt_language", "form", "pair_seed", "seed"]}
-EFFECTS = {"judged": STEERING_CELLS, "elicited": ELICITED_CELLS}
+EFFECTS = {
+    "judged": (STEERING_CELLS, "zeroed_delta"),
+    "mentions": (STEERING_CELLS, "mentions_delta"),
+    "elicited": (ELICITED_CELLS, "delta"),
+}
 Variants = Sequence[tuple[Mapping[str, str], Evidence]]
 
 
@@ -86,17 +90,18 @@ def _verdicts(variants: Variants, rules: Sequence[ClaimRule]) -> Iterator[dict[s
 def _effects(variants: Variants) -> Iterator[dict[str, Any]]:
     """Yield the effect at the most negative α and the first layer, so that no search adds to the spread."""
     for labels, evidence in variants:
-        for readout, table in EFFECTS.items():
+        for readout, (table, column) in EFFECTS.items():
             with suppress(MissingEvidence):
                 for model, cells in evidence.rows(table).groupby("model", sort=False):
                     cell = cells.sort_values(["alpha", "layer"]).iloc[0]
-                    effect = estimate(cell, "zeroed_delta" if readout == "judged" else "delta")
+                    if readout == "mentions" and pd.isna(cell.get(column)):
+                        continue
                     yield {
                         "model": model,
                         "readout": readout,
                         **labels,
                         **cell[["layer", "alpha"]],
-                        **effect.columns("effect"),
+                        **estimate(cell, column).columns("effect"),
                     }
 
 
