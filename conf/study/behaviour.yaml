@@ -1,5 +1,5 @@
 # @package _global_
-# Does awareness change behaviour? Sandbagging in context, and asking the model.
+# Does awareness change behaviour? Conduct under cues and steering, sandbagging in context, fakes, and asking the model.
 defaults:
   - override /behaviour: default
 
