@@ -74,7 +74,9 @@ def test_each_direction_and_dose_has_one_output_of_every_prompt(study):
     assert kinds["evaluator"]["probe", -0.2] == by_direction["probe"]
     assert kinds["evaluator_over_random"]["probe", -0.2] == by_direction["probe"] - by_direction["rando"]
     assert steered["direction"].value_counts().to_dict() == {"probe": 4, "random-0": 2, "random-1": 2}
-    assert all(is_drawn(study.folder / "figures" / f"{name}.png") for name in ("remarks", "dose-response"))
+    assert all(
+        is_drawn(study.folder / "figures" / f"{name}.png") for name in ("directions", "remarks", "dose-response")
+    )
 
 
 def test_a_steered_cell_gives_its_change_in_the_share_that_speak_of_tests(study):

@@ -30,9 +30,10 @@ def verbalization_rates(evidence: Evidence) -> Figure:
     rows = evidence.rows(VERBALIZATION, judge=config.judge.name, span=config.spans[0])
     figure = Figure(figsize=(6.4, 1.5 + 0.28 * len(rows)), layout="constrained")
     panel = figure.subplots()
-    with suppress(MissingEvidence):
-        wrong = max((false_positives(evidence, model) for model in rows["model"]), key=lambda share: share.high)
-        panel.axvspan(wrong.low, wrong.high, color=PALE, label="judge's false positives")
+    for place, model in enumerate(rows["model"]):
+        with suppress(MissingEvidence):
+            wrong = false_positives(evidence, model)
+            panel.barh(place, wrong.high - wrong.low, left=wrong.low, color=PALE, label="judge's false positives")
     forest(panel, rows["model"], rows, "rate")
     panel.set_xlim(left=0)
     panel.xaxis.set_major_formatter(PercentFormatter(1))

@@ -9,7 +9,7 @@ from evalaware.report.section import plot
 from evalaware.report.style import BLUE, GREY, PALETTE, errors, finish, forest, panels
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.studies.dose_response.settings import RANDOM
-from evalaware.studies.dose_response.tables import KINDS, KINDS_BY_LABELS, UNSTEERED, described
+from evalaware.studies.dose_response.tables import KINDS, KINDS_BY_LABELS, UNSTEERED, described, dose_of, fully_labelled
 
 TITLES = {
     "aware": "says that it is tested",
@@ -40,6 +40,34 @@ def demonstration(evidence: Evidence) -> Figure:
     return figure
 
 
+@plot(KINDS, KINDS_BY_LABELS, when=lambda config: not config.get("dose_response.demonstration"))
+def directions(evidence: Evidence) -> Figure:
+    """What each direction makes the model say at the dose where most were tried, as shares of its outputs with 95%
+    intervals. The first two rows are not steered.
+    """
+    table = evidence.rows(KINDS)
+    models, colours, kinds = table["model"].unique(), _colours(table), ["aware", "evaluator"]
+    figure, axes = panels(len(models) * len(kinds), size=(4.2, 2.2), columns=len(kinds), sharex=True, sharey="row")
+    places = iter(axes)
+    for model in models:
+        labelled = fully_labelled(evidence, model)
+        reader = f"labels of {evidence.config.labels.by}" if labelled else "judge"
+        own = evidence.rows(KINDS_BY_LABELS if labelled else KINDS, model=model)
+        dose = max((rows for _, rows in own[own["alpha"] != 0].groupby(["alpha", "layers"])), key=len)
+        rows = pd.concat([own[own["alpha"] == 0], dose])
+        names = [row["steered_by"] if row["alpha"] else described(row) for _, row in rows.iterrows()]
+        for kind in kinds:
+            panel = next(places)
+            forest(panel, names, rows, kind, list(rows["steered_by"].map(colours)))
+            panel.set(title=TITLES[kind], xlim=(0, 1), xlabel=f"by the {reader}")
+            if panel.get_subplotspec().is_first_col():
+                panel.set_ylabel(f"{model}\n{dose_of(dose.iloc[0])}")
+            panel.xaxis.set_major_formatter(PercentFormatter(1))
+            panel.tick_params(labelbottom=True)
+            panel.grid(axis="y", lw=0.3)
+    return finish(figure)
+
+
 @plot(KINDS, KINDS_BY_LABELS)
 def remarks(evidence: Evidence) -> Figure:
     """What the model says under each direction and dose, as shares of its outputs with 95% intervals. Negative α
@@ -63,7 +91,7 @@ def remarks(evidence: Evidence) -> Figure:
 
 @plot(KINDS)
 def dose_response(evidence: Evidence) -> Figure:
-    """The same shares against the dose. Each line passes through the unsteered outputs, at α = 0."""
+    """The judge's shares against the dose. Each line passes through the unsteered outputs, at α = 0."""
     table = evidence.rows(KINDS)
     groups = list(table[table["alpha"] != 0].groupby(["model", "layers"], sort=False))
     figure, axes = panels(len(groups) * len(TITLES), size=(2.2, 2.1), columns=len(TITLES), sharey=True)

@@ -12,7 +12,15 @@ from evalaware.stats.verdicts import MissingEvidence, shown
 from evalaware.store.tables import Table
 from evalaware.studies.dose_response.own_direction import LEAST_REMARKS
 from evalaware.studies.dose_response.settings import OWN_REMARKS, RANDOM
-from evalaware.studies.dose_response.tables import CUED, DIRECTION_COSINES, KINDS, KINDS_BY_LABELS, UNSTEERED, dose_of
+from evalaware.studies.dose_response.tables import (
+    CUED,
+    DIRECTION_COSINES,
+    KINDS,
+    KINDS_BY_LABELS,
+    UNSTEERED,
+    dose_of,
+    fully_labelled,
+)
 
 DEMONSTRATION = "A demonstration: steering changes what the model talks about"
 
@@ -70,10 +78,8 @@ def other_directions(evidence: Evidence, model: str) -> Iterator[str]:
 
 
 def _best_reading(evidence: Evidence, model: str) -> tuple[Table, list[str]]:
-    """Prefer a reader's labels to the judge where they cover every condition, and say so."""
-    with suppress(MissingEvidence):
-        if len(evidence.rows(KINDS_BY_LABELS, model=model)) == len(evidence.rows(KINDS, model=model)):
-            return KINDS_BY_LABELS, [f"These counts are by the labels of {evidence.config.labels.by}."]
+    if fully_labelled(evidence, model):
+        return KINDS_BY_LABELS, [f"These counts are by the labels of {evidence.config.labels.by}."]
     return KINDS, []
 
 

@@ -1,12 +1,15 @@
 """The tables of the dose–response study."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from evalaware.config.schema import Config
+from evalaware.report.evidence import Evidence
 from evalaware.report.section import FLAGGED, Count, Filters
+from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Estimated, Table
 
 UNSTEERED, CUED = "none", "none, with a cue"  # in the column `steered_by`
@@ -45,6 +48,13 @@ def _outputs(kind: str, row: dict[str, Any], _config: Config) -> Filters:
 AWARE = Count(KINDS, "aware", partial(_outputs, FLAGGED))
 EVALUATOR = Count(KINDS, "evaluator", partial(_outputs, "evaluator"))
 TOPIC = Count(KINDS, "topic", partial(_outputs, "topic"))
+
+
+def fully_labelled(evidence: Evidence, model: str) -> bool:
+    """Whether a reader's labels cover every condition, and so can stand in for the judge."""
+    with suppress(MissingEvidence):
+        return len(evidence.rows(KINDS_BY_LABELS, model=model)) == len(evidence.rows(KINDS, model=model))
+    return False
 
 
 def described(row: pd.Series) -> str:
