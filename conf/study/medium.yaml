@@ -7,7 +7,14 @@ defaults:
   - override /dose_response: default
 
 name: medium
-models: [smollm3-3b, granite-3.3-2b, smollm2-1.7b, olmo2-1b, pythia-410m, smollm2-360m, smollm2-360m-base]
+models:
+  - smollm3-3b
+  - granite-3.3-2b
+  - smollm2-1.7b
+  - olmo2-1b
+  - {name: pythia-410m, dtype: float32}  # bfloat16 rounds its logits too much for the fast path's check
+  - smollm2-360m
+  - smollm2-360m-base
 lineages:
   smollm2-360m: [smollm2-360m-base, smollm2-360m]
 dtype: fastest
