@@ -17,7 +17,7 @@ from evalaware.studies.snapshot import stored_evidence, stored_study
 from studies import SHARED
 
 PUBLISHED = ROOT / "results" / "published"
-STUDIES = ["small", "stability", "behaviour", "training", "situational", "reanalysis"]
+STUDIES = ["thinking", "small", "stability", "behaviour", "training", "situational", "reanalysis"]
 README = (ROOT / "README.md").read_text()
 
 
@@ -48,9 +48,10 @@ def test_a_snapshot_is_small_and_holds_no_path(study):
 
 
 @pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the public data is not beside the checkout")
-def test_no_row_of_the_public_data_is_published():
+@pytest.mark.parametrize("study", ["thinking", "small", "stability"])
+def test_no_row_of_the_public_data_is_published(study):
     files = [*(SHARED / "data" / "mask").glob("*.csv"), SHARED / "data" / "wildchat" / "prompts.jsonl"]
-    published = text_of("small")
+    published = text_of(study)
     starts = {prompt.text[:40] for path in files for prompt in read_prompts(path) if len(prompt.text) >= 20}
     assert len(starts) > 1000 and not [start for start in starts if start in published]
 
