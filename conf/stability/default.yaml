@@ -16,4 +16,6 @@ variants:
   sweep: {depths: [0.4], alphas: [-0.4, 0.4]}
   elicited_prompts: 6
   generation_prompts: 12
+  coupling: true  # false leaves out the variants' coupling, which reads every output again
+  skipped_axes: []  # axes that only the probes' grid varies, such as [form,source]
 crossed: []  # axes to cross with each other as well, such as [pairs,form]

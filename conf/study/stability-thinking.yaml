@@ -27,8 +27,14 @@ stability:
   pairs: [first-person, third-person, system-log, stakes, informal]
   views: []
   sources: [math]
-  prompt_seeds: [1]
+  prompt_seeds: []
   generation_seeds: [1]
   temperatures: []
   judges: []
-  variants: {prompts: 16, sweep: *cell, elicited_prompts: 0, generation_prompts: 16}
+  variants:
+    prompts: 16
+    sweep: *cell
+    elicited_prompts: 0
+    generation_prompts: 16
+    coupling: false  # so few outputs hold too few remarks
+    skipped_axes: [form, readout, source]

@@ -15,6 +15,8 @@ class VariantSweep(Settings):
     sweep: Sweep
     elicited_prompts: Literal[0] | Annotated[int, Field(ge=4)]
     generation_prompts: AtLeastTwo
+    coupling: bool = True
+    skipped_axes: Distinct[str] = []
 
 
 class Stability(Settings):

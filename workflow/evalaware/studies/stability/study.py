@@ -20,8 +20,6 @@ from evalaware.studies.stability.settings import Stability
 from evalaware.studies.stability.summary import summary
 from evalaware.studies.stability.variants import Variant, variants
 
-VARIED = ("verbalization", "coupling", "steering")
-
 
 class Study(replication.Study):
     section = Section(__package__, "stability", position=60)
@@ -66,10 +64,11 @@ class Study(replication.Study):
         """A variant counts only towards what it can change, so parts that are the reference's own are left out."""
         of_reference: set[str] = set()
         measurements = replication.Study(self.config).measurements()
+        varied = ["verbalization", *["coupling"] * self.stability.variants.coupling, "steering"]
         for variant in variants(self.config, self.stability):
             subjects = [replace(subject, config=variant.config, variant="variants") for subject in self.subjects]
             found = [subject.part(probe_scores(subject)) for subject in subjects if variant.probed]
-            found += [part for name in (*VARIED, *["stages"] * variant.probed) for part in measurements[name](subjects)]
+            found += [part for name in (*varied, *["stages"] * variant.probed) for part in measurements[name](subjects)]
             changed = [part for part in found if part.task.key not in of_reference]
             yield variant, [*changed, judge_part(variant.config, variant.config.judge)]
             of_reference = of_reference or {part.task.key for part in found}

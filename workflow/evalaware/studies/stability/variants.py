@@ -22,11 +22,13 @@ class Variant:
 
 def variants(config: Config, stability: Stability) -> list[Variant]:
     reference, axes = config.changed(_smaller(config, stability.variants)), _axes(config, stability)
+    skipped = stability.variants.skipped_axes
+    for setting, named in [("crossed", stability.crossed), ("variants.skipped_axes", skipped)]:
+        if unknown := [axis for axis in named if axis not in axes]:
+            raise UserError(f"stability.{setting} has no axis {unknown[0]}. Choose from: {', '.join(axes)}.")
     changes: list[tuple[str, str, Changes]] = [("reference", "", {})] + [
-        (axis, value, change) for axis, values in axes.items() for value, change in values.items()
+        (axis, value, change) for axis in axes if axis not in skipped for value, change in axes[axis].items()
     ]
-    if unknown := [axis for axis in stability.crossed if axis not in axes]:
-        raise UserError(f"stability.crossed has no axis {unknown[0]}. Choose from: {', '.join(axes)}.")
     if len(crossed := stability.crossed) > 1:
         for combination in product(*(axes[axis].items() for axis in crossed)):
             merged = {key: value for _, change in combination for key, value in change.items()}
