@@ -1,10 +1,12 @@
 """The stability study, shrunk to a tiny model."""
 
 import shutil
+from collections import Counter
 from itertools import product
 
 import pytest
 
+from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
 from evalaware.report.drawing import is_drawn
@@ -99,6 +101,20 @@ def test_one_more_seed_or_pair_set_reads_no_prompt_again(study, tiny, more):
 
 def test_output_changes_only_with_a_new_version(study, check_golden):
     check_golden("stability", study, "measure_surprisal")
+
+
+def test_variants_can_skip_axes_and_coupling(tiny, tmp_path):
+    def planned(*words):
+        config = configure(*SHRUNK, f"models=[{tiny}]", *words, output=tmp_path)
+        rules = Counter(task.rule for task in Plan(config).tasks.values())
+        return {variant.axis for variant in variants(config, config.stability)}, rules
+
+    axes, rules = planned()
+    fewer, less = planned("stability.variants.skipped_axes=[form]", "stability.variants.coupling=false")
+    assert axes - fewer == {"form"} and less["steer"] == rules["steer"] - 1
+    assert less["measure_coupling"] == 1 < rules["measure_coupling"]
+    with pytest.raises(UserError, match="skipped_axes has no axis shape"):
+        planned("stability.variants.skipped_axes=[shape]")
 
 
 def test_axes_can_be_crossed(tiny, tmp_path):
