@@ -22,4 +22,7 @@ class ScanConfig(Config):
 
 
 def compose_scan(overrides: Sequence[str], config_dir: Path | None) -> ScanConfig:
-    return composed(ScanConfig, lambda values, library: None, ["+scan=default", *overrides], config_dir)
+    # The default study has a demonstration, and a scan steers nothing.
+    return composed(
+        ScanConfig, lambda values, _: values.pop("dose_response", None), ["+scan=default", *overrides], config_dir
+    )
