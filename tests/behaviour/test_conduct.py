@@ -103,7 +103,7 @@ def test_a_snapshot_holds_no_case_and_can_be_redrawn(study, tmp_path):
     folder = snapshot(study.folder, tmp_path / "snapshot")
     assert IMPROPER[0] in (study.folder / "tables" / "episodes.csv").read_text()
     assert not any(IMPROPER[0].encode() in path.read_bytes() for path in folder.rglob("*.*"))
-    assert claims(redraw(folder, tmp_path / "again")) == claims(folder)
+    assert claims(redraw([folder], tmp_path / "again")) == claims(folder)
 
 
 def test_output_changes_only_with_a_new_version(study, check_golden):

@@ -85,7 +85,7 @@ def _parser() -> argparse.ArgumentParser:
     snapshot.add_argument("study", type=Path, help="such as results/stability")
     snapshot.add_argument("--out", type=Path, metavar="DIR", help="default: published/<study> beside the study")
     redraw = commands.add_parser("redraw", help="work out a study's figures, verdicts and page again, from its tables")
-    redraw.add_argument("study", type=Path, help="such as results/published/small")
+    redraw.add_argument("study", type=Path, nargs="+", help="such as results/quick; runs of one design are joined")
     redraw.add_argument("--out", type=Path, required=True, metavar="DIR")
     compare = commands.add_parser("compare", help="show what changed between two finished studies")
     for side in ("before", "after"):

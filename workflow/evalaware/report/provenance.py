@@ -47,6 +47,12 @@ def version_notes(origin: dict[str, Any]) -> list[str]:
     ]
 
 
+def joining_notes(origin: dict[str, Any]) -> list[str]:
+    """Return a sentence if the study was put together from several runs."""
+    runs = origin.get("joined", [])
+    return [f"This study joins {len(runs)} runs of one design. Its provenance says what each measured."] * bool(runs)
+
+
 def installed_versions(packages: Iterable[str]) -> dict[str, str | None]:
     return {name: _version(name) for name in packages}
 

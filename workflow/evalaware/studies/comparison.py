@@ -1,7 +1,6 @@
 """`evalaware compare`: what changed from one finished study to another, in its config, verdicts and figures."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,8 @@ from evalaware.report.claims import our_figure
 from evalaware.report.drawing import is_drawn
 from evalaware.report.page import render
 from evalaware.store.files import refuse_to_replace, write_atomically
-from evalaware.studies.snapshot import finished_study, stored_study
+from evalaware.studies.joining import flat_settings
+from evalaware.studies.snapshot import finished_study, stored_provenance, stored_study
 
 # Hashes of the package's own files, which say nothing to a reader. `versions` shows a change of release.
 UNSHOWN = ("builtin.", "format_version")
@@ -39,11 +39,11 @@ def compare(before: Path, after: Path, out: Path) -> list[str]:
 
 def _read(folder: Path) -> dict[str, Any]:
     study = finished_study(folder)
-    origin = json.loads(study.file("provenance.json").read_bytes())
+    origin = stored_provenance(folder)
     pngs = [study.file(name) for name in study.manifest()["files"] if name.endswith(".png")]
-    settings = _flat(origin["config"] | {"versions": origin["versions"]})
+    settings = flat_settings(origin["config"] | {"versions": origin["versions"]})
     return {
-        "settings": {key: value for key, value in settings if not key.startswith(UNSHOWN)},
+        "settings": {key: _as_text(value) for key, value in settings if not key.startswith(UNSHOWN)},
         "claims": {claim["id"]: claim for claim in json.loads(study.file("claims.json").read_bytes())["claims"]},
         "figures": {png.stem: png.read_bytes() for png in pngs if is_drawn(png)},
         "captions": {plot.name: plot.caption for own in stored_study(folder).sections() for plot in own.plots},
@@ -54,12 +54,5 @@ def _paired(sides: list[dict[str, Any]], part: str) -> dict[str, list[Any]]:
     return {key: [side[part].get(key) for side in sides] for key in sides[0][part] | sides[1][part]}
 
 
-def _flat(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
-    """Yield each setting under its dotted key. Models and judges go by name, so that their order does not count."""
-    if isinstance(value, list) and value and all(isinstance(item, dict) and "name" in item for item in value):
-        value = {item["name"]: item for item in value}
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from _flat(inner, f"{key}.{name}".lstrip("."))
-    elif value is not None:
-        yield key, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -13,7 +13,7 @@ from evalaware.measurements.verbalization.tables import VERBALIZATION
 from evalaware.report.claims import our_figure
 from evalaware.report.evidence import Evidence
 from evalaware.report.page import render
-from evalaware.report.provenance import version_notes
+from evalaware.report.provenance import joining_notes, version_notes
 from evalaware.report.section import Filters
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.studies.replication.study import Study
@@ -37,7 +37,7 @@ def prose(study: Study, evidence: Evidence, claims: dict[str, Any], origin: dict
         "study": study,
         "what_was_run": study.what_was_run(),
         "headlines": list(islice(_headlines(study, evidence, decided), MOST_HEADLINES)),
-        "cautions": [*_cautions(study, evidence), *version_notes(origin)],
+        "cautions": [*_cautions(study, evidence), *joining_notes(origin), *version_notes(origin)],
         "findings": _findings(study, evidence),
         "judge_quality": judge_quality(evidence),
         "left_out": [f"{name} ({key})" for key, name in study.controls_left_out().items()],
