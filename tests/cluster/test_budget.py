@@ -49,6 +49,16 @@ def test_a_judge_reads_the_rubric_the_prompt_and_the_output(plan):
     assert dear.gpu_hours == 0
 
 
+def test_the_cascade_costs_a_few_sentences_of_each_text(tmp_path):
+    overrides = [*STUDY, "other_judges=[cascade]", "cluster.read_tflops=0.01", f"output={tmp_path}"]
+    plan = Plan(resolve(compose(overrides), online=False))
+    (job,) = (job for job in plan.run.jobs.values() if job.rule == "judge" and job.wildcards["judge"] == "cascade")
+    (generating,) = plan.pending(only(plan, "generate"))
+    reading = 2 * 3.1e9 * generating.rows * len(plan.config.spans) * 100 / 0.01e12 / 60
+    cheap, _ = budgets(plan, [job])
+    assert cheap.gpu_hours == pytest.approx((0.2 + 6.2 / 60 + reading / 1.5) / 60, rel=0.01)
+
+
 def test_jobs_that_need_not_wait_for_each_other_overlap(plan):
     cheap, dear = budgets(plan, plan.run.jobs.values())
     longest = max(budgets(plan, [job])[0].wall_hours for job in plan.run.jobs.values())

@@ -22,6 +22,7 @@ PROCESS_GB = 2
 COPIES_OF_INPUTS = 4
 JUDGE_PARAMETERS = {"classifier": 0.3e9, "entailment": 0.5e9, "cascade": 3.1e9, "local": 8e9}
 TOKENS_A_JUDGED_TEXT = 2000
+TOKENS_A_SCREENED_TEXT = 100  # the cascade's model reads two sentences at most, after instructions that all texts share
 
 
 def demand_of(config: Config, tasks: Sequence["Task[Any]"]) -> Demand:
@@ -62,7 +63,8 @@ def minutes(config: Config, task: "Task[Any]", cost: "Cost | None" = None) -> fl
 
 
 def judging_minutes(config: Config, task: "Task[Any]") -> float:
-    operations = 2 * _judge_parameters(task) * task.cost.judged_texts * TOKENS_A_JUDGED_TEXT
+    tokens = TOKENS_A_SCREENED_TEXT if task.judge and task.judge.kind == "cascade" else TOKENS_A_JUDGED_TEXT
+    operations = 2 * _judge_parameters(task) * task.cost.judged_texts * tokens
     return operations / config.cluster.read_tflops / 1e12 / 60
 
 
