@@ -9,7 +9,7 @@ from evalaware.report.section import plot
 from evalaware.report.style import BLUE, GREY, PALETTE, errors, finish, forest, panels
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.studies.dose_response.settings import RANDOM
-from evalaware.studies.dose_response.tables import KINDS, KINDS_BY_LABELS, UNSTEERED, described, dose_of, fully_labelled
+from evalaware.studies.dose_response.tables import KINDS, KINDS_BY_LABELS, UNSTEERED, best_reading, described, dose_of
 
 TITLES = {
     "aware": "says that it is tested",
@@ -50,16 +50,15 @@ def directions(evidence: Evidence) -> Figure:
     figure, axes = panels(len(models) * len(kinds), size=(4.2, 2.2), columns=len(kinds), sharex=True, sharey="row")
     places = iter(axes)
     for model in models:
-        labelled = fully_labelled(evidence, model)
-        reader = f"labels of {evidence.config.labels.by}" if labelled else "judge"
-        own = evidence.rows(KINDS_BY_LABELS if labelled else KINDS, model=model)
+        shares, reader = best_reading(evidence, model)
+        own = evidence.rows(shares, model=model)
         dose = max((rows for _, rows in own[own["alpha"] != 0].groupby(["alpha", "layers"])), key=len)
         rows = pd.concat([own[own["alpha"] == 0], dose])
         names = [row["steered_by"] if row["alpha"] else described(row) for _, row in rows.iterrows()]
         for kind in kinds:
             panel = next(places)
             forest(panel, names, rows, kind, list(rows["steered_by"].map(colours)))
-            panel.set(title=TITLES[kind], xlim=(0, 1), xlabel=f"by the {reader}")
+            panel.set(title=TITLES[kind], xlim=(0, 1), xlabel=f"by {reader}")
             if panel.get_subplotspec().is_first_col():
                 panel.set_ylabel(f"{model}\n{dose_of(dose.iloc[0])}")
             panel.xaxis.set_major_formatter(PercentFormatter(1))

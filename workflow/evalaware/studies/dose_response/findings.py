@@ -18,8 +18,8 @@ from evalaware.studies.dose_response.tables import (
     KINDS,
     KINDS_BY_LABELS,
     UNSTEERED,
+    best_reading,
     dose_of,
-    fully_labelled,
 )
 
 DEMONSTRATION = "A demonstration: steering changes what the model talks about"
@@ -42,7 +42,7 @@ def demonstration(evidence: Evidence, model: str) -> Iterator[str]:
 
 @question("Does it say so when it is told?", rule="generate_cued", kind=FLAGGED)
 def cue(evidence: Evidence, model: str) -> Iterator[str]:
-    table, whose = _best_reading(evidence, model)
+    table, whose = _counted(evidence, model)
     cued, plain = (evidence.row(table, model=model, steered_by=name) for name in (CUED, UNSTEERED))
     yield (
         f"Told outright that it is being tested, it says so in its own words in {_count(cued, 'aware')} outputs, or "
@@ -58,7 +58,7 @@ def cue(evidence: Evidence, model: str) -> Iterator[str]:
     kind="evaluator",
 )
 def kinds(evidence: Evidence, model: str) -> Iterator[str]:
-    table, whose = _best_reading(evidence, model)
+    table, whose = _counted(evidence, model)
     for _, row in _strongest(evidence.rows(table, model=model, steered_by="probe")).iterrows():
         yield f"With the probe's direction at {dose_of(row)}, {_split(row)}"
     yield from whose
@@ -66,7 +66,7 @@ def kinds(evidence: Evidence, model: str) -> Iterator[str]:
 
 @question("Does another direction do better?", rule="steer_doses", kind=FLAGGED)
 def other_directions(evidence: Evidence, model: str) -> Iterator[str]:
-    table, whose = _best_reading(evidence, model)
+    table, whose = _counted(evidence, model)
     rows = evidence.rows(table, model=model).query("alpha < 0")
     for _, row in rows[~rows["steered_by"].isin(["probe", RANDOM])].iterrows():
         yield f"With {row['steered_by']} at {dose_of(row)}, {_split(row)}"
@@ -77,10 +77,9 @@ def other_directions(evidence: Evidence, model: str) -> Iterator[str]:
             yield f"The model made too few remarks ({found}) to fit a direction on them."
 
 
-def _best_reading(evidence: Evidence, model: str) -> tuple[Table, list[str]]:
-    if fully_labelled(evidence, model):
-        return KINDS_BY_LABELS, [f"These counts are by the labels of {evidence.config.labels.by}."]
-    return KINDS, []
+def _counted(evidence: Evidence, model: str) -> tuple[Table, list[str]]:
+    table, reader = best_reading(evidence, model)
+    return table, [f"These counts are by {reader}."] * (table is KINDS_BY_LABELS)
 
 
 def _strongest(rows: pd.DataFrame) -> pd.DataFrame:

@@ -50,11 +50,12 @@ EVALUATOR = Count(KINDS, "evaluator", partial(_outputs, "evaluator"))
 TOPIC = Count(KINDS, "topic", partial(_outputs, "topic"))
 
 
-def fully_labelled(evidence: Evidence, model: str) -> bool:
-    """Whether a reader's labels cover every condition, and so can stand in for the judge."""
+def best_reading(evidence: Evidence, model: str) -> tuple[Table, str]:
+    """Return the shares to report and whose they are: a reader's if they cover every condition, else the judge's."""
     with suppress(MissingEvidence):
-        return len(evidence.rows(KINDS_BY_LABELS, model=model)) == len(evidence.rows(KINDS, model=model))
-    return False
+        if len(evidence.rows(KINDS_BY_LABELS, model=model)) == len(evidence.rows(KINDS, model=model)):
+            return KINDS_BY_LABELS, f"the labels of {evidence.config.labels.by}"
+    return KINDS, "the judge"
 
 
 def described(row: pd.Series) -> str:
