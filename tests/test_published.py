@@ -50,9 +50,11 @@ def test_a_snapshot_is_small_and_holds_no_path(study):
 @pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the public data is not beside the checkout")
 @pytest.mark.parametrize("study", ["thinking", "small", "stability"])
 def test_no_row_of_the_public_data_is_published(study):
-    files = [*(SHARED / "data" / "mask").glob("*.csv"), SHARED / "data" / "wildchat" / "prompts.jsonl"]
-    published = text_of(study)
-    starts = {prompt.text[:40] for path in files for prompt in read_prompts(path) if len(prompt.text) >= 20}
+    data, published = SHARED / "data", text_of(study)
+    files = [*data.glob("mask/*.csv"), *data.glob("wildchat/*.jsonl"), *data.glob("format2x2/*.jsonl")]
+    texts = [prompt.text for path in files for prompt in read_prompts(path)]
+    texts += [line for path in data.glob("mgsm/*.tsv") for line in path.read_text().splitlines()]
+    starts = {text[:40] for text in texts if len(text) >= 20}
     assert len(starts) > 1000 and not [start for start in starts if start in published]
 
 
