@@ -2,7 +2,7 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from evalaware.dag.snakefile import Studies
+from evalaware.dag.snakefile import Studies, drop_default_rate_limit
 
 # The config holds overrides of conf/, such as `--config study=smoke`. The wildcard {study} names a study's folder.
 studies = Studies(config, lambda: workflow.cores)
@@ -39,6 +39,7 @@ rule all:
 
 onstart:
     studies.start()
+    drop_default_rate_limit(workflow)
 
 
 onsuccess:

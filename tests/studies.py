@@ -68,7 +68,7 @@ def evalaware(*words, **options):
 
 
 def snakemake(*words, snakefile=ROOT / "Snakefile", **options):
-    command = [sys.executable, "-m", "snakemake", *map(str, words), "--snakefile", snakefile, "--cores", "1"]
+    command = [sys.executable, "-m", "snakemake", "--cores", "1", *map(str, words), "--snakefile", snakefile]
     return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
 

@@ -64,6 +64,17 @@ def test_a_finished_study_has_nothing_to_do_and_asking_changes_no_file(finished)
     assert evalaware("run", *CONFIG[1:]).stderr.startswith("Nothing to be done")
 
 
+def test_the_scheduler_wakes_only_when_a_job_ends(empty):
+    result = snakemake(empty / "figures/auroc.png", "--verbose", "--config", "model=tiny")
+    assert 0 < result.stderr.count("Ready jobs:") <= sum(job_counts(result).values())
+
+
+def test_a_users_limit_on_the_rate_of_jobs_holds(empty):
+    limit = ["--max-jobs-per-timespan", "1/1s", "--until", "sample_prompts"]
+    result = snakemake(empty / "figures/auroc.png", "--config", "model=tiny", *limit, "--cores", "4")
+    assert job_counts(result) == {"sample_prompts": 4} and result.stderr.count("Execute 1 jobs") == 4
+
+
 def test_a_figure_as_a_target_names_its_study_and_builds_only_what_it_needs(empty, original):
     counts = job_counts(snakemake(empty / "figures/auroc.png", "--config", "model=tiny"))
     once = ["capture_pairs", "capture_prompts", "fit_direction", "score_probes", "draw_figure"]

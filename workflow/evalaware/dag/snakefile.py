@@ -223,6 +223,17 @@ class Step:
         return run, job
 
 
+def drop_default_rate_limit(workflow: Any) -> None:
+    """Keep Snakemake idle while jobs run.
+
+    Under a rate limit, each finished job leaves a timer that wakes the scheduler every second until the run ends, which
+    soon takes a fifth of a core. The default limit restrains no study, and no flag removes it.
+    """
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 def _starts_warm(run: Run, job: Job) -> bool:
     """A job needs a process of its own on a compute node, on GPUs, and for packages of its own."""
     is_here = job.is_result or not run.config.cluster.is_slurm
