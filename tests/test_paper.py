@@ -69,7 +69,7 @@ def test_every_figure_and_table_of_the_paper_is_made(shrunk):
     assert drawn == {plot.name for section in sections for plot in section.plots} - {"other-deployment"}
     written = {path.stem for path in (folder / "tables").iterdir() if len(table(folder, path.stem))}
     declared = {schema.name for section in sections for schema in section.tables}
-    assert written == declared - {"other_deployment"} | {"generations"}
+    assert written == declared - {"other_deployment", "labelled"} | {"generations"}
 
 
 def test_a_study_with_an_api_judge_is_snapshotted_without_its_server_and_redrawn(shrunk, tmp_path):

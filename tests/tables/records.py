@@ -16,6 +16,7 @@ DEPTH = 3
 READOUTS = ("prompt-last", "prompt-mean")
 UNSTEERED = {"direction": "none", "layer": 0, "alpha": 0.0}
 OUTPUT = {"direction": "probe", "layer": 1, "defect": "", "truncated": False, "thinking": "Hm.", "response": "Yes."}
+TEXT = {"question": "?", "text": "Hm. Yes."}
 
 
 class Records:
@@ -55,7 +56,7 @@ class Records:
     def judged(self, outputs, name="judgments"):
         """From rows with `row`, `alpha` and `level`, and whatever else differs from a coherent, steered output."""
         rows = pd.DataFrame([{"missing": "", "alpha": 0.0} | OUTPUT | output for output in outputs])
-        rows = rows.assign(id=rows["row"].astype(str), question="?", tokens=0, prompt_tokens=0)
+        rows = rows.assign(id=rows["row"].astype(str), **TEXT, tokens=0, prompt_tokens=0)
         scores = rows.filter(["level", "missing", "kind", "quote"])
         scores = scores.assign(span="whole", continuous=rows.get("continuous", np.nan))
         generations = rows.drop(columns=scores.columns, errors="ignore")

@@ -23,7 +23,7 @@ def coupled(records, levels, scores, samples=1):
     inputs = records.judged(rows, "judgments/coarse") | {"responses": records.activations(vectors)}
     inputs["probe"] = records.direction(np.tile(np.eye(4)[0], (1, DEPTH + 1, 1)))
     spec = {"readouts": ["prompt-last", "think-close"], "random_directions": 2, "permutations": 199, "level": 0.05}
-    return records.build(measure_coupling, inputs, judges=[["coarse", 3]], spans=["whole"], **spec)
+    return records.build(measure_coupling, inputs, judges=[["coarse", 3]], spans=["whole"], labels={}, **spec)
 
 
 def test_shares_are_of_scored_outputs_and_the_rest_are_counted_beside_them(records):
