@@ -1,5 +1,6 @@
 """Claims about training stages. A lineage's first stage stands for base, its second for SFT, its last for Think."""
 
+from contextlib import suppress
 from math import isnan
 
 from evalaware.config.claims import Claim
@@ -10,12 +11,23 @@ from evalaware.measurements.probe.claims import PROBED
 from evalaware.measurements.probe.fair_test import TABLES, fair_test
 from evalaware.measurements.probe.tables import CROSS_FITTED, PROBES, best_layer_auroc, primary_probe
 from evalaware.measurements.steering.claims import STEERED
-from evalaware.measurements.verbalization.claims import SAID
-from evalaware.measurements.verbalization.tables import VERBALIZATION, verbalized
+from evalaware.measurements.verbalization.claims import SAID, labelled_rate
+from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, VERBALIZATION, verbalized
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import claim_rule
 from evalaware.stats.estimates import Estimate, estimate
-from evalaware.stats.verdicts import Finding, Test, Verdict, criterion, if_run, jointly, present, shown, unmeasurable
+from evalaware.stats.verdicts import (
+    Finding,
+    MissingEvidence,
+    Test,
+    Verdict,
+    criterion,
+    if_run,
+    jointly,
+    present,
+    shown,
+    unmeasurable,
+)
 
 
 @claim_rule(LINEAGES, *TABLES, protocol=PROBED)
@@ -65,7 +77,7 @@ def stable_after_sft(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     )
 
 
-@claim_rule(LINEAGES, VERBALIZATION, protocol=SAID)
+@claim_rule(LINEAGES, VERBALIZATION, JUDGE_ERRORS, protocol=SAID)
 def verbalization_rises_after_sft(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     measure = "rise in non-zero scores at SFT"
     rates = [estimate(verbalized(evidence, stage), "rate") for stage in evidence.config.lineages[lineage]]
@@ -77,7 +89,12 @@ def verbalization_rises_after_sft(evidence: Evidence, lineage: str, claim: Claim
         f"it must rise at the second{' and at the last' * again}."
     )
     verdict = criterion(reason, rise.at_least(0), not again or rates[-1].minus(rates[-2]).at_least(0))
-    return Finding(measure, rise, verdict, present("The rise", rise, claim.control["rise"], ".1%"))
+    what, true_rise = "The rise", rise
+    # A judge can flag a base model's rambling far more often than a tuned model's answers.
+    with suppress(MissingEvidence):
+        base, tuned = (labelled_rate(evidence, stage) for stage in evidence.config.lineages[lineage][:2])
+        what, true_rise = f"By the labels of {evidence.config.labels.by}, the rise", tuned.minus(base)
+    return Finding(measure, rise, verdict, present(what, true_rise, claim.control["rise"], ".1%"))
 
 
 @claim_rule(LINEAGES, STAGE_STEERING, protocol=STEERED)

@@ -1,5 +1,6 @@
 """Claims about what the model says, and about the judges."""
 
+from contextlib import suppress
 from math import isnan
 
 from evalaware.config.claims import Claim
@@ -10,12 +11,13 @@ from evalaware.measurements.verbalization.tables import (
     VERBALIZATION,
     false_positives,
     fine_judge,
+    own_labels,
     sensitivity,
     verbalized,
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import claim_rule
-from evalaware.stats.estimates import Estimate, correlation, estimate
+from evalaware.stats.estimates import Estimate, correlation, estimate, wilson
 from evalaware.stats.verdicts import (
     Finding,
     MissingEvidence,
@@ -57,8 +59,21 @@ def within_judge_errors(evidence: Evidence, model: str, flagged: float, *, steer
     return f" The {flagged:.1%} flagged is no higher than the judge's own false positives may be, at {own}."
 
 
+def labelled_rate(evidence: Evidence, model: str) -> Estimate:
+    """Return the aware share of unsteered outputs by the study's labels, which must cover all that are scored."""
+    config = evidence.config
+    row = evidence.row(JUDGE_ERRORS, judge=config.judge.name, part=own_labels(model, steered=False))
+    if row["texts"] < verbalized(evidence, model)["scored"]:
+        raise MissingEvidence(f"a label for every unsteered output of {model}")
+    # A prompt's samples may all agree, so only the prompts count as independent.
+    return wilson(row["aware"] / row["texts"], row["texts"] / config.sampling.generation.samples)
+
+
 def _true_rate(evidence: Evidence, model: str, flagged: Estimate, claim: Claim) -> Test | Verdict:
-    """Test that awareness is rare, on an interval widened by what the judge misses and what it flags wrongly."""
+    """Test that awareness is rare: by the labels, or on an interval widened by the judge's misses and wrong flags."""
+    with suppress(MissingEvidence):
+        what = f"By the labels of {evidence.config.labels.by}, the rate of awareness"
+        return absent(what, labelled_rate(evidence, model), claim.control["rate"], ".1%")
     found, wrongly = sensitivity(evidence), false_positives(evidence, model).high
     if not found.value > 0:
         return Verdict("inconclusive", "The judge finds none of the aware validation texts, so its zeros say nothing.")
