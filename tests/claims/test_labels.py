@@ -24,7 +24,9 @@ def labelled(evidence, aware, texts=3000):
 def test_the_labelled_rate_counts_only_prompts_as_independent(evidence):
     assert evidence.config.sampling.generation.samples == 3
     found = labelled_rate(labelled(evidence, {BASE: 150}), BASE)
-    assert (found.value, found.low, found.high) == pytest.approx((0.05, *binomtest(50, 1000).proportion_ci(method="wilson")))
+    assert (found.value, found.low, found.high) == pytest.approx(
+        (0.05, *binomtest(50, 1000).proportion_ci(method="wilson"))
+    )
 
 
 @pytest.mark.parametrize(
