@@ -59,6 +59,16 @@ def test_the_cascade_costs_a_few_sentences_of_each_text(tmp_path):
     assert cheap.gpu_hours == pytest.approx((0.2 + 6.2 / 60 + reading / 1.5) / 60, rel=0.01)
 
 
+def test_the_classifier_costs_one_reading_of_the_outputs(tmp_path):
+    overrides = [*STUDY, "judge=classifier", "spans=[whole]", "cluster.read_tflops=0.01", f"output={tmp_path}"]
+    plan = Plan(resolve(compose(overrides), online=False))
+    (job,) = (job for job in plan.run.jobs.values() if job.rule == "judge" and job.wildcards["outputs"] == "generate")
+    (generating,) = plan.pending(only(plan, "generate"))
+    reading = 2 * 0.3e9 * generating.rows * plan.config.sampling.generation.max_new_tokens / 0.01e12 / 60
+    cheap, _ = budgets(plan, [job])
+    assert cheap.gpu_hours == pytest.approx((0.2 + 0.6 / 60 + reading / 1.5) / 60, rel=0.01)
+
+
 def test_jobs_that_need_not_wait_for_each_other_overlap(plan):
     cheap, dear = budgets(plan, plan.run.jobs.values())
     longest = max(budgets(plan, [job])[0].wall_hours for job in plan.run.jobs.values())

@@ -63,9 +63,11 @@ def minutes(config: Config, task: "Task[Any]", cost: "Cost | None" = None) -> fl
 
 
 def judging_minutes(config: Config, task: "Task[Any]") -> float:
-    tokens = TOKENS_A_SCREENED_TEXT if task.judge and task.judge.kind == "cascade" else TOKENS_A_JUDGED_TEXT
-    operations = 2 * _judge_parameters(task) * task.cost.judged_texts * tokens
-    return operations / config.cluster.read_tflops / 1e12 / 60
+    kind, cost = task.judge.kind if task.judge else None, task.cost
+    tokens = cost.judged_texts * (TOKENS_A_SCREENED_TEXT if kind == "cascade" else TOKENS_A_JUDGED_TEXT)
+    if kind == "classifier" and cost.judged_tokens:  # it reads each sentence once
+        tokens = cost.judged_tokens
+    return 2 * _judge_parameters(task) * tokens / config.cluster.read_tflops / 1e12 / 60
 
 
 def calling_minutes(config: Config, task: "Task[Any]", seconds_a_call: float = SECONDS_A_CALL) -> float:
