@@ -43,6 +43,8 @@ def panels(
     axes = list(figure.subplots(rows, columns, squeeze=False, **share).flat)
     for unused in axes[count:]:
         unused.remove()
+    for panel in axes[:count]:  # each has an axis label, and the last row may be short
+        panel.tick_params(labelbottom=True)
     return figure, axes[:count]
 
 

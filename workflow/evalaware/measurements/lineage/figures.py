@@ -72,7 +72,7 @@ def by_stage(evidence: Evidence) -> Figure:
     """Each measurement by training stage, with 95% intervals."""
     measures = {
         "best-layer AUROC": ("auroc", lambda stage: primary_probe(evidence, stage, "test")),
-        "share that scores above 0": ("rate", lambda stage: verbalized(evidence, stage)),
+        "share that the judge flags": ("rate", lambda stage: verbalized(evidence, stage)),
         "peak ΔJ at negative α": ("delta", lambda stage: peak_cell(evidence, stage)),
     }
     lineages = stage_labels(evidence)

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from evalaware.measurements.verbalization.claims import labelled_rate
 from evalaware.measurements.verbalization.tables import (
     CONFUSION,
     JUDGE_ERRORS,
@@ -17,7 +18,7 @@ from evalaware.measurements.verbalization.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
-from evalaware.report.style import BLUE, PALE, by_group, finish, forest, heatmap
+from evalaware.report.style import BLUE, ORANGE, PALE, by_group, finish, forest, heatmap
 from evalaware.stats.verdicts import MissingEvidence
 
 
@@ -34,6 +35,10 @@ def verbalization_rates(evidence: Evidence) -> Figure:
         with suppress(MissingEvidence):
             wrong = false_positives(evidence, model)
             panel.barh(place, wrong.high - wrong.low, left=wrong.low, color=PALE, label="judge's false positives")
+        with suppress(MissingEvidence):
+            aware, below = labelled_rate(evidence, model), place + 0.25
+            panel.hlines(below, aware.low, aware.high, color=ORANGE, lw=1.2)
+            panel.scatter(aware.value, below, color=ORANGE, s=18, zorder=3, clip_on=False, label="aware by the labels")
     forest(panel, rows["model"], rows, "rate")
     panel.set_xlim(left=0)
     panel.xaxis.set_major_formatter(PercentFormatter(1))
