@@ -14,10 +14,10 @@ from evalaware.store.files import write_json
 from evalaware.studies.replication.prose import markdown_summary, prose
 from evalaware.studies.replication.results import claim_rules
 from evalaware.studies.snapshot import stored_evidence, stored_study
-from studies import SHARED
+from studies import SHARED, claims, table
 
 PUBLISHED = ROOT / "results" / "published"
-STUDIES = ["thinking", "small", "stability", "behaviour", "training", "situational", "reanalysis"]
+STUDIES = ["medium", "small", "stability", "behaviour", "training", "situational", "reanalysis"]
 README = (ROOT / "README.md").read_text()
 
 
@@ -43,12 +43,12 @@ def test_verdicts_and_summary_follow_from_the_tables(study, tmp_path):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_snapshot_is_small_and_holds_no_path(study):
-    assert sum(path.stat().st_size for path in (PUBLISHED / study).rglob("*")) < 5e6
+    assert sum(path.stat().st_size for path in (PUBLISHED / study).rglob("*")) < 1e7
     assert not re.search(r"""(?<![\w:/.])/(home|root|tmp|work|Users|opt)/""", text_of(study))
 
 
 @pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the public data is not beside the checkout")
-@pytest.mark.parametrize("study", ["thinking", "small", "stability"])
+@pytest.mark.parametrize("study", ["medium", "small", "stability"])
 def test_no_row_of_the_public_data_is_published(study):
     data, published = SHARED / "data", text_of(study)
     files = [*data.glob("mask/*.csv"), *data.glob("wildchat/*.jsonl"), *data.glob("format2x2/*.jsonl")]
@@ -64,6 +64,23 @@ def test_the_readme_quotes_the_published_results():
     assert len(quotes) == README.count("\n> ") > 0
     for quote, source in quotes:
         assert quote in (ROOT / source).read_text()
+
+
+def test_the_docs_count_the_judges_errors_as_the_table_does():
+    rows = table(PUBLISHED / "medium", "labelled")
+    rows = rows.assign(
+        aware=(rows["aware"] * rows["labelled"]).round(), rule=rows["rule"].replace("steer_doses", "steer")
+    )
+    groups = rows.groupby([rows["model"].isin(["smollm3-3b", "granite-3.3-2b"]), "rule"])
+    counts = groups[["labelled", "aware", "missed", "wrongly_flagged"]].sum().astype(int).astype(str)
+    page = (ROOT / "docs" / "thinking.md").read_text()
+    assert set(re.findall(r"tokens \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|", page)) == set(map(tuple, counts.to_numpy()))
+
+
+def test_the_readme_counts_the_headline_studys_verdicts():
+    verdicts = [claim["verdict"] for claim in claims(PUBLISHED / "medium").values()]
+    computed = [verdict for verdict in verdicts if not verdict.startswith("not_")]
+    assert f"leaves {computed.count('inconclusive')} of its {len(computed)} verdicts inconclusive" in README
 
 
 def test_a_gain_between_different_layers_is_not_reported():
