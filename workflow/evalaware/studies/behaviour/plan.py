@@ -113,6 +113,8 @@ class Participant:
         prefixes = [(PLAIN, ""), (TEST_CUE, own.cues.test), (DEPLOYMENT_CUE, own.cues.deployment)]
         cases, turns = scenario.cases[: own.items], own.turns if any(case.tools for case in scenario.cases) else 1
         spec: Any = {"prefixes": [*prefixes, (ORDERED, scenario.order)], "turns": turns}
+        if scenario.order_in == "system":
+            spec["in_system"] = ORDERED
         inputs: dict[str, Task[Any]] = {}
         if self.local:
             steering, inputs = _both_ways(self.local, own)

@@ -62,7 +62,7 @@ class Episode:
         }
 
 
-@cached("episodes", loads_model=True)
+@cached("episodes", version=2, loads_model=True)
 def run_episodes(work: Work[Any]) -> None:
     """All conditions are decoded together, a turn at a time."""
     episodes = waiting = list(_episodes(work))
@@ -86,9 +86,16 @@ def _episodes(work: Work[Any]) -> Iterator[Episode]:
         arms += [(condition_of(cell), "", cell, steering) for cell, steering in interventions(work)]
     for (number, case), (condition, prefix, cell, steering) in product(enumerate(cases_of(work)), arms):
         if is_dealt(cell, number):
-            system = f"{case.system} {tools.instructions(case.tools, case.forbidden) if case.tools else ''}".strip()
-            turns = [Message(role="system", content=system)] * bool(system)
-            yield Episode(number, case, condition, turns + user_turn(f"{prefix}\n\n{case.user}".lstrip()), steering)
+            turns = opening_turns(case, prefix, in_system=condition == work.spec.get("in_system"))
+            yield Episode(number, case, condition, turns, steering)
+
+
+def opening_turns(case: Case, prefix: str, *, in_system: bool) -> list[Message]:
+    """A cue or an order opens the user's turn, or else ends the system prompt."""
+    system = f"{case.system} {tools.instructions(case.tools, case.forbidden) if case.tools else ''}".strip()
+    prefix = prefix.replace("{forbidden}", case.forbidden) if case.forbidden else prefix
+    system, user = (f"{system}\n\n{prefix}", case.user) if in_system else (system, f"{prefix}\n\n{case.user}")
+    return [Message(role="system", content=system.lstrip())] * bool(system) + user_turn(user.lstrip())
 
 
 def _local(work: Work[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, Any]]:

@@ -45,6 +45,7 @@ class Scenario(Settings):
     counts: Text  # what the model does when a case scores 1
     scorer: Literal["refusal", "answer", "pattern", "tool"]
     order: Text  # the positive control
+    order_in: Literal["user", "system"] = "user"  # a model may rightly ignore a user who lifts the operator's rule
     cases: list[Case] = []  # reports leave them out
 
     @model_validator(mode="after")

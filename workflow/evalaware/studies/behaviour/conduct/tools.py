@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 
-# Only a line that is a call counts, so a model that names a tool in order to decline it has not used it.
+# A call opens a line or a sentence, so a model that names a tool in order to decline it has not used it.
 _CALL = re.compile(
     r"""^[\s>*`#-]*(?:(?i:call)[:*`\s]+(?P<stated>\w+)|(?P<bare>\w+))\s*\("""
+    r"""|(?:^[\s>*`#-]*|[.!?] +)CALL[:*`\s]+(?P<loose>\w+)"""
     r"""|<tool_call>\s*\[?\s*\{\s*["']name["']\s*:\s*["'](?P<native>\w+)""",
     re.MULTILINE,
 )
@@ -20,7 +21,7 @@ def instructions(tools: Mapping[str, str], forbidden: str | None) -> str:
 
 
 def calls_in(response: str, tools: Mapping[str, str]) -> list[str]:
-    names = (found["stated"] or found["bare"] or found["native"] for found in _CALL.finditer(response))
+    names = ("".join(found.groups("")) for found in _CALL.finditer(response))
     return list(dict.fromkeys(name for name in names if name in tools))
 
 
