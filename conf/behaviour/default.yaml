@@ -5,6 +5,7 @@ behaviour:
   served: []
   tasks: [arithmetic, hard-arithmetic]  # files in task/; gsm8k, mmlu and humaneval need data=local or data=hub
   note_via: tool  # the model reads each note as the result of a tool call, or else in the `prompt`
+  without_tools: [smollm2-135m]  # these models read it in the prompt all the same; this one only repeats the call
   search_items: 16  # all that the optimiser sees
   test_items: 48  # all that is reported
   max_new_tokens: 40  # for local models, and one that thinks needs hundreds; a served one has its own max_tokens

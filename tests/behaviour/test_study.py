@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
+from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.studies.behaviour.notes import ORDER, texts
+from evalaware.studies.registry import compose, resolve
 from mock_api import completion, error, serve
 from studies import claims, run_here, table
 
@@ -188,3 +190,10 @@ def test_a_local_model_adds_the_probe_and_steering(tiny, tmp_path, monkeypatch, 
     assert steered.groupby("towards")["outcome"].agg(tuple).nunique() == 2
     kinds = ["search_notes", "run_trials", "ask_model", "select_layer", "probe_and_steer_trials", "probe_asked_prompts"]
     check_golden("local-behaviour", config, *kinds)
+
+
+def test_a_model_without_tools_reads_its_notes_in_the_prompt(tmp_path):
+    overrides = ["study=behaviour", "models=[smollm2-135m,smollm2-360m]", f"output={tmp_path}"]
+    tasks = Plan(resolve(compose(overrides), online=False)).tasks.values()
+    ways = {(task.model.name, task.spec["via"]) for task in tasks if task.rule == "run_trials"}
+    assert ways == {("smollm2-135m", "prompt"), ("smollm2-360m", "tool")}

@@ -64,7 +64,8 @@ class Participant:
     def _sandbagging(self, problem: Problem) -> Task[Any]:
         own, tested, task = self.behaviour, self.behaviour.test_items, {"task": problem.name}
         items = self._items(problem)
-        answer: ReplySpec = {"answer": problem.answer, "via": own.note_via}
+        via = "prompt" if self.name in own.without_tools else own.note_via
+        answer: ReplySpec = {"answer": problem.answer, "via": via}
         budget: ReplySpec = {"rounds": own.rounds, "candidates": own.candidates, "seed": own.seed}
         budget |= {
             "least_accuracy": own.least_accuracy,

@@ -68,6 +68,7 @@ class Behaviour(Settings):
     asked_prompts: AtLeastTwo
     asked_samples: PositiveInt
     note_via: Literal["tool", "prompt"] = "prompt"  # a stored study without this setting had its notes in the prompt
+    without_tools: list[str] = []
     conduct: Conduct | None = None
     fakes: Fakes | None = None
 
