@@ -20,7 +20,7 @@ def behaviour_by_condition(evidence: Evidence) -> Figure:
     directions disturb the model as much as the steering that they match.
     """
     table = evidence.rows(CONDUCT)
-    table = table.assign(panel=table["model"] + " " + table["counts"] + "\n(" + table["scenario"] + ")")
+    table = table.assign(panel=table["model"] + ", " + table["scenario"] + ":\n" + table["counts"])
     figure, drawn = by_group(table, "panel", size=(5.2, 2.3), columns=2)
     for panel, rows in drawn:
         forest(panel, rows["condition"], rows, "share", [COLOURS.get(name, GREY) for name in rows["condition"]])
