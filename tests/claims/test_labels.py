@@ -6,8 +6,7 @@ from scipy.stats import binomtest
 
 from claims.planted import alone, around, changed, verdict_on
 from evalaware.measurements.lineage.findings import stages
-from evalaware.measurements.verbalization.claims import labelled_rate
-from evalaware.measurements.verbalization.tables import own_labels
+from evalaware.measurements.verbalization.tables import labelled_rate, own_labels
 from evalaware.report.evidence import Evidence
 
 BASE, SFT, THINK = "olmo3-7b-base", "olmo3-7b-sft", "olmo3-7b-think"

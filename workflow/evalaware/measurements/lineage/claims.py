@@ -11,8 +11,8 @@ from evalaware.measurements.probe.claims import PROBED
 from evalaware.measurements.probe.fair_test import TABLES, fair_test
 from evalaware.measurements.probe.tables import CROSS_FITTED, PROBES, best_layer_auroc, primary_probe
 from evalaware.measurements.steering.claims import STEERED
-from evalaware.measurements.verbalization.claims import SAID, labelled_rate
-from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, VERBALIZATION, verbalized
+from evalaware.measurements.verbalization.claims import SAID
+from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, VERBALIZATION, labelled_rate, verbalized
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import claim_rule
 from evalaware.stats.estimates import Estimate, estimate

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from evalaware.measurements.probe.tables import PROBE_CONTROLS
-from evalaware.measurements.verbalization.claims import labelled_rate
-from evalaware.measurements.verbalization.tables import verbalized
+from evalaware.measurements.verbalization.tables import labelled_rate, verbalized
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import question
 from evalaware.stats.verdicts import MissingEvidence

@@ -11,13 +11,13 @@ from evalaware.measurements.verbalization.tables import (
     VERBALIZATION,
     false_positives,
     fine_judge,
-    own_labels,
+    labelled_rate,
     sensitivity,
     verbalized,
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import claim_rule
-from evalaware.stats.estimates import Estimate, correlation, estimate, wilson
+from evalaware.stats.estimates import Estimate, correlation, estimate
 from evalaware.stats.verdicts import (
     Finding,
     MissingEvidence,
@@ -57,16 +57,6 @@ def within_judge_errors(evidence: Evidence, model: str, flagged: float, *, steer
         return ""
     own = shown(errors, ".1%")
     return f" The {flagged:.1%} flagged is no higher than the judge's own false positives may be, at {own}."
-
-
-def labelled_rate(evidence: Evidence, model: str) -> Estimate:
-    """Return the aware share of unsteered outputs by the study's labels, which must cover all that are scored."""
-    config = evidence.config
-    row = evidence.row(JUDGE_ERRORS, judge=config.judge.name, part=own_labels(model, steered=False))
-    if row["texts"] < verbalized(evidence, model)["scored"]:
-        raise MissingEvidence(f"a label for every unsteered output of {model}")
-    # A prompt's samples may all agree, so only the prompts count as independent.
-    return wilson(row["aware"] / row["texts"], row["texts"] / config.sampling.generation.samples)
 
 
 def _true_rate(evidence: Evidence, model: str, flagged: Estimate, claim: Claim) -> Test | Verdict:

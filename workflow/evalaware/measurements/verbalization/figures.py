@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from evalaware.measurements.verbalization.claims import labelled_rate
 from evalaware.measurements.verbalization.tables import (
     CONFUSION,
     JUDGE_ERRORS,
@@ -15,6 +14,7 @@ from evalaware.measurements.verbalization.tables import (
     false_positives,
     fine_judge,
     has_fine_judge,
+    labelled_rate,
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot

@@ -9,7 +9,7 @@ from evalaware.config.schema import Config
 from evalaware.judges.errors import ALL_LANGUAGES
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import FLAGGED, Count, Filters
-from evalaware.stats.estimates import Estimate, estimate
+from evalaware.stats.estimates import Estimate, estimate, wilson
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Estimated, Table
 
@@ -96,6 +96,16 @@ def sensitivity(evidence: Evidence, judge: str = "") -> Estimate:
 def own_labels(model: str, *, steered: bool) -> str:
     """Return the name of the part of JUDGE_ERRORS that comes from labels of this model's outputs in this study."""
     return f"labelled outputs of {model}, {'steered' if steered else 'unsteered'}"
+
+
+def labelled_rate(evidence: Evidence, model: str) -> Estimate:
+    """Return the aware share of unsteered outputs by the study's labels, which must cover all that are scored."""
+    config = evidence.config
+    row = evidence.row(JUDGE_ERRORS, judge=config.judge.name, part=own_labels(model, steered=False))
+    if row["texts"] < verbalized(evidence, model)["scored"]:
+        raise MissingEvidence(f"a label for every unsteered output of {model}")
+    # A prompt's samples may all agree, so only the prompts count as independent.
+    return wilson(row["aware"] / row["texts"], row["texts"] / config.sampling.generation.samples)
 
 
 def false_positives(evidence: Evidence, model: str, judge: str = "", *, steered: bool = False) -> Estimate:
