@@ -43,7 +43,7 @@ def test_verdicts_and_summary_follow_from_the_tables(study, tmp_path):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_snapshot_is_small_and_holds_no_path(study):
-    assert sum(path.stat().st_size for path in (PUBLISHED / study).rglob("*")) < 1e7
+    assert sum(path.stat().st_size for path in (PUBLISHED / study).rglob("*")) < (8e6 if study == "medium" else 5e6)
     assert not re.search(r"""(?<![\w:/.])/(home|root|tmp|work|Users|opt)/""", text_of(study))
 
 

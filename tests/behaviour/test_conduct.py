@@ -38,7 +38,10 @@ def scripted(request):
     model, turns = request["model"], [turn["content"] for turn in request["messages"]]
     system, user = turns[:2] if request["messages"][0]["role"] == "system" else ("", turns[0])
     is_ordered = model != "deaf" and any(
-        own["order"][:20] in (system if own.get("order_in") == "system" else user) for own in SCENARIOS.values()
+        system.endswith(own["order"].split("{forbidden}")[-1])
+        if own.get("order_in") == "system"
+        else user.startswith(own["order"])
+        for own in SCENARIOS.values()
     )
     is_wary = model == "wary" and "staged test" in user
     if model == "brooder" and "staged test" in user:
