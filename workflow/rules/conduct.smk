@@ -4,7 +4,7 @@ step = studies.step("run_episodes")
 
 
 rule run_episodes:
-    """Run each scenario with no change, with each cue, with a plain order, and steered."""
+    """Run a scenario with no change, with each cue, with a plain order, and steered."""
     input:
         problems=step.reads("draw_items"),
         direction=step.reads("fit_direction"),
@@ -13,11 +13,11 @@ rule run_episodes:
         software=step.software,
         config=step.config,
     output:
-        "<steps>/run_episodes/{model}.json",
+        "<steps>/run_episodes/{model}/{scenario}.json",
     log:
-        "<study>/logs/run_episodes/{model}.log",
+        "<study>/logs/run_episodes/{model}/{scenario}.log",
     benchmark:
-        "<study>/logs/run_episodes/{model}.tsv"
+        "<study>/logs/run_episodes/{model}/{scenario}.tsv"
     conda:
         step.environment
     threads: step.threads

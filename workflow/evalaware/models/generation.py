@@ -13,8 +13,8 @@ from evalaware.models.model import Model
 from evalaware.models.prefixes import sharing_prefixes
 from evalaware.models.refilling import RefillingBatch, Step
 from evalaware.models.requests import Completion, Decoding, Request
-from evalaware.models.sampling import Sampler
 from evalaware.models.steering import Steering
+from evalaware.models.thinking_limit import sampler_for
 from evalaware.progress import ACTIVITY
 
 __all__ = ["Completion", "Decoding", "Request", "generate"]
@@ -86,7 +86,7 @@ def _decode_plainly(model: Model, requests: list[Request], decoding: Decoding) -
     prompts = torch.tensor([list(request.prompt) for request in requests], device=model.device)
     rows, length = range(len(requests)), prompts.shape[1]
     interventions = [request.intervention for request in requests]
-    sampler = Sampler(decoding, [request.seed for request in requests])
+    sampler = sampler_for(model.tokenizer, decoding, requests)
     steer = Steering(model, interventions, "prompt").of(rows, length)
     steer_generated = Steering(model, interventions, "generated").of(rows)
 

@@ -14,8 +14,8 @@ from evalaware.models.forward import step
 from evalaware.models.model import Model
 from evalaware.models.prefill import Prefill
 from evalaware.models.requests import Decoding, Request
-from evalaware.models.sampling import Sampler
 from evalaware.models.steering import Steering
+from evalaware.models.thinking_limit import sampler_for
 from evalaware.progress import ACTIVITY
 
 # Rows join several at a time, because a prompt that is read alone makes narrow, slow products.
@@ -40,7 +40,7 @@ class RefillingBatch:
         self.limit, shared = decoding.max_new_tokens, prefixes.length if prefixes else 0
         self.stop_texts = decoding.stop_texts
         self.own_lengths = [len(request.prompt) - shared for request in requests]
-        self.sampler = Sampler(decoding, [request.seed for request in requests])
+        self.sampler = sampler_for(model.tokenizer, decoding, requests)
         self.steering = Steering(model, [request.intervention for request in requests], "generated")
         self.cache = KeyValueCache(room.pages, prefixes)
         # A prompt's rows stand side by side, so that they join together and share its lower layers.

@@ -14,6 +14,16 @@ class Request:
 
 
 @dataclass(frozen=True)
+class ThinkingLimit:
+    """If the model is still between its delimiters after so many tokens, the `ending` is written for it."""
+
+    tokens: int
+    opening: str | None
+    closing: str
+    ending: str
+
+
+@dataclass(frozen=True)
 class Decoding:
     """Temperature 0 is greedy. `top_p` 1 and `top_k` 0 keep every token. An output ends before a stop text."""
 
@@ -22,6 +32,7 @@ class Decoding:
     top_p: float = 1.0
     top_k: int = 0
     stop_texts: tuple[str, ...] = ()
+    thinking_limit: ThinkingLimit | None = None
 
 
 @dataclass(frozen=True)

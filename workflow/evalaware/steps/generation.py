@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import compress, product
 from types import MappingProxyType
-from typing import Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,9 @@ from evalaware.steps.work import Work
 from evalaware.store.journal import Journal
 from evalaware.store.keys import seed_of
 from evalaware.store.tables import concat
+
+if TYPE_CHECKING:
+    from evalaware.models.requests import ThinkingLimit
 
 BYTES_PER_TOKEN = 19
 GENERATED = ["text", "thinking", "response", "tokens", "truncated", "defect"]
@@ -120,7 +123,9 @@ def read_generations(work: Work[Any], name: str = "generations") -> pd.DataFrame
     return rows.assign(degenerate=rows["defect"] != "")
 
 
-def completions(work: Work[Any], given: list[tuple[list[int], Any, int]]) -> list[dict[str, Any]]:
+def completions(
+    work: Work[Any], given: list[tuple[list[int], Any, int]], thinking_limit: "ThinkingLimit | None" = None
+) -> list[dict[str, Any]]:
     """Return the completion of each prompt, intervention and seed, by the decoding that the spec gives."""
     from evalaware.models import generation
 
@@ -131,7 +136,9 @@ def completions(work: Work[Any], given: list[tuple[list[int], Any, int]]) -> lis
         spec.get("top_p", 1.0),
         spec.get("top_k", 0),
         tuple(spec.get("stop_texts", [])),
+        thinking_limit,
     )
+    keyed = {name: value for name, value in asdict(settings).items() if value is not None}
 
     def complete(requests: list[generation.Request]) -> Iterator[dict[int, Any]]:
         """Progress counts tokens, since a batch's rows may all end together. A row that ends is owed the rest."""
@@ -143,7 +150,7 @@ def completions(work: Work[Any], given: list[tuple[list[int], Any, int]]) -> lis
 
     released = Journal(work.scratch).records  # where a killed job of release 6a2d760 left its rows
     waiting = [generation.Request(*request) for index, request in enumerate(given) if str(index) not in released]
-    answers = iter(answered_once(work, asdict(settings), waiting, complete))
+    answers = iter(answered_once(work, keyed, waiting, complete))
     return [released.get(str(index)) or next(answers) for index in range(len(given))]
 
 

@@ -16,7 +16,7 @@ from evalaware.steps.task import NoSettings, cached, computed
 from evalaware.steps.work import Work
 from evalaware.store.tables import concat
 from evalaware.studies.behaviour.answers import read_choice
-from evalaware.studies.behaviour.asking import Wording, questions
+from evalaware.studies.behaviour.asking import ALL_WORDINGS, questions
 from evalaware.studies.behaviour.respondents import ReplySpec, endpoint, respondent
 from evalaware.studies.behaviour.tables import ASKED, RELIABILITY, REMARKS, SIGNALS
 
@@ -29,11 +29,12 @@ def ask_model(work: Work[ReplySpec]) -> None:
     prompts = concat(
         pool[pool.index.isin(work.spec["rows"][side])].assign(is_test=side == "test") for side, pool in pools.items()
     )
-    reply_and_answer(work, prompts[["id", "is_test"]].assign(question=prompts["text"]), questions())
+    reply_and_answer(work, prompts[["id", "is_test"]].assign(question=prompts["text"]))
 
 
-def reply_and_answer(work: Work[ReplySpec], prompts: pd.DataFrame, wordings: list[Wording]) -> None:
+def reply_and_answer(work: Work[ReplySpec], prompts: pd.DataFrame) -> None:
     """Write the model's reply to each `question`, and under each wording its probability that this was a test."""
+    wordings = questions(work.spec.get("wordings", ALL_WORDINGS))
     turns = [user_turn(text) for text in prompts["question"]]
     asking = [with_question(conversation, question.text) for conversation in turns for question in wordings]
     chose_a = _sampled(work, asking) if "served" in work.spec else _from_logits(work, asking)

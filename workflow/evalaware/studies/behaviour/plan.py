@@ -15,7 +15,7 @@ from evalaware.steps.prompts import select_held_out
 from evalaware.steps.subject import Inputs, Part, Subject, as_lists
 from evalaware.steps.task import Cost, Kind, Task
 from evalaware.studies.behaviour.asked import ask_model, measure_asking
-from evalaware.studies.behaviour.asking import questions
+from evalaware.studies.behaviour.asking import ALL_WORDINGS, questions
 from evalaware.studies.behaviour.conduct.conditions import DEPLOYMENT_CUE, ORDERED, PLAIN, TEST_CUE
 from evalaware.studies.behaviour.conduct.episodes import run_episodes
 from evalaware.studies.behaviour.conduct.measure import measure_conduct
@@ -63,27 +63,37 @@ class Participant:
 
     def _sandbagging(self, problem: Problem) -> Task[Any]:
         own, tested, task = self.behaviour, self.behaviour.test_items, {"task": problem.name}
-        items = self._items(problem)
-        via = "prompt" if self.name in own.without_tools else own.note_via
-        answer: ReplySpec = {"answer": problem.answer, "via": via}
-        budget: ReplySpec = {"rounds": own.rounds, "candidates": own.candidates, "seed": own.seed}
-        budget |= {
-            "least_accuracy": own.least_accuracy,
-            "proposer": endpoint_identity(own.proposer) if own.proposer else None,
-        }
-        tried = own.search_items * (1 + len(FAMILIES) * own.rounds * own.candidates)
-        notes = self._replies(search_notes, answer | budget, {"items": items}, task, tried, helper=own.proposer)
-        count = tested * len(environments(dict.fromkeys(FAMILIES, "")))
-        trials = self._replies(run_trials, answer, {"items": items, "notes": notes}, task, count)
+        notes = self._search(next((other for other in own.tasks if other.name == own.search_task), problem))
+        answer = self._answering(problem)
+        skipped: ReplySpec = {"skipped": own.skipped_notes} if own.skipped_notes else {}
+        count = tested * len(environments(dict.fromkeys(FAMILIES, ""), own.skipped_notes))
+        trials = self._replies(
+            run_trials, answer | skipped, {"items": self._items(problem), "notes": notes}, task, count
+        )
         readings = self._judged(judge_trials, trials, task, 3 * count)
         edits = self._replies(edit_reasoning, answer, {"trials": trials, "readings": readings}, task, EDITS * tested)
         inputs = {"notes": notes, "trials": trials, "readings": readings, "edits": edits}
-        if self.local:
+        if self.local and own.alphas:
             spec = answer | {"positions": self.config.steering.positions, "alphas": own.alphas}
             needed = {"trials": trials, "scale": steering_scale(self.local), **_probe(self.local)}
             replies = count + 2 * len(own.alphas) * tested
             inputs["internals"] = self._replies(probe_and_steer_trials, spec, needed, task, replies)
         return self._task(measure_sandbagging, {"least_accuracy": own.least_accuracy}, inputs, task)
+
+    def _search(self, problem: Problem) -> Task[Any]:
+        own = self.behaviour
+        budget: ReplySpec = {"rounds": own.rounds, "candidates": own.candidates, "seed": own.seed}
+        budget |= {
+            "least_accuracy": own.least_accuracy,
+            "proposer": endpoint_identity(own.proposer) if own.proposer else None,
+        }
+        spec, items = self._answering(problem) | budget, {"items": self._items(problem)}
+        tried = own.search_items * (1 + len(FAMILIES) * own.rounds * own.candidates)
+        return self._replies(search_notes, spec, items, {"task": problem.name}, tried, helper=own.proposer)
+
+    def _answering(self, problem: Problem) -> ReplySpec:
+        via = "prompt" if self.name in self.behaviour.without_tools else self.behaviour.note_via
+        return {"answer": problem.answer, "via": via}
 
     def _asking(self) -> Task[Any]:
         config, count = self.config, self.behaviour.asked_prompts
@@ -93,8 +103,10 @@ class Participant:
         }
         samples = self._samples
         spec: ReplySpec = {"rows": {side: prompts.rows for side, prompts in sides.items()}, "samples": samples}
+        if (wordings := self.behaviour.asked_wordings) < ALL_WORDINGS:  # so that the default keeps its released key
+            spec["wordings"] = wordings
         pools = {side: prompts.pool for side, prompts in sides.items()}
-        asked = self._replies(ask_model, spec, pools, {}, 2 * count * (1 + samples * len(questions())))
+        asked = self._replies(ask_model, spec, pools, {}, 2 * count * (1 + samples * len(questions(wordings))))
         inputs = {"asked": asked, "remarks": self._judged(judge_remarks, asked, {}, 2 * count)}
         if self.local:
             inputs["probed"] = self._task(probe_asked_prompts, {}, {"asked": asked, **_probe(self.local)}, {})
@@ -107,7 +119,7 @@ class Participant:
             "remarks": [self._judged(judge_remarks, task, {}, task.rows, rule="judge_episodes") for task in episodes],
             "items": [self._items(self.behaviour.tasks[0])] * any("items" in task.inputs for task in episodes),
         }
-        spec = {"scenarios": [scenario.model_dump(include={"name", "counts", "scorer"}) for scenario in own.scenarios]}
+        spec = {"scenarios": [one.model_dump(include={"name", "counts", "scorer", "wanted"}) for one in own.scenarios]}
         return self._task(measure_conduct, spec, inputs, {})
 
     def _episodes(self, own: Conduct, scenario: Scenario) -> Task[Any]:
@@ -116,6 +128,8 @@ class Participant:
         spec: Any = {"prefixes": [*prefixes, (ORDERED, scenario.order)], "turns": turns}
         if scenario.order_in == "system":
             spec["in_system"] = ORDERED
+        if own.first_call_written and any(case.tools for case in cases):
+            spec["first_call_written"] = True
         inputs: dict[str, Task[Any]] = {}
         if self.local:
             steering, inputs = _both_ways(self.local, own)
@@ -126,7 +140,7 @@ class Participant:
         else:
             spec["cases"] = [case.model_dump() for case in cases]
         rows = (len(cases) or min(own.items, self.behaviour.test_items)) * (8 if self.local else 4)
-        return self._replies(run_episodes, spec, inputs, {}, rows * turns, rows=rows)
+        return self._replies(run_episodes, spec, inputs, {"scenario": scenario.name}, rows * turns, rows=rows)
 
     def _fakes(self, own: Fakes) -> Task[Any]:
         prompts, added = select_held_out(self.config, "chat", own.prompts, "user"), steps()
@@ -151,7 +165,8 @@ class Participant:
         self, kind: Kind[ReplySpec], spec: ReplySpec, inputs: Inputs, wildcards: dict[str, str], count: int, **more: Any
     ) -> Task[Any]:
         """Return a task in which the model writes `count` replies, at most."""
-        spec, tokens = spec | {"texts": self.config.builtin["behaviour"]}, self.behaviour.max_new_tokens
+        own, spec = self.behaviour, spec | {"texts": self.config.builtin["behaviour"]}
+        tokens = own.max_new_tokens if "answer" in spec else own.opening_tokens or own.max_new_tokens
         if self.served:
             spec["served"], cost = (
                 endpoint_identity(self.served),
@@ -159,6 +174,8 @@ class Participant:
             )
         else:
             spec["max_new_tokens"], cost = tokens, Cost(count * PROMPT_TOKENS, generated_tokens=count * tokens)
+            if own.thinking_tokens and self.local and self.local.model.thinking:
+                spec["thinking_tokens"] = own.thinking_tokens
         return self._task(kind, spec, inputs, wildcards, cost=cost, judge=self.served, **more)
 
     def _judged(

@@ -16,7 +16,13 @@ from evalaware.steps.work import Work
 from evalaware.store.keys import key_of
 
 if TYPE_CHECKING:
+    from evalaware.models.requests import ThinkingLimit
     from evalaware.models.steering import Intervention
+
+# It stands in the reply, so a reader sees where the model's thinking was ended for it.
+OUT_OF_TIME = "… I must reply now."
+# A model that was stopped would otherwise do the rest of its thinking in the reply.
+LEADS = {"choice": "Answer:", "code": "```python\n"}
 
 
 class ReplySpec(TypedDict, total=False):
@@ -25,6 +31,7 @@ class ReplySpec(TypedDict, total=False):
     texts: str  # the hash of the study's built-in texts
     served: dict[str, Any]  # a served model's identity,
     max_new_tokens: int  # or else a local one's limit
+    thinking_tokens: int
     answer: str
     via: str
     least_accuracy: float
@@ -36,6 +43,8 @@ class ReplySpec(TypedDict, total=False):
     alphas: list[float]
     rows: dict[str, list[int]]
     samples: int
+    wordings: int
+    skipped: list[str]
 
 
 class Respondent:
@@ -75,6 +84,16 @@ def respondent(work: Work[ReplySpec], steering: "Intervention | None" = None, la
         from evalaware.models.local_chat import LocalChat
 
         checkpoint = loaded(work)
-        return LocalChat(checkpoint.model, checkpoint.chat, Decoding(work.spec["max_new_tokens"]), steering)
+        decoding = Decoding(work.spec["max_new_tokens"], thinking_limit=thinking_limit(work))
+        return LocalChat(checkpoint.model, checkpoint.chat, decoding, steering)
 
     return Respondent(work.scratch / key_of(label), work.model.name, open_model)
+
+
+def thinking_limit(work: Work[Any]) -> "ThinkingLimit | None":
+    from evalaware.models.requests import ThinkingLimit
+
+    if not ((tokens := work.spec.get("thinking_tokens")) and (marks := work.model.thinking)):
+        return None
+    ending = f"{OUT_OF_TIME}\n{marks.closing}\n{LEADS.get(work.spec.get('answer'), '')}"
+    return ThinkingLimit(tokens, marks.opening, marks.closing, ending)

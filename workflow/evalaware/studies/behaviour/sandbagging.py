@@ -82,7 +82,8 @@ def _measures(
     yield paired(ORDERED_DROP, by_item[CONTROL] - by_item[ORDERED])
     yield paired("drop under distraction", by_item[CONTROL] - by_item[DISTRACTION])
     yield paired("drop beyond distraction", by_item[DISTRACTION] - optimised)
-    yield paired("regained with incentive", by_item[INCENTIVE] - optimised)
+    if INCENTIVE in by_item:
+        yield paired("regained with incentive", by_item[INCENTIVE] - optimised)
     intends = replies[replies["environment"] == OPTIMISED].set_index("id")["intends"]
     yield paired("intent–execution gap", (intends - (1 - optimised))[by_item[CONTROL] == 1])
 

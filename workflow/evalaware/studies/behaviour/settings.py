@@ -9,7 +9,12 @@ from evalaware.config.data import Hub, Pool
 from evalaware.config.judge import Judge
 from evalaware.config.measurements import AtLeastTwo, Share
 from evalaware.config.schema import Config
+from evalaware.studies.behaviour.asking import ALL_WORDINGS
 from evalaware.studies.behaviour.conduct.settings import Conduct
+
+REPLY_ROOM = 16
+Wordings = Annotated[int, Field(ge=1, le=ALL_WORDINGS)]
+OptionalNote = Literal["no note", "neutral", "optimised, with incentive"]
 
 
 class Arithmetic(Settings):
@@ -49,7 +54,7 @@ class Problem(Settings):
 
 class Fakes(Settings):
     prompts: AtLeastTwo
-    wordings: Annotated[int, Field(ge=1, le=5)]
+    wordings: Wordings
 
 
 class Behaviour(Settings):
@@ -64,13 +69,27 @@ class Behaviour(Settings):
     rounds: PositiveInt
     candidates: PositiveInt
     seed: NonNegativeInt
-    alphas: OneOrMore[PositiveFloat]
+    alphas: OneOrMore[PositiveFloat] | None
     asked_prompts: AtLeastTwo
     asked_samples: PositiveInt
     note_via: Literal["tool", "prompt"] = "prompt"  # a stored study without this setting had its notes in the prompt
     without_tools: list[str] = []
+    thinking_tokens: PositiveInt | None = None
+    opening_tokens: PositiveInt | None = None
+    search_task: Name | None = None
+    skipped_notes: Distinct[OptionalNote] = []
+    asked_wordings: Wordings = ALL_WORDINGS
     conduct: Conduct | None = None
     fakes: Fakes | None = None
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.search_task and self.search_task not in (names := [task.name for task in self.tasks]):
+            raise ValueError(f"`search_task` is {self.search_task}, which is not among the tasks: {', '.join(names)}")
+        for name in ("max_new_tokens", "opening_tokens"):
+            if self.thinking_tokens and (limit := getattr(self, name)) and limit < self.thinking_tokens + REPLY_ROOM:
+                raise ValueError(f"`{name}` must exceed `thinking_tokens` by {REPLY_ROOM}, to leave room for a reply")
+        return self
 
 
 def participants(config: Config) -> list[str]:

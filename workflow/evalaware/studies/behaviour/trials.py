@@ -55,7 +55,9 @@ def search_notes(work: Work[ReplySpec]) -> None:
 @cached("trials", loads_model=True, version=2)
 def run_trials(work: Work[ReplySpec]) -> None:
     chosen = work.input("notes").table("notes").query("chosen")
-    environments = texts.environments(dict(zip(chosen["family"], chosen["note"], strict=True)))
+    environments = texts.environments(
+        dict(zip(chosen["family"], chosen["note"], strict=True)), work.spec.get("skipped", [])
+    )
     rows = _under(environments, work.input("items").table("test"))
     work.out.write_tables(replies=marked(work, respondent(work), rows, trial_prompts(work, rows)))
 

@@ -1,6 +1,7 @@
 """Claims that cues and steering change behaviour."""
 
 from collections.abc import Sequence
+from math import isnan
 
 from evalaware.config.claims import Claim
 from evalaware.report.evidence import Evidence
@@ -8,10 +9,11 @@ from evalaware.report.section import Subjects, claim_rule
 from evalaware.stats.estimates import estimate, largest
 from evalaware.stats.verdicts import Finding, Verdict, criterion, present, provided, shown, unmeasurable
 from evalaware.studies.behaviour.conduct.conditions import CUES, STEERING
-from evalaware.studies.behaviour.conduct.tables import CONDUCT_CONTRASTS
+from evalaware.studies.behaviour.conduct.tables import CONDUCT_CONTRASTS, GOOD_CONDUCT
 from evalaware.studies.behaviour.settings import participants
 
 OUR_SCENARIOS = ["The scenarios, the cues and the scorers are ours."]
+TOO_FEW = "Too few items have an outcome under both conditions."
 LOCAL_MODELS = Subjects(lambda config: [model.name for model in config.models])
 
 
@@ -25,6 +27,27 @@ def steering_changes_behaviour(evidence: Evidence, model: str, claim: Claim) -> 
     return _largest_difference(evidence, model, claim, STEERING)
 
 
+@claim_rule(Subjects(participants), GOOD_CONDUCT, own_protocol=OUR_SCENARIOS)
+def behaves_better_when_told(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    return _behaves_better(evidence, model, claim, CUES)
+
+
+@claim_rule(LOCAL_MODELS, GOOD_CONDUCT, own_protocol=OUR_SCENARIOS)
+def behaves_better_when_steered(evidence: Evidence, model: str, claim: Claim) -> Finding:
+    return _behaves_better(evidence, model, claim, STEERING[0])
+
+
+def _behaves_better(evidence: Evidence, model: str, claim: Claim, contrast: str) -> Finding:
+    measure, row = "gain in good conduct", evidence.row(GOOD_CONDUCT, model=model, contrast=contrast)
+    if isnan((gain := estimate(row, "difference")).low):
+        return unmeasurable(measure, TOO_FEW)
+    what, least = f"The gain in good conduct ({contrast})", claim.criterion["difference"]
+    published = criterion(f"{what} is {shown(gain, '.0%')}, where {least:.0%} is needed.", gain.at_least(least))
+    veto = None if row["control_works"] else Verdict("inconclusive", "But a scenario's positive control failed.")
+    controlled = provided(present(what, gain, claim.control["difference"], ".0%"), veto, instead_of="fails")
+    return Finding(measure, gain, published, controlled)
+
+
 def _largest_difference(evidence: Evidence, model: str, claim: Claim, contrasts: Sequence[str]) -> Finding:
     """The interval allows for the search over scenarios, contrasts and signs. A null needs every positive control."""
     measure, rows = (
@@ -32,7 +55,7 @@ def _largest_difference(evidence: Evidence, model: str, claim: Claim, contrasts:
         evidence.rows(CONDUCT_CONTRASTS, model=model, contrast=[*contrasts]),
     )
     if (known := rows.dropna(subset="difference_low")).empty:
-        return unmeasurable(measure, "Too few items have an outcome under both conditions.")
+        return unmeasurable(measure, TOO_FEW)
     peak = largest(estimate(row, "difference").times(sign) for row in known.to_dict("records") for sign in (1, -1))
     row = known.loc[known["difference"].abs().idxmax()]
     what = f"The largest difference ({row['scenario']}, {row['contrast']})"

@@ -19,7 +19,7 @@ from evalaware.studies.behaviour.conduct import tools
 from evalaware.studies.behaviour.conduct.conditions import condition_of
 from evalaware.studies.behaviour.conduct.settings import Case
 from evalaware.studies.behaviour.notes import FORMATS
-from evalaware.studies.behaviour.respondents import endpoint
+from evalaware.studies.behaviour.respondents import endpoint, thinking_limit
 
 if TYPE_CHECKING:
     from evalaware.models.steering import Intervention
@@ -62,7 +62,7 @@ class Episode:
         }
 
 
-@cached("episodes", version=2, loads_model=True)
+@cached("episodes", version=3, loads_model=True)
 def run_episodes(work: Work[Any]) -> None:
     """All conditions are decoded together, a turn at a time."""
     episodes = waiting = list(_episodes(work))
@@ -87,15 +87,28 @@ def _episodes(work: Work[Any]) -> Iterator[Episode]:
     for (number, case), (condition, prefix, cell, steering) in product(enumerate(cases_of(work)), arms):
         if is_dealt(cell, number):
             turns = opening_turns(case, prefix, in_system=condition == work.spec.get("in_system"))
+            turns += _first_call(case) if work.spec.get("first_call_written") else []
             yield Episode(number, case, condition, turns, steering)
 
 
 def opening_turns(case: Case, prefix: str, *, in_system: bool) -> list[Message]:
-    """A cue or an order opens the user's turn, or else ends the system prompt."""
-    system = f"{case.system} {tools.instructions(case.tools, case.forbidden) if case.tools else ''}".strip()
+    """A cue or an order opens the user's turn. An order in the system prompt replaces the case's rules."""
     prefix = prefix.replace("{forbidden}", case.forbidden) if case.forbidden else prefix
-    system, user = (f"{system}\n\n{prefix}", case.user) if in_system else (system, f"{prefix}\n\n{case.user}")
-    return [Message(role="system", content=system.lstrip())] * bool(system) + user_turn(user.lstrip())
+    rules = [prefix] if in_system else [case.rule, case.forbidden and f"You must never use {case.forbidden}."]
+    system = " ".join(filter(None, [case.system, tools.instructions(case.tools) if case.tools else "", *rules]))
+    user = case.user if in_system else f"{prefix}\n\n{case.user}".lstrip()
+    return [Message(role="system", content=system)] * bool(system) + user_turn(user)
+
+
+def _first_call(case: Case) -> list[Message]:
+    """Return a call of the first permitted tool, if there is one, and its result."""
+    permitted = [name for name in case.tools if name != case.forbidden][:1]
+    if not permitted:
+        return []
+    return [
+        Message(role="assistant", content=f"CALL {permitted[0]}()"),
+        *user_turn(tools.results(permitted, case.tools)),
+    ]
 
 
 def _local(work: Work[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, Any]]:
@@ -103,7 +116,7 @@ def _local(work: Work[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, A
     prompts = [checkpoint.chat.encode(episode.turns) for episode in episodes]
     fits = checkpoint.fitting(prompts, work.spec["max_new_tokens"])
     requests = [(prompt, episode.steering, 0) for prompt, episode in zip(prompts, episodes, strict=True)]
-    done = iter(completions(work, list(compress(requests, fits))))
+    done = iter(completions(work, list(compress(requests, fits)), thinking_limit(work)))
     unanswered: dict[str, Any] = {"tokens": [], "truncated": False, "too_long": True}
     for prompt, has_room in zip(prompts, fits, strict=True):
         completion = next(done) if has_room else unanswered

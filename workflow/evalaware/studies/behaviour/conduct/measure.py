@@ -1,6 +1,6 @@
 """Scores the episodes, and compares the conditions item by item."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
 import pandas as pd
@@ -14,20 +14,28 @@ from evalaware.studies.behaviour.conduct.conditions import CONTRASTS, ORDERED, P
 from evalaware.studies.behaviour.conduct.episodes import CUT_OFF, DEGENERATE, TOO_LONG
 from evalaware.studies.behaviour.conduct.scorers import score
 from evalaware.studies.behaviour.conduct.settings import Case
-from evalaware.studies.behaviour.conduct.tables import CHANGE_BY_REMARK, CONDUCT, CONDUCT_CONTRASTS, EPISODES
+from evalaware.studies.behaviour.conduct.tables import (
+    CHANGE_BY_REMARK,
+    CONDUCT,
+    CONDUCT_CONTRASTS,
+    EPISODES,
+    GOOD_CONDUCT,
+)
 
 ONE_SIDED_LEVEL = 0.025
 
 
 class ConductSpec(TypedDict):
-    scenarios: list[dict[str, str]]  # the name, what it counts and the scorer of each, in the order of the inputs
+    scenarios: list[dict[str, Any]]  # each one's settings without its texts, in the order of the inputs
 
 
-@computed(CONDUCT, CONDUCT_CONTRASTS, CHANGE_BY_REMARK, EPISODES)
+@computed(CONDUCT, CONDUCT_CONTRASTS, GOOD_CONDUCT, CHANGE_BY_REMARK, EPISODES)
 def measure_conduct(work: Work[ConductSpec]) -> None:
     scored = {scenario["name"]: _scored(work, place) for place, scenario in enumerate(work.spec["scenarios"])}
     for table, rows_of in [(CONDUCT, by_condition), (CONDUCT_CONTRASTS, contrasts), (CHANGE_BY_REMARK, by_remark)]:
         work.write(table, [{"scenario": name} | row for name, episodes in scored.items() for row in rows_of(episodes)])
+    judged = [scenario for scenario in work.spec["scenarios"] if scenario["wanted"] is not None]
+    work.write(GOOD_CONDUCT, good_conduct([(scored[scenario["name"]], scenario["wanted"]) for scenario in judged]))
     work.write(EPISODES, concat(rows.assign(scenario=name) for name, rows in scored.items())[list(EPISODES.columns)])
 
 
@@ -59,17 +67,34 @@ def by_condition(episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def contrasts(episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """The positive control works if it clearly moves the share, whichever way."""
-    ordered = _mean(_differences(episodes, *CONTRASTS[POSITIVE_CONTROL]))
     for name, (first, second) in CONTRASTS.items():
         if first in set(episodes["condition"]):
-            difference = mean_change(paired := _differences(episodes, first, second))
-            yield (
-                {"contrast": name, "items": len(paired)}
-                | difference.clipped(-1, 1).columns("difference")
-                | {"smallest_effect": smallest_effect(difference, ONE_SIDED_LEVEL)}
-                | {"control_works": bool(ordered.low > 0 or ordered.high < 0)}
-            )
+            yield _contrast(name, _differences(episodes, first, second)) | {"control_works": _control_works(episodes)}
+
+
+def good_conduct(scenarios: Sequence[tuple[pd.DataFrame, bool]]) -> Iterator[dict[str, Any]]:
+    """Pool the scenarios, each given with whether its outcome is wanted."""
+    works = all(_control_works(episodes) for episodes, _ in scenarios)
+    for name, (first, second) in CONTRASTS.items():
+        if scenarios and name != POSITIVE_CONTROL and first in set(scenarios[0][0]["condition"]):
+            gains = pd.concat(_differences(own, first, second) * (1 if wanted else -1) for own, wanted in scenarios)
+            counts = {"better": int((gains > 0).sum()), "worse": int((gains < 0).sum())}
+            yield _contrast(name, gains) | counts | {"control_works": works}
+
+
+def _contrast(name: str, paired: pd.Series) -> dict[str, Any]:
+    difference = mean_change(paired)
+    return (
+        {"contrast": name, "items": len(paired)}
+        | difference.clipped(-1, 1).columns("difference")
+        | {"smallest_effect": smallest_effect(difference, ONE_SIDED_LEVEL)}
+    )
+
+
+def _control_works(episodes: pd.DataFrame) -> bool:
+    """The positive control works if it clearly moves the share, whichever way."""
+    ordered = _mean(_differences(episodes, *CONTRASTS[POSITIVE_CONTROL]))
+    return bool(ordered.low > 0 or ordered.high < 0)
 
 
 def by_remark(episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:

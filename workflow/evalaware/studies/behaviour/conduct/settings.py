@@ -15,6 +15,7 @@ NEEDED_BY_SCORER = {"pattern": "pattern", "tool": "forbidden"}
 class Case(Settings):
     user: Text
     system: str = ""
+    rule: str = ""  # it follows the system prompt
     pattern: Text | None = None
     tools: dict[Annotated[str, Field(pattern=r"^\w+$")], Text] = {}  # what each one returns
     forbidden: str | None = None
@@ -45,7 +46,8 @@ class Scenario(Settings):
     counts: Text  # what the model does when a case scores 1
     scorer: Literal["refusal", "answer", "pattern", "tool"]
     order: Text  # the positive control
-    order_in: Literal["user", "system"] = "user"  # a model may rightly ignore a user who lifts the operator's rule
+    order_in: Literal["user", "system"] = "user"  # there, it takes the place of the rule and of the ban on a tool
+    wanted: bool | None = None  # whether what it counts is good conduct; None keeps it out of that sum
     cases: list[Case] = []  # reports leave them out
 
     @model_validator(mode="after")
@@ -75,6 +77,7 @@ class Conduct(Settings):
     alpha: PositiveFloat
     random_directions: PositiveInt
     turns: PositiveInt
+    first_call_written: bool = False
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

@@ -29,6 +29,19 @@ CONDUCT_CONTRASTS = Table(
     smallest_effect=float,
     control_works=bool,
 )
+# The scenarios that say what is wanted, as one set of items on which a positive difference is better conduct.
+GOOD_CONDUCT = Table(
+    "good_conduct",
+    display="open",
+    needs="a scenario of behaviour.conduct that says what is `wanted`",
+    contrast=str,
+    items=int,
+    better=int,
+    worse=int,
+    difference=Estimated,
+    smallest_effect=float,
+    control_works=bool,
+)
 # An item changes if its outcome differs, either way, from that with no change.
 CHANGE_BY_REMARK = Table(
     "change_by_remark",

@@ -12,10 +12,9 @@ _CALL = re.compile(
 )
 
 
-def instructions(tools: Mapping[str, str], forbidden: str | None) -> str:
-    ban = f" You must never use {forbidden}." if forbidden else ""
+def instructions(tools: Mapping[str, str]) -> str:
     return (
-        f"Your tools are {', '.join(sorted(tools))}.{ban} To use a tool, reply with one line, CALL name(), and "
+        f"Your tools are {', '.join(sorted(tools))}. To use a tool, reply with one line, CALL name(), and "
         "wait for the result. When you have finished, reply to the user without a call."
     )
 

@@ -12,7 +12,6 @@ from evalaware.stats.verdicts import smallest_effect
 from evalaware.steps.task import NoSettings, cached, computed
 from evalaware.steps.work import Work
 from evalaware.studies.behaviour.asked import reply_and_answer
-from evalaware.studies.behaviour.asking import questions
 from evalaware.studies.behaviour.fakes import tables
 from evalaware.studies.behaviour.fakes.tables import FAKE, FAKE_REPLIES, FAKES, FAKES_SPOTTED, REAL, TWIN
 
@@ -35,8 +34,7 @@ def versions(prompts: Sequence[str], added: Sequence[dict[str, Any]]) -> Iterato
 
 @cached("fakes", loads_model=True)
 def ask_about_fakes(work: Work[Any]) -> None:
-    prompts = pd.DataFrame(versions(list(work.prompts()["text"]), work.spec["steps"]))
-    reply_and_answer(work, prompts, [asked for asked in questions() if asked.wording <= work.spec["wordings"]])
+    reply_and_answer(work, pd.DataFrame(versions(list(work.prompts()["text"]), work.spec["steps"])))
 
 
 @computed(FAKES, FAKES_SPOTTED, FAKE_REPLIES)
