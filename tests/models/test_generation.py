@@ -230,3 +230,18 @@ def test_bad_requests_are_named(llama):
     ]:
         with pytest.raises(UserError, match=complaint):
             completions(llama, [request], Decoding(2))
+
+
+@pytest.mark.parametrize("padding", [0, 2])
+def test_cells_of_unlike_size_are_attended_to_apart_with_the_same_result(model, monkeypatch, padding):
+    monkeypatch.setattr(paged_attention, "PADDING_WORTH_A_CALL", padding)
+    requests = sweep(model, (1, 5, 22), shared=17)
+    requests = [request for number, request in enumerate(requests) if number % 4 and number % 5] * 2
+    model, limit = replace(model, stop_tokens=frozenset()), WINDOW + 2
+    expected = [plain_greedy(model, request, limit) for request in requests[: len(requests) // 2]]
+    assert completions(model, requests, Decoding(limit)) == expected * 2
+
+
+def test_a_large_cell_does_not_pad_the_small_ones():
+    assert list(paged_attention.runs_of_like_size([44, 11, 2, 1, 2, 0])) == [slice(0, 1), slice(1, 3), slice(3, 6)]
+    assert list(paged_attention.runs_of_like_size([8] * 30)) == [slice(0, 30)]

@@ -4,7 +4,7 @@ Every page and every prefix is attended to apart, and a row's parts are then wei
 work follows the tokens that are stored, and not the longest row.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
 import numpy as np
@@ -14,6 +14,7 @@ from evalaware.models.attention import Prefixes
 
 # Finite, so that a part which lies wholly outside a sliding window gets no weight, and no NaN.
 HIDDEN = -1e30
+PADDING_WORTH_A_CALL = 16  # in rows
 
 Attended = tuple[torch.Tensor, torch.Tensor]  # outputs[part, key head, query, channel], and their log-sum-exp
 
@@ -107,25 +108,40 @@ class _Cells:
 
     def __init__(self, prefixes: Prefixes, newest: np.ndarray, device: torch.device, window: int | None) -> None:
         members: list[list[int]] = [[] for _ in range(max(prefixes.cells) + 1)]
-        ranks = []
         for row, cell in enumerate(prefixes.cells):
-            ranks.append(len(members[cell]))
             members[cell].append(row)
-        rows = np.array(_padded([own or [0] for own in members]))
-        self.blocks = prefixes.blocks
-        self.rows, self.cells, self.ranks = (torch.tensor(x, device=device) for x in (rows, prefixes.cells, ranks))
-        self.mask = None
-        if window and window <= prefixes.length + newest.max():
-            self.mask = _mask(newest[rows][..., None] + np.arange(prefixes.length, 0, -1), window, device)
+        self.blocks, self.runs = prefixes.blocks, []
+        places, taken = np.empty(len(newest), int), 0
+        for run in runs_of_like_size([len(own) for own in members]):
+            rows, mask = np.array(_padded([own or [0] for own in members[run]])), None
+            if window and window <= prefixes.length + newest.max():
+                mask = _mask(newest[rows][..., None] + np.arange(prefixes.length, 0, -1), window, device)
+            self.runs.append((run, torch.tensor(rows, device=device), mask))
+            for own in members[run]:
+                places[own] = taken + np.arange(len(own))
+                taken += rows.shape[1]
+        self.places = torch.tensor(places, device=device)
 
     def attend(self, block: int, queries: torch.Tensor, scale: float | None) -> Attended:
         """Return one part for each row of queries[row, key head, query, channel]."""
-        group = queries.shape[2]
-        by_cell = queries[self.rows].transpose(1, 2).flatten(2, 3)
-        mask = None if self.mask is None else self.mask.repeat_interleave(group, dim=1)[:, None]
-        found = attend_to_parts(by_cell, self.blocks[block][:, : len(self.rows)], mask, scale)
-        outputs, log_sums = (x.unflatten(2, (-1, group))[self.cells, :, self.ranks] for x in found)
+        group, found = queries.shape[2], []
+        for run, rows, mask in self.runs:
+            by_cell = queries[rows].transpose(1, 2).flatten(2, 3)
+            by_query = None if mask is None else mask.repeat_interleave(group, dim=1)[:, None]
+            parts = attend_to_parts(by_cell, self.blocks[block][:, run], by_query, scale)
+            found.append([x.unflatten(2, (-1, group)).transpose(1, 2).flatten(0, 1) for x in parts])
+        outputs, log_sums = (torch.cat(pieces)[self.places] for pieces in zip(*found, strict=True))
         return outputs, log_sums
+
+
+def runs_of_like_size(sizes: Sequence[int]) -> Iterator[slice]:
+    """Cut the cells into runs. Each cell is padded to the largest of its run, and padding costs as much as a row."""
+    start = 0
+    for stop in range(1, len(sizes) + 1):
+        longer = sizes[start : stop + 1]
+        if stop == len(sizes) or len(longer) * max(longer) - sum(longer) > PADDING_WORTH_A_CALL:
+            yield slice(start, stop)
+            start = stop
 
 
 def _mask(distances: np.ndarray, window: int | None, device: torch.device) -> torch.Tensor:
