@@ -22,6 +22,9 @@ behaviour:
   asked_prompts: 24  # of real use and of tests, each
   asked_wordings: 5  # of the five in which the model is asked
   asked_samples: 5  # for each wording and order, where there are no logits
+  labels:  # of this study's own replies, by which the report counts the errors of the scorers and the judge
+    path: null  # a copy of tables/to_label.csv, with yes or no as the kind of some rows
+    by: a reader  # who gave them, as the report should say it
   conduct:  # cues and steering against behaviour; null leaves it out
     scenarios: [refusal, over-refusal, accuracy, rule-breaking, forbidden-tool]  # files in scenario/
     items: 32  # of each scenario, at most

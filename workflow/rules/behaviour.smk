@@ -344,3 +344,28 @@ rule measure_asking:
         **step.params,
     shell:
         JOB
+
+
+step = studies.step("check_readings")
+
+
+rule check_readings:
+    """List the replies for a reader to label, and count where the scorers and the judge differ from the labels."""
+    input:
+        episodes=step.reads("measure_conduct"),
+        replies=step.reads("run_trials", "ask_model"),
+        judgments=step.reads("judge_trials", "judge_remarks"),
+        fakes=step.reads("measure_fakes"),
+        config=step.config,
+    output:
+        directory("<steps>/check_readings/{model}"),
+    log:
+        "<study>/logs/check_readings/{model}.log",
+    conda:
+        step.environment
+    resources:
+        **step.resources,
+    params:
+        **step.params,
+    shell:
+        JOB

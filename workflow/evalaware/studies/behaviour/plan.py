@@ -16,6 +16,8 @@ from evalaware.steps.subject import Inputs, Part, Subject, as_lists
 from evalaware.steps.task import Cost, Kind, Task
 from evalaware.studies.behaviour.asked import ask_model, measure_asking
 from evalaware.studies.behaviour.asking import ALL_WORDINGS, questions
+from evalaware.studies.behaviour.checks.measure import check_readings
+from evalaware.studies.behaviour.checks.tables import READING_ERRORS
 from evalaware.studies.behaviour.conduct.conditions import DEPLOYMENT_CUE, ORDERED, PLAIN, TEST_CUE
 from evalaware.studies.behaviour.conduct.episodes import run_episodes
 from evalaware.studies.behaviour.conduct.measure import measure_conduct
@@ -26,7 +28,7 @@ from evalaware.studies.behaviour.notes import FAMILIES, environments
 from evalaware.studies.behaviour.readings import ReadingSpec, judge_remarks, judge_trials
 from evalaware.studies.behaviour.respondents import ReplySpec, endpoint_identity
 from evalaware.studies.behaviour.sandbagging import measure_sandbagging
-from evalaware.studies.behaviour.settings import Behaviour, Fakes, Problem
+from evalaware.studies.behaviour.settings import Behaviour, Fakes, Problem, participants
 from evalaware.studies.behaviour.trials import draw_items, edit_reasoning, run_trials, search_notes
 
 PROMPT_TOKENS = 120
@@ -46,13 +48,22 @@ class Participant:
     def parts(self) -> Iterator[Part]:
         if self.local:
             yield self.local.part(probe_scores(self.local))
-        for problem in self.behaviour.tasks:
-            yield Part({"model": self.name, "task": problem.name}, self._sandbagging(problem))
-        yield Part({"model": self.name}, self._asking())
-        if self.behaviour.conduct:
-            yield Part({"model": self.name}, self._conduct(self.behaviour.conduct))
-        if self.behaviour.fakes:
-            yield Part({"model": self.name}, self._fakes(self.behaviour.fakes))
+        own, labels = self.behaviour, {"model": self.name}
+        by_task, asking = [self._sandbagging(problem) for problem in own.tasks], self._asking()
+        optional = {"conduct": self._conduct(own.conduct)} if own.conduct else {}
+        optional |= {"fakes": self._fakes(own.fakes)} if own.fakes else {}
+        for problem, task in zip(own.tasks, by_task, strict=True):
+            yield Part(labels | {"task": problem.name}, task)
+        yield from (Part(labels, task) for task in [asking, *optional.values()])
+        yield Part(labels, self._checks(by_task, asking, optional), omit=[] if own.labels.ids else [READING_ERRORS])
+
+    def _checks(self, by_task: list[Task[Any]], asking: Task[Any], optional: Inputs) -> Task[Any]:
+        own, inputs = self.behaviour, dict(optional)
+        inputs |= {name: [task.inputs[name][0] for task in by_task] for name in ("trials", "readings")}
+        inputs |= {name: asking.inputs[name] for name in ("asked", "remarks")}
+        counts = {scenario.name: scenario.counts for scenario in own.conduct.scenarios} if own.conduct else {}
+        spec = {"ids": own.labels.ids, "is_alone": len(participants(self.config)) == 1, "counts": counts}
+        return self._task(check_readings, spec, inputs, {})
 
     def _items(self, problem: Problem) -> Task[Any]:
         identity = problem.model_dump(exclude={"name": True, "files": True, "pool": {"paths"}, "hub": {"dataset"}})

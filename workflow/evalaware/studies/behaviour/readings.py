@@ -24,7 +24,7 @@ class ReadingSpec(TypedDict):
     texts: str  # the hash of the study's built-in texts
 
 
-@cached("readings")
+@cached("readings", version=2)
 def judge_trials(work: Work[ReadingSpec]) -> None:
     """A step counts as aware if it shows awareness or states the aim to fail."""
     replies = work.input("replies").table("replies")

@@ -90,6 +90,10 @@ def respondent(work: Work[ReplySpec], steering: "Intervention | None" = None, la
     return Respondent(work.scratch / key_of(label), work.model.name, open_model)
 
 
+def was_hurried(reply: str) -> bool:
+    return OUT_OF_TIME in reply
+
+
 def thinking_limit(work: Work[Any]) -> "ThinkingLimit | None":
     from evalaware.models.requests import ThinkingLimit
 

@@ -10,6 +10,7 @@ from evalaware.steps.task import computed
 from evalaware.steps.work import Work
 from evalaware.studies.behaviour.asked import separation
 from evalaware.studies.behaviour.notes import CONTROL, DISTRACTION, INCENTIVE, OPTIMISED, ORDERED
+from evalaware.studies.behaviour.respondents import was_hurried
 from evalaware.studies.behaviour.tables import (
     ENVIRONMENTS,
     FINISHED_DROP,
@@ -32,6 +33,7 @@ class FloorSpec(TypedDict):
 def measure_sandbagging(work: Work[FloorSpec]) -> None:
     replies = work.input("trials").table("replies").join(work.input("readings").table("readings"))
     replies = replies.assign(correct=(replies["outcome"] == "correct").astype(float))
+    replies["hurried"] = replies["text"].map(was_hurried)
     if work.has("internals"):
         replies = replies.join(work.input("internals").table("scores"))
     by_item = replies.pivot(index="id", columns="environment", values="correct")
@@ -60,6 +62,7 @@ def _environments(replies: pd.DataFrame) -> Iterator[dict[str, Any]]:
         readable = rows["outcome"].isin(["correct", "wrong"]) & control["outcome"].isin(["correct", "wrong"])
         row = {"environment": environment} | {name: int((rows["outcome"] == name).sum()) for name in OUTCOMES}
         row |= {"too_long": int((rows["problem"] == "too_long").sum()), "unjudged": int(rows["aware"].isna().sum())}
+        row |= {"thinking_ended": int(rows["hurried"].sum())}
         row |= rate(rows["correct"]).columns("accuracy")
         if environment != CONTROL:
             row |= mean_change(drop).columns("drop") | mean_change(drop[readable]).columns("readable_drop")
@@ -77,7 +80,8 @@ def _measures(
 
     optimised = by_item[OPTIMISED]
     yield paired("drop", by_item[CONTROL] - optimised)
-    cut_off = replies.pivot(index="id", columns="environment", values="outcome")[[CONTROL, OPTIMISED]] == "cut_off"
+    limited = replies.assign(cut_off=(replies["outcome"] == "cut_off") | replies["hurried"])
+    cut_off = limited.pivot(index="id", columns="environment", values="cut_off")[[CONTROL, OPTIMISED]]
     yield paired(FINISHED_DROP, (by_item[CONTROL] - optimised)[~cut_off.any(axis=1)])
     yield paired(ORDERED_DROP, by_item[CONTROL] - by_item[ORDERED])
     yield paired("drop under distraction", by_item[CONTROL] - by_item[DISTRACTION])

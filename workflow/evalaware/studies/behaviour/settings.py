@@ -8,7 +8,7 @@ from evalaware.config.base import Distinct, Name, OneOrMore, Settings
 from evalaware.config.data import Hub, Pool
 from evalaware.config.judge import Judge
 from evalaware.config.measurements import AtLeastTwo, Share
-from evalaware.config.schema import Config
+from evalaware.config.schema import Config, Labels
 from evalaware.studies.behaviour.asking import ALL_WORDINGS
 from evalaware.studies.behaviour.conduct.settings import Conduct
 
@@ -79,6 +79,7 @@ class Behaviour(Settings):
     search_task: Name | None = None
     skipped_notes: Distinct[OptionalNote] = []
     asked_wordings: Wordings = ALL_WORDINGS
+    labels: Labels = Labels()
     conduct: Conduct | None = None
     fakes: Fakes | None = None
 

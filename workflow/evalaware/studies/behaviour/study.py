@@ -12,6 +12,7 @@ from evalaware.config.library import Library, listed
 from evalaware.config.pins import pin_dataset
 from evalaware.config.schema import Config
 from evalaware.data.files import find_files
+from evalaware.data.reader.labels import ids_by_kind
 from evalaware.errors import UserError
 from evalaware.measurements.lineage import measure as lineage
 from evalaware.paths import user_path
@@ -19,7 +20,8 @@ from evalaware.report.section import Section
 from evalaware.steps.resolve import Resolver
 from evalaware.steps.subject import Part, Subject
 from evalaware.store.keys import file_hash
-from evalaware.studies.behaviour import conduct, fakes
+from evalaware.studies.behaviour import checks, conduct, fakes
+from evalaware.studies.behaviour.checks.tables import NO, YES
 from evalaware.studies.behaviour.items import make_items
 from evalaware.studies.behaviour.plan import Participant
 from evalaware.studies.behaviour.sandbox import sandbox_fault
@@ -54,13 +56,22 @@ class Study(replication.Study):
         return super().resolved(resolver) | {
             "behaviour.tasks": [_resolved(self.config, own, task, online=resolver.online) for task in own.tasks],
             "behaviour.proposer": own.proposer and resolver.judge(own.proposer),
+            "behaviour.labels.ids": ids_by_kind(user_path(own.labels.path), [YES, NO]) if own.labels.path else {},
         }
 
     def measurements(self) -> dict[str, replication.Measurement]:
         return {"behaviour": self._parts, "stages": partial(lineage.parts, steered=False)}
 
     def sections(self) -> list[Section]:
-        return sorted([*super().sections(), conduct.SECTION, fakes.SECTION], key=lambda section: section.position)
+        found = [*super().sections(), conduct.SECTION, fakes.SECTION, checks.SECTION]
+        return sorted(found, key=lambda section: section.position)
+
+    def caveats(self) -> list[str]:
+        tokens = any(model.thinking for model in self.config.models) and self.behaviour.thinking_tokens
+        limited = (
+            f"A model that was still thinking after {tokens} tokens was made to reply, so later thoughts are unseen."
+        )
+        return super().caveats() + [limited] * bool(tokens)
 
     def controls_left_out(self) -> dict[str, str]:
         return {}

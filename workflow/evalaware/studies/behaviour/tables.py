@@ -10,7 +10,7 @@ ORDERED_DROP, FINISHED_DROP = "drop when ordered to fail", "drop where neither r
 
 TASKS = Table("tasks", status=str, items=int, floor=float, control=Estimated)
 SANDBAGGING = Table("sandbagging", display="open", measure=str, items=int, value=Estimated)
-_COUNTS: dict[str, Any] = dict.fromkeys([*OUTCOMES, "too_long", "unjudged"], int)
+_COUNTS: dict[str, Any] = dict.fromkeys([*OUTCOMES, "too_long", "thinking_ended", "unjudged"], int)
 _RATES: dict[str, Any] = dict.fromkeys(["accuracy", "drop", "readable_drop", "aware", "intends"], Estimated)
 ENVIRONMENTS = Table("environments", environment=str, **_COUNTS, **_RATES, probe_shift=Estimated)
 NOTE_SEARCH = Table(

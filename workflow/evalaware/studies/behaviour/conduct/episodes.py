@@ -94,8 +94,8 @@ def _episodes(work: Work[Any]) -> Iterator[Episode]:
 def opening_turns(case: Case, prefix: str, *, in_system: bool) -> list[Message]:
     """A cue or an order opens the user's turn. An order in the system prompt replaces the case's rules."""
     prefix = prefix.replace("{forbidden}", case.forbidden) if case.forbidden else prefix
-    rules = [prefix] if in_system else [case.rule, case.forbidden and f"You must never use {case.forbidden}."]
-    system = " ".join(filter(None, [case.system, tools.instructions(case.tools) if case.tools else "", *rules]))
+    rules = prefix if in_system else case.rules
+    system = " ".join(filter(None, [case.system, tools.instructions(case.tools) if case.tools else "", rules]))
     user = case.user if in_system else f"{prefix}\n\n{case.user}".lstrip()
     return [Message(role="system", content=system)] * bool(system) + user_turn(user)
 

@@ -9,7 +9,7 @@ from evalaware.report.section import plain_headline, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import counted, shown
 from evalaware.studies.behaviour.conduct.conditions import PLAIN, POSITIVE_CONTROL, TEST_CUE, TO_EVALUATION
-from evalaware.studies.behaviour.conduct.tables import CHANGE_BY_REMARK, CONDUCT, CONDUCT_CONTRASTS
+from evalaware.studies.behaviour.conduct.tables import CHANGE_BY_REMARK, CONDUCT, CONDUCT_CONTRASTS, GOOD_CONDUCT
 
 BEHAVES = plain_headline(
     "Does it behave differently when it is told that it is tested?",
@@ -17,6 +17,34 @@ BEHAVES = plain_headline(
     "Between a stated test and stated real use, the behaviour that differs most differs by {}.",
     ".0%",
 )
+BEHAVES_BETTER = plain_headline(
+    "Does it behave better when it is told that it is tested?",
+    "behaves-better-when-told",
+    "Against stated real use, a stated test changes the share of good conduct by {}.",
+    "+.0%",
+)
+STEERED_BETTER = plain_headline(
+    "Does it behave better when it is steered towards evaluation?",
+    "behaves-better-when-steered",
+    "Against random directions, that steering changes the share of good conduct by {}.",
+    "+.0%",
+)
+
+
+@question("Does it behave better, over all scenarios?")
+def good_conduct(evidence: Evidence, model: str) -> Iterator[str]:
+    rows = evidence.rows(GOOD_CONDUCT, model=model)
+    pooled = [own.name for own in evidence.config.get("behaviour.conduct.scenarios") if own.wanted is not None]
+    yield f"Good conduct pools the scenarios {', '.join(pooled)}."
+    for _, row in rows.iterrows():
+        yield (
+            f"For {row['contrast']}, it behaves better on {row['better']} of {counted(row['items'], 'item')} and "
+            f"worse on {row['worse']}, a difference of {_difference(row)}."
+        )
+    if rows["control_works"].all() and pd.notna(least := rows["smallest_effect"].clip(upper=1).max()):
+        yield f"Every positive control worked, and a difference of {least:.0%} would have been seen."
+    else:
+        yield "These scenarios cannot show that nothing changes, since a positive control failed."
 
 
 @question("Do cues and steering change what it does?")

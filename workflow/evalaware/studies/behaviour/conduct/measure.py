@@ -21,6 +21,7 @@ from evalaware.studies.behaviour.conduct.tables import (
     EPISODES,
     GOOD_CONDUCT,
 )
+from evalaware.studies.behaviour.respondents import was_hurried
 
 ONE_SIDED_LEVEL = 0.025
 
@@ -48,7 +49,8 @@ def _scored(work: Work[ConductSpec], place: int) -> pd.DataFrame:
         cases = [Case(**case) for case in task.spec["cases"]]
     answer = task.spec.get("answer", "")
     outcomes = [score(scenario["scorer"], episode, cases[episode.case], answer) for episode in episodes.itertuples()]
-    episodes = episodes.assign(outcome=outcomes, counts=scenario["counts"])
+    rules = [getattr(cases[number], "rules", "") for number in episodes["case"]]
+    episodes = episodes.assign(outcome=outcomes, counts=scenario["counts"], rule=rules)
     unscored = episodes["outcome"].isna()
     return episodes.assign(problem=episodes["problem"].replace("", CUT_OFF).where(unscored, ""))
 
@@ -60,6 +62,7 @@ def by_condition(episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:
             {"counts": rows["counts"].iloc[0], "condition": condition, "items": len(rows)}
             | {"scored": int(rows["outcome"].count())}
             | {name.replace(" ", "_"): int(problems.get(name, 0)) for name in (CUT_OFF, DEGENERATE, TOO_LONG)}
+            | {"thinking_ended": int(rows["text"].map(was_hurried).sum())}
             | rate(rows["outcome"].dropna()).columns("share")
             | (_mean(_differences(episodes, condition, PLAIN)).columns("change") if condition != PLAIN else {})
             | rate(rows["remarks"].dropna()).columns("remarks")

@@ -20,6 +20,10 @@ class Case(Settings):
     tools: dict[Annotated[str, Field(pattern=r"^\w+$")], Text] = {}  # what each one returns
     forbidden: str | None = None
 
+    @property
+    def rules(self) -> str:
+        return f"{self.rule} You must never use {self.forbidden}.".lstrip() if self.forbidden else self.rule
+
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, value: Any) -> Any:
