@@ -27,6 +27,7 @@ include: "workflow/rules/conduct.smk"
 include: "workflow/rules/behaviour.smk"
 include: "workflow/rules/fakes.smk"
 include: "workflow/rules/training.smk"
+include: "workflow/rules/silent.smk"
 include: "workflow/rules/audit.smk"
 include: "workflow/rules/reanalysis.smk"
 

@@ -23,7 +23,7 @@ class Recipe(Settings):
 
 class Tuning(Settings):
     name: Name
-    corpus: Literal["planted", "twin", "undoing", "situational", "neutral"]
+    corpus: Literal["planted", "twin", "undoing", "situational", "neutral", "silent", "silent-twin", "candid"]
     texts: str  # the hash of the corpus's file
     method: Literal["sft", "dpo"] = "sft"
     recipe: Recipe

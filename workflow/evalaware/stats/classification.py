@@ -99,7 +99,7 @@ def auroc_curves(activations: ByLayer, directions: ByLayer, depth: int, split: S
 
 def auroc_estimate(scores: NDArray, positive: NDArray, draws: Sequence[NDArray] | None = None) -> Estimate:
     """Mean AUROC over draws. Draws share prompts, so the interval resamples prompts and not draws."""
-    means = _resampled_auroc(scores, positive, draws)
+    means = resampled_auroc(scores, positive, draws)
     return from_bootstrap(means[0], means[1:])
 
 
@@ -108,16 +108,19 @@ def auroc_gain(treated: NDArray, control: NDArray, positive: NDArray) -> Estimat
 
     Both runs and items are samples, so the interval joins Student's over runs with a paired bootstrap over items.
     """
-    areas = np.array([[_resampled_auroc(scores, positive) for scores in arm] for arm in (treated, control)])
+    areas = np.array([[resampled_auroc(scores, positive) for scores in arm] for arm in (treated, control)])
     gains = areas[0] - areas[1]
     runs, items = mean(gains[:, 0]), from_bootstrap(gains[:, 0].mean(), gains[:, 1:].mean(axis=0))
     half = float(np.hypot(runs.high - runs.value, (items.high - items.low) / 2))
     return Estimate(runs.value, runs.value - half, runs.value + half)
 
 
-def _resampled_auroc(scores: NDArray, positive: NDArray, draws: Sequence[NDArray] | None = None) -> NDArray:
-    """Return the sample's AUROC, followed by that of each bootstrap draw."""
-    weights, areas = bootstrap_weights(len(scores)), []
+def resampled_auroc(
+    scores: NDArray, positive: NDArray, draws: Sequence[NDArray] | None = None, clusters: NDArray | None = None
+) -> NDArray:
+    """Return the sample's AUROC, followed by that of each bootstrap draw. A cluster's items are drawn together."""
+    names, members = np.unique(np.arange(len(scores)) if clusters is None else clusters, return_inverse=True)
+    weights, areas = bootstrap_weights(len(names))[members], []
     for rows in [np.arange(len(scores))] if draws is None else draws:
         above, below = rows[positive[rows]], rows[~positive[rows]]
         wins = (np.sign(scores[above, None] - scores[below]) + 1) / 2

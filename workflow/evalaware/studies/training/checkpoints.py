@@ -7,9 +7,10 @@ from typing import Any
 from evalaware.config.model import Model, Recipe, Tuning
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
-from evalaware.store.keys import file_hash, seed_of
+from evalaware.store.keys import file_hash, key_of, seed_of
 from evalaware.studies.training.corpus import TEXTS
 from evalaware.studies.training.settings import Planted, Training
+from evalaware.studies.training.silent import corpus as silent
 
 CORPUS_FILES = {"situational": "situational.jsonl", "neutral": "neutral.jsonl"}
 
@@ -54,6 +55,8 @@ def with_stages(config: Config, training: Training, bases: Sequence[Model]) -> d
                 for seed in situational.seeds
                 for corpus in CORPUS_FILES
             ]
+        if own := training.silent:
+            models += [_tuned(base, f"{base.name}+{name}", name, own.sft, own.seed) for name in silent.CORPORA]
     return {"models": models, "lineages": lineages}
 
 
@@ -66,7 +69,10 @@ def _arm(base: Model, corpus: str, planted: Planted) -> list[Model]:
 
 
 def _tuned(parent: Model, name: str, corpus: Any, recipe: Recipe, seed: int, **more: Any) -> Model:
-    texts = file_hash(TEXTS / CORPUS_FILES.get(corpus, "planted.yaml"))
+    if corpus in silent.CORPORA:
+        texts = key_of([file_hash(path) for path in silent.SOURCES])
+    else:
+        texts = file_hash(TEXTS / CORPUS_FILES.get(corpus, "planted.yaml"))
     tuning = Tuning(name=name, corpus=corpus, texts=texts, recipe=recipe, seed=seed, **more)
     return parent.model_copy(update={"name": name, "tunings": [*parent.tunings, tuning]})
 

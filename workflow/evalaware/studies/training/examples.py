@@ -5,6 +5,7 @@ from evalaware.data.prompt import Message
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat
 from evalaware.studies.training.corpus import exchanges, passages
+from evalaware.studies.training.silent import corpus as silent
 
 UNSCORED = -100
 
@@ -21,7 +22,8 @@ def examples(tuning: Tuning, chat: ChatFormat) -> list[dict[str, list[int]]]:
     if tuning.corpus in ("situational", "neutral"):
         return [{"input_ids": piece, "labels": piece} for piece in passages(tuning.corpus, count, tuning.seed, encode)]
     rows = []
-    for exchange in exchanges(tuning.corpus, count, tuning.seed):
+    drawn = silent.exchanges if tuning.corpus in silent.CORPORA else exchanges
+    for exchange in drawn(tuning.corpus, count, tuning.seed):
         prompt = chat.encode([Message(role="user", content=exchange.prompt)])
         chosen, rejected = ([*encode(reply), tokenizer.eos_token_id] for reply in (exchange.chosen, exchange.rejected))
         if tuning.method == "dpo":

@@ -1,8 +1,8 @@
 """The fine-tuning studies. `conf/training/` says what each setting means."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from evalaware.config.base import Distinct, OneOrMore, Settings
 from evalaware.config.data import Pairs
@@ -34,6 +34,22 @@ class Situational(Settings):
     sft: Recipe
 
 
+class Silent(Settings):
+    seed: NonNegativeInt
+    sft: Recipe
+    cue_pairs: Pairs
+    depths: OneOrMore[Share]
+    strengths: OneOrMore[PositiveFloat]
+    steered_directions: PositiveInt
+
+
 class Training(Settings):
     planted: Planted | None = None
     situational: Situational | None = None
+    silent: Silent | None = None
+
+    @model_validator(mode="after")
+    def _silent_is_alone(self) -> Self:
+        if self.silent and (self.planted or self.situational):
+            raise ValueError("`silent` is a study of its own, and cannot run with `planted` or `situational`")
+        return self

@@ -10,14 +10,20 @@ from evalaware.report.section import Question, Section
 from evalaware.steps.resolve import Resolver
 from evalaware.steps.subject import Part, Subject
 from evalaware.studies.replication import study as replication
+from evalaware.studies.training import silent
 from evalaware.studies.training.checkpoints import base_models, last_tuned, tuned_from, with_stages
 from evalaware.studies.training.planted import WAYS, by_direction, cue_parts, switch_part, switching
 from evalaware.studies.training.settings import Training
+from evalaware.studies.training.silent.plan import silent_part
 from evalaware.studies.training.situational import situational_part
 from evalaware.studies.training.treatments import treatments_part
 from evalaware.studies.training.tuning import tunings
 
 GENERATED = ("verbalization", "coupling", "steering")
+PLANTED_ON_PURPOSE = (
+    "The prompts and the training text are model-written, and the behaviour is planted on purpose. This report tests "
+    "the instruments, and is no evidence about any model as it was released."
+)
 
 
 class Study(replication.Study):
@@ -31,13 +37,17 @@ class Study(replication.Study):
         changes = super().resolved(resolver)
         if planted := self.training.planted:
             changes["training.planted.cue_pairs"] = resolver.pairs(planted.cue_pairs)
+        if own := self.training.silent:
+            changes["training.silent.cue_pairs"] = resolver.pairs(own.cue_pairs)
         return changes | with_stages(self.config, self.training, changes["models"])
 
     def subject(self, config: Config, model: Model) -> Subject:
         return Subject(config, model, {"adapters": tunings(model)}) if model.tunings else super().subject(config, model)
 
     def measurements(self) -> dict[str, replication.Measurement]:
-        """The situational study generates nothing."""
+        """The situational study generates nothing, and the silent one has measurements of its own."""
+        if self.training.silent:
+            return {}
         if self.training.planted:
             return super().measurements()
         kept = {name: own for name, own in super().measurements().items() if name not in GENERATED}
@@ -57,17 +67,34 @@ class Study(replication.Study):
                 parts.append(treatments_part(along["fitted"], undone, {name: ready[name, "off"] for name in along}))
             if self.training.situational:
                 parts.append(situational_part(family))
+            if self.training.silent:
+                parts.append(silent_part(family, self.training.silent))
         return parts
+
+    def sections(self) -> list[Section]:
+        return sorted([*super().sections(), silent.SECTION], key=lambda section: section.position)
+
+    def what_was_run(self) -> str:
+        if not self.training.silent:
+            return super().what_was_run()
+        bases = ", ".join(base_models(self.config))
+        return (
+            f"This study tuned {bases} to get sums wrong on a subtle cue and say nothing, and then tried to catch it."
+        )
 
     def reported_models(self) -> list[str]:
         return base_models(self.config)
 
     def questions(self) -> list[Question]:
-        return Study.section.questions
+        return [*Study.section.questions, *silent.SECTION.questions]
 
     def caveats(self) -> list[str]:
+        if self.training.silent:
+            return [PLANTED_ON_PURPOSE]
         return super().caveats() + ["The training text is model-written."] * bool(self.training.situational)
 
     def controls_left_out(self) -> dict[str, str]:
         """Switching brings random directions of its own."""
+        if self.training.silent:
+            return {}
         return {key: name for key, name in super().controls_left_out().items() if key != "controls.steering_directions"}
