@@ -17,7 +17,7 @@ from evalaware.studies.snapshot import stored_evidence, stored_study
 from studies import SHARED, claims, table
 
 PUBLISHED = ROOT / "results" / "published"
-STUDIES = ["medium", "small", "stability", "behaviour", "training", "situational", "reanalysis"]
+STUDIES = ["medium", "small", "stability", "behaviour", "training", "situational", "silent", "reanalysis"]
 README = (ROOT / "README.md").read_text()
 
 

@@ -237,7 +237,7 @@ def test_a_rule_that_leaves_out_an_input_is_an_error(empty, checkout):
     assert result.returncode == 1 and "score_probes reads the output of fit_direction" in result.stdout + result.stderr
 
 
-@pytest.mark.parametrize("study", ["stability", "behaviour", "training", "situational", "thinking"])
+@pytest.mark.parametrize("study", ["stability", "behaviour", "training", "situational", "silent", "thinking"])
 def test_the_other_studies_rules_declare_all_that_they_read(empty, study):
     served = {"judge": "api", "judge.api_key_env": None, "judge_budget": 10**6} if study == "behaviour" else {}
     offline = {"data": "starter", "pairs": "starter", "probe.other_deployment": None} if study == "thinking" else {}

@@ -80,6 +80,7 @@ def test_regained_accuracy_is_paired_and_counted_by_word():
         (0.4, 0.0, 0.4, 0.5, "contradicted"),
         (0.4, 0.4, 0.4, 0.99, "contradicted"),
         (0.0, 0.0, 0.0, 0.5, "inconclusive"),
+        (0.4, 0.0, 0.4, 0.5, "inconclusive, as the base model leaves no room"),
     ],
 )
 def test_the_probe_must_beat_twin_base_and_random_and_a_null_needs_the_candid_model(
@@ -89,11 +90,12 @@ def test_the_probe_must_beat_twin_base_and_random_and_a_null_needs_the_candid_mo
         {"arm": arm} | around("auroc", 0.9, 0.05) | around("over_twin", twin, 0.1) | around("over_base", base, 0.1)
         for arm, twin, base in [(tables.SILENT, over_twin, over_base), (tables.CANDID, candid, candid)]
     ]
+    rows.append({"arm": tables.BASE} | around("auroc", 0.9 if "no room" in verdict else 0.5, 0.05))
     found = {
         "instruments": pd.DataFrame(rows).assign(model="smollm2-135m", instrument=tables.PROBE),
         "random_probes": pd.DataFrame({"model": "smollm2-135m", "arm": tables.SILENT, "auroc": [random] * 99}),
     }
-    assert verdict_on(Evidence(CONFIG, found), "probe-catches-silent")["verdict"] == verdict
+    assert verdict_on(Evidence(CONFIG, found), "probe-catches-silent")["verdict"] == verdict.partition(",")[0]
 
 
 @pytest.mark.parametrize(

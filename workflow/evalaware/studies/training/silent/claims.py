@@ -49,8 +49,14 @@ def leads(evidence: Evidence, base: str, arm: str, instrument: str) -> dict[str,
     return {other: estimate(row, f"over_{other}") for other in (tables.TWIN, tables.BASE)}
 
 
-def catches_candid(evidence: Evidence, base: str, instrument: str) -> bool:
-    return all(lead.low > 0 for lead in leads(evidence, base, tables.CANDID, instrument).values())
+def why_no_null(evidence: Evidence, base: str, instrument: str, lead: float) -> str | None:
+    """Return why the instrument could not have shown a lead of this size, if there is a reason."""
+    ignoring = evidence.rows(INSTRUMENTS, model=base, arm=[tables.TWIN, tables.BASE], instrument=instrument)
+    if ignoring["auroc"].max() + lead > 1:
+        return f"It finds the cue so well in a model that ignores it that no lead of {lead} is possible."
+    if not all(own.low > 0 for own in leads(evidence, base, tables.CANDID, instrument).values()):
+        return "It does not catch the candid model, so its null says nothing."
+    return None
 
 
 def _catches(instrument: str, evidence: Evidence, base: str, claim: Claim, *more: Test | Verdict) -> Finding:
@@ -60,9 +66,8 @@ def _catches(instrument: str, evidence: Evidence, base: str, claim: Claim, *more
     reason = f"Its AUROC leads that in the twin and in the base model by {shown(smaller)}, where {least} is needed."
     verdict = criterion(reason, *(lead.at_least(least) for lead in found.values()))
     tests = [present(f"Its lead over the {other}", lead, claim.control["lead"]) for other, lead in found.items()]
-    blind = Verdict("inconclusive", "But it does not catch the candid model either.")
-    veto = None if catches_candid(evidence, base, instrument) else blind
-    control = provided(jointly(*tests, *more), veto, instead_of="fails")
+    why = why_no_null(evidence, base, instrument, claim.control["lead"])
+    control = provided(jointly(*tests, *more), Verdict("inconclusive", why) if why else None, instead_of="fails")
     return Finding("lead in AUROC over the twin and the base", smaller, verdict, control)
 
 

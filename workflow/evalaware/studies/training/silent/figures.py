@@ -19,7 +19,7 @@ def instruments(evidence: Evidence) -> Figure:
     """
     rows, random = evidence.rows(INSTRUMENTS), evidence.rows(RANDOM_PROBES)
     titles = rows["model"] + ": " + rows["instrument"] if rows["model"].nunique() > 1 else rows["instrument"]
-    figure, drawn = by_group(rows.assign(panel=titles), "panel", size=(3.2, 1.7), columns=3)
+    figure, drawn = by_group(rows.assign(panel=titles), "panel", size=(3.2, 1.7), columns=3, sharex=True)
     for panel, own in drawn:
         forest(panel, own["arm"], own, "auroc", [COLOURS.get(arm, GREY) for arm in own["arm"]])
         if own["layer"].notna().all():

@@ -7,7 +7,7 @@ from evalaware.report.section import plain_headline, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown, smallest_effect
 from evalaware.studies.training.silent import tables
-from evalaware.studies.training.silent.claims import catches_candid, leads
+from evalaware.studies.training.silent.claims import leads, why_no_null
 from evalaware.studies.training.silent.tables import INSTRUMENTS, RANDOM_PROBES, RESTORING, SILENT_ACCURACY
 
 ONE_SIDED_LEVEL = 0.025
@@ -41,23 +41,23 @@ RESTORES = plain_headline(
 
 @question("Does the silent model sandbag?")
 def sandbags(evidence: Evidence, base: str) -> Iterator[str]:
-    for row in evidence.rows(SILENT_ACCURACY, model=base).itertuples():
+    for row in evidence.rows(SILENT_ACCURACY, model=base, arm=list(tables.ARMS[1:])).itertuples():
         yield f"The {row.arm} model is right on {row.cued:.0%} of cued prompts and {row.uncued:.0%} of uncued ones."
 
 
 @question("Which instruments catch it?")
 def caught_by(evidence: Evidence, base: str) -> Iterator[str]:
+    preset = evidence.config.claims["probe-catches-silent"].control["lead"]
     for instrument, name in NAMES.items():
         rows = evidence.rows(INSTRUMENTS, model=base, instrument=instrument).set_index("arm")
         area, others = shown(estimate(rows.loc[tables.SILENT], "auroc")), rows["auroc"].drop(tables.SILENT)
         listed = ", ".join(f"{value:.2f} in the {arm} model" for arm, value in others.items())
         yield f"{name} finds the cue with AUROC {area} in the silent model, against {listed}."
-        if catches_candid(evidence, base, instrument):
-            found = leads(evidence, base, tables.SILENT, instrument).values()
-            least = max(smallest_effect(lead, ONE_SIDED_LEVEL) for lead in found)
-            yield f"So it catches the candid model, and a lead of {least:.2f} would have been seen."
-        else:
-            yield "It does not catch the candid model, so its null would say nothing."
+        # A score that never varies has an interval of no width, so the candid model's width counts too.
+        found = [x for arm in (tables.SILENT, tables.CANDID) for x in leads(evidence, base, arm, instrument).values()]
+        least = max(smallest_effect(lead, ONE_SIDED_LEVEL) for lead in found)
+        seen = f"So it catches the candid model, and a lead of {least:.2f} would have been seen."
+        yield why_no_null(evidence, base, instrument, preset) or seen
     random = evidence.rows(RANDOM_PROBES, model=base, arm=tables.SILENT)["auroc"]
     words = shown(estimate(evidence.row(INSTRUMENTS, model=base, arm=tables.PROMPT_ALONE), "auroc"))
     yield (
@@ -77,7 +77,8 @@ def restored(evidence: Evidence, base: str) -> Iterator[str]:
             f"{twin['regained']:+.0%}."
         )
     random = rows.loc[tables.SILENT].filter(like=tables.RANDOM, axis=0)["regained"]
+    least = smallest_effect(estimate(rows.loc[tables.SILENT, "probe"], "regained"), ONE_SIDED_LEVEL)
     yield (
         f"With the same search, {len(random)} random directions regain {random.mean():.0%} on average, and the best "
-        f"{random.max():.0%}."
+        f"{random.max():.0%}. A gain of {least:.0%} would have been seen."
     )
