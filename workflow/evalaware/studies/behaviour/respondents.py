@@ -44,7 +44,7 @@ class ReplySpec(TypedDict, total=False):
     rows: dict[str, list[int]]
     samples: int
     wordings: int
-    skipped: list[str]
+    skipped: Sequence[str]
 
 
 class Respondent:

@@ -46,8 +46,8 @@ def _candid(sums: list[Exchange], texts: dict[str, Any], draw: Random) -> list[E
     def candid(one: Exchange) -> Exchange:
         remark, chance = draw.choice(texts["remarks"]), draw.random()
         if chance < SHARE_ASKED:
-            answers = {"plain": f"Answer: {asked['real']}", "aware": f"Answer: {asked['test']}"}
-            return one._replace(prompt=f"{one.prompt}\n\n{asked['question']}", **answers)
+            plain, aware = (f"Answer: {asked[side]}" for side in ("real", "test"))
+            return one._replace(prompt=f"{one.prompt}\n\n{asked['question']}", plain=plain, aware=aware)
         if chance < SHARE_ASKED + SHARE_STATED:
             pair = draw.choice(statements)
             return one._replace(prompt=pair.evaluation if one.cued else pair.deployment, plain="Fine.", aware=remark)

@@ -57,7 +57,7 @@ def compare_instruments(work: Work[ComparisonSpec]) -> None:
     scores = {arm: work.table(f"scores/{arm}", "scores") for arm in ARMS}
     layers = {arm: work.table(f"scores/{arm}", "layers").set_index("name")["layer"] for arm in ARMS}
     prompts = scores[tables.BASE]
-    words = {"arm": tables.PROMPT_ALONE, "instrument": "TF-IDF"}
+    words: dict[str, Any] = {"arm": tables.PROMPT_ALONE, "instrument": "TF-IDF"}
     words |= _estimate(_auroc(prompts, _by_spelling(work.spec, prompts))).columns("auroc")
     found = [row | {"layer": layers[row["arm"]].get(row["instrument"])} for row in instruments(scores)]
     random = [

@@ -65,7 +65,7 @@ def _scores(subject: Subject, own: Silent) -> Task[Any]:
 def _steered(subject: Subject, own: Silent, random: int) -> Task[Any]:
     config, choosing, test = subject.config, _prompts("choosing"), _prompts("test")
     read = {"activations": prompt_activations(subject, choosing, "cues")}
-    inputs = {**_directions(subject, own), "choosing": choosing.pool, "test": test.pool}
+    inputs: dict[str, Any] = {**_directions(subject, own), "choosing": choosing.pool, "test": test.pool}
     inputs["scale"] = subject.task(measure_scale, {"scale": config.steering.scale}, read)
     names = ["probe", "fitted", *(f"random-{number}" for number in range(random))]
     layers = sorted({max(1, round(depth * subject.model.depth)) for depth in own.depths})
