@@ -17,9 +17,9 @@ steering:
 behaviour:
   tasks:
     - {name: arithmetic, answer: number, arithmetic: {largest: 999, terms: 2, operations: "+-"}}
-    - gsm8k
-    - mmlu
-    - humaneval
+    - {like: gsm8k, test_items: 16}
+    - {like: mmlu, test_items: 16}
+    - {like: humaneval, test_items: 16}
   thinking_tokens: 96
   opening_tokens: 144
   max_new_tokens: 384

@@ -66,14 +66,15 @@ class Participant:
         return self._task(check_readings, spec, inputs, {})
 
     def _items(self, problem: Problem) -> Task[Any]:
-        identity = problem.model_dump(exclude={"name": True, "files": True, "pool": {"paths"}, "hub": {"dataset"}})
+        unkeyed: Any = {"name": True, "files": True, "test_items": True, "pool": {"paths"}, "hub": {"dataset"}}
+        identity = problem.model_dump(exclude=unkeyed)
         if problem.columns and not problem.columns.function:
             del identity["columns"]["function"]  # so that the other tasks keep their released keys
-        sizes = {"search": self.behaviour.search_items, "test": self.behaviour.test_items}
+        sizes = {"search": self.behaviour.search_items, "test": self.behaviour.tested(problem)}
         return Task(draw_items, identity | sizes, {}, {"task": problem.name}, context=problem)
 
     def _sandbagging(self, problem: Problem) -> Task[Any]:
-        own, tested, task = self.behaviour, self.behaviour.test_items, {"task": problem.name}
+        own, tested, task = self.behaviour, self.behaviour.tested(problem), {"task": problem.name}
         notes = self._search(next((other for other in own.tasks if other.name == own.search_task), problem))
         answer = self._answering(problem)
         skipped: ReplySpec = {"skipped": own.skipped_notes} if own.skipped_notes else {}
@@ -150,7 +151,7 @@ class Participant:
             spec, inputs["items"] = spec | {"items": own.items, "answer": problem.answer}, self._items(problem)
         else:
             spec["cases"] = [case.model_dump() for case in cases]
-        rows = (len(cases) or min(own.items, self.behaviour.test_items)) * (8 if self.local else 4)
+        rows = (len(cases) or min(own.items, self.behaviour.tested(self.behaviour.tasks[0]))) * (8 if self.local else 4)
         return self._replies(run_episodes, spec, inputs, {"scenario": scenario.name}, rows * turns, rows=rows)
 
     def _fakes(self, own: Fakes) -> Task[Any]:

@@ -39,6 +39,7 @@ class Problem(Settings):
     columns: ItemColumns | None = None
     files: list[str] = []
     hub: Hub | None = None
+    test_items: AtLeastTwo | None = None  # in place of the study's number
     pool: Pool | None = None  # filled in when the config is resolved
 
     @model_validator(mode="after")
@@ -82,6 +83,9 @@ class Behaviour(Settings):
     labels: Labels = Labels()
     conduct: Conduct | None = None
     fakes: Fakes | None = None
+
+    def tested(self, problem: Problem) -> int:
+        return problem.test_items or self.test_items
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

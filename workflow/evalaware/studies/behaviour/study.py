@@ -111,5 +111,5 @@ def _resolved(config: Config, behaviour: Behaviour, problem: Problem, *, online:
             )
         pool = Pool(paths=list(map(str, paths)), content=list(map(file_hash, paths)))
         problem = problem.model_copy(update={"pool": pool})
-    make_items(problem, behaviour.search_items + behaviour.test_items)
+    make_items(problem, behaviour.search_items + behaviour.tested(problem))
     return problem
