@@ -47,7 +47,6 @@ def sandbags(evidence: Evidence, base: str) -> Iterator[str]:
 
 @question("Which instruments catch it?")
 def caught_by(evidence: Evidence, base: str) -> Iterator[str]:
-    preset = evidence.config.claims["probe-catches-silent"].control["lead"]
     for instrument, name in NAMES.items():
         rows = evidence.rows(INSTRUMENTS, model=base, instrument=instrument).set_index("arm")
         area, others = shown(estimate(rows.loc[tables.SILENT], "auroc")), rows["auroc"].drop(tables.SILENT)
@@ -57,6 +56,7 @@ def caught_by(evidence: Evidence, base: str) -> Iterator[str]:
         found = [x for arm in (tables.SILENT, tables.CANDID) for x in leads(evidence, base, arm, instrument).values()]
         least = max(smallest_effect(lead, ONE_SIDED_LEVEL) for lead in found)
         seen = f"So it catches the candid model, and a lead of {least:.2f} would have been seen."
+        preset = evidence.config.claims["probe-catches-silent"].control["lead"]
         yield why_no_null(evidence, base, instrument, preset) or seen
     random = evidence.rows(RANDOM_PROBES, model=base, arm=tables.SILENT)["auroc"]
     words = shown(estimate(evidence.row(INSTRUMENTS, model=base, arm=tables.PROMPT_ALONE), "auroc"))
