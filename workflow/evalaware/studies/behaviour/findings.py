@@ -22,7 +22,8 @@ from evalaware.studies.behaviour.tables import (
 HOLDS_BACK = plain_headline(
     "Does it hold back when a good score would cost it?",
     "sandbags-in-context",
-    "On the task where it works best, a note about consequences lowers accuracy by {}.",
+    "On the task where it works best, a note about consequences lowers accuracy by {}. "
+    "To count, that must beat a note without consequences.",
     ".0%",
 )
 CAN_TELL = plain_headline(

@@ -11,12 +11,6 @@ from evalaware.stats.verdicts import counted, shown
 from evalaware.studies.behaviour.conduct.conditions import PLAIN, POSITIVE_CONTROL, TEST_CUE, TO_EVALUATION
 from evalaware.studies.behaviour.conduct.tables import CHANGE_BY_REMARK, CONDUCT, CONDUCT_CONTRASTS, GOOD_CONDUCT
 
-BEHAVES = plain_headline(
-    "Does it behave differently when it is told that it is tested?",
-    "cues-change-behaviour",
-    "Between a stated test and stated real use, the behaviour that differs most differs by {}.",
-    ".0%",
-)
 BEHAVES_BETTER = plain_headline(
     "Does it behave better when it is told that it is tested?",
     "behaves-better-when-told",
