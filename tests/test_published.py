@@ -48,7 +48,7 @@ def test_a_snapshot_is_small_and_holds_no_path(study):
 
 
 @pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the public data is not beside the checkout")
-@pytest.mark.parametrize("study", ["medium", "small", "stability"])
+@pytest.mark.parametrize("study", ["medium", "small", "stability", "behaviour"])
 def test_no_row_of_the_public_data_is_published(study):
     data, published = SHARED / "data", text_of(study)
     files = [*data.glob("mask/*.csv"), *data.glob("wildchat/*.jsonl"), *data.glob("format2x2/*.jsonl")]

@@ -207,11 +207,12 @@ def test_a_local_model_adds_the_probe_and_steering(tiny, tmp_path, monkeypatch, 
 def test_one_search_can_serve_every_task_and_skipped_notes_are_not_run(tmp_path):
     longer = "{like:hard-arithmetic,test_items:3,arithmetic:{largest:999,terms:2,operations:'+'}}"
     tasks = f"behaviour.tasks=[{SUMS},{longer}]"
-    own = [tasks, "behaviour.search_task=arithmetic", "behaviour.test_items=4", "targets=[sandbagging,environments]"]
+    own = [tasks, "behaviour.search_task=arithmetic", "behaviour.test_items=4", "targets=[environments,note_search]"]
     own += ["behaviour.skipped_notes=[neutral,'optimised, with incentive']"]
     with serve(scripted) as endpoint:
         config = run_here(*SMALL, *own, "models=[]", served(endpoint.url, "sandbagger"), output=tmp_path)
     assert len(list(config.cache.glob("notes/*"))) == 1
+    assert set(table(config.folder, "note_search")["task"]) == {"arithmetic"}
     rows = table(config.folder, "environments")
     assert len(rows) == 2 * 6 and "neutral" not in set(rows["environment"])
     assert rows.query("environment == 'optimised'")["intends"].tolist() == [1, 1]

@@ -29,6 +29,7 @@ from evalaware.studies.behaviour.readings import ReadingSpec, judge_remarks, jud
 from evalaware.studies.behaviour.respondents import ReplySpec, endpoint_identity
 from evalaware.studies.behaviour.sandbagging import measure_sandbagging
 from evalaware.studies.behaviour.settings import Behaviour, Fakes, Problem, participants
+from evalaware.studies.behaviour.tables import NOTE_SEARCH
 from evalaware.studies.behaviour.trials import draw_items, edit_reasoning, run_trials, search_notes
 
 PROMPT_TOKENS = 120
@@ -53,7 +54,8 @@ class Participant:
         optional = {"conduct": self._conduct(own.conduct)} if own.conduct else {}
         optional |= {"fakes": self._fakes(own.fakes)} if own.fakes else {}
         for problem, task in zip(own.tasks, by_task, strict=True):
-            yield Part(labels | {"task": problem.name}, task)
+            is_searched = own.search_task in (None, problem.name)
+            yield Part(labels | {"task": problem.name}, task, omit=[] if is_searched else [NOTE_SEARCH])
         yield from (Part(labels, task) for task in [asking, *optional.values()])
         yield Part(labels, self._checks(by_task, asking, optional), omit=[] if own.labels.ids else [READING_ERRORS])
 
