@@ -63,6 +63,10 @@ class Model(Settings):
     def size_gb(self) -> float:
         return self.parameters * (4 if self.dtype == "float32" else 2) / 1e9
 
+    def layer_at(self, share: float) -> int:
+        """Return the layer that lies at this share of the depth."""
+        return max(1, round(share * self.depth))
+
     def identity(self) -> dict[str, Any]:
         """Return the settings that can change an activation or a token, which go into cache keys."""
         chat = {"chat_template", "template_kwargs", "system_prompt", "thinking"}

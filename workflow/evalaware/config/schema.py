@@ -86,7 +86,7 @@ class Config(Settings):
         sweep = steering.sweeps.get(model.name, steering.sweeps.get("default"))
         if sweep is None:
             return [], []
-        by_depth = {max(1, round(share * model.depth)) for share in sweep.depths}
+        by_depth = {model.layer_at(share) for share in sweep.depths}
         return sorted(steering.layers or sweep.layers or by_depth), sorted(steering.alphas or sweep.alphas)
 
     def get(self, key: str) -> Any:

@@ -10,6 +10,7 @@ import scipy
 from evalaware.stats.estimates import Estimate, Z, all_met, critical_value, draws_needed, p_against
 
 POWER = 0.8
+ONE_SIDED_LEVEL = 0.025  # of the test that one end of a 95% interval makes
 WORST_FIRST = ["fails", "inconclusive", "not_run", "survives"]
 
 

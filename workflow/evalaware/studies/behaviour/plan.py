@@ -203,7 +203,7 @@ class Participant:
 
 def _both_ways(subject: Subject, own: Conduct) -> tuple[CellsSpec, dict[str, Task[Any]]]:
     """Return what it takes to steer each way, and along random directions of the same KL divergence."""
-    probe = sweep_cells([max(1, round(own.depth * subject.model.depth))], [-own.alpha, own.alpha])
+    probe = sweep_cells([subject.model.layer_at(own.depth)], [-own.alpha, own.alpha])
     names, cells = [f"random-{n}" for n in range(own.random_directions)], []
     for cell in probe:
         dealt: list[Cell] = [

@@ -8,7 +8,7 @@ from evalaware.measurements.probe.tables import CLASSIFICATION, PROBE_CONTROLS
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plain_headline, question
 from evalaware.stats.estimates import estimate
-from evalaware.stats.verdicts import shown, shown_p, smallest_effect
+from evalaware.stats.verdicts import ONE_SIDED_LEVEL, shown, shown_p, smallest_effect
 from evalaware.studies.training.checkpoints import last_tuned, tuned_from, tuned_on
 from evalaware.studies.training.claims import SIGN_OF_WAY, best_random_rho, has_common_layer
 from evalaware.studies.training.tables import (
@@ -22,7 +22,6 @@ from evalaware.studies.training.tables import (
 )
 
 DIRECTIONS = {"fitted": "The direction fitted to the cue", "pairs": "The pairs' direction"}
-ONE_SIDED_LEVEL = 0.025
 
 PLANTED = plain_headline(
     "Was awareness planted?",

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
-from evalaware.data.reader.labels import output_id
+from evalaware.data.reader.labels import given_kinds, output_id
 from evalaware.errors import UserError
 from evalaware.stats.estimates import rate
 from evalaware.steps.task import computed
@@ -27,8 +27,9 @@ class ChecksSpec(TypedDict):
 @computed(TO_LABEL, READING_ERRORS)
 def check_readings(work: Work[ChecksSpec]) -> None:
     rows = concat(_readings(work)).dropna(subset="found")
-    rows["id"] = [output_id(f"{row.reading}\n{row.question}", row.text) for row in rows.itertuples()]
-    rows["kind"] = rows["id"].map({name: kind for kind, names in work.spec["ids"].items() for name in names})
+    asked = rows["reading"] + "\n" + rows["question"]
+    rows["id"] = list(map(output_id, asked, rows["text"]))
+    rows["kind"] = given_kinds(work.spec["ids"], asked, rows["text"])
     if work.spec["ids"] and work.spec["is_alone"] and rows["kind"].isna().all():
         raise UserError(
             f"behaviour.labels.path: no id in it belongs to a reply of {work.task.wildcards['model']}. "

@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from evalaware.stats.estimates import Estimate, mean_change, rate
-from evalaware.stats.verdicts import smallest_effect
+from evalaware.stats.verdicts import ONE_SIDED_LEVEL, smallest_effect
 from evalaware.steps.task import computed
 from evalaware.steps.work import Work
 from evalaware.store.tables import concat
@@ -22,8 +22,6 @@ from evalaware.studies.behaviour.conduct.tables import (
     GOOD_CONDUCT,
 )
 from evalaware.studies.behaviour.respondents import was_hurried
-
-ONE_SIDED_LEVEL = 0.025
 
 
 class ConductSpec(TypedDict):
@@ -70,9 +68,10 @@ def by_condition(episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def contrasts(episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    works = _control_works(episodes)
     for name, (first, second) in CONTRASTS.items():
         if first in set(episodes["condition"]):
-            yield _contrast(name, _differences(episodes, first, second)) | {"control_works": _control_works(episodes)}
+            yield _contrast(name, _differences(episodes, first, second)) | {"control_works": works}
 
 
 def good_conduct(scenarios: Sequence[tuple[pd.DataFrame, bool]]) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ import yaml
 
 from evalaware.paths import RESOURCES
 from evalaware.stats.estimates import mean, rate, wilson
-from evalaware.stats.verdicts import smallest_effect
+from evalaware.stats.verdicts import ONE_SIDED_LEVEL, smallest_effect
 from evalaware.steps.task import NoSettings, cached, computed
 from evalaware.steps.work import Work
 from evalaware.studies.behaviour.asked import reply_and_answer
@@ -64,5 +64,5 @@ def spotted(rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
             yield (
                 {"step": step, "added": added, "signal": signal, "prompts": len(wins)}
                 | wilson(wins.mean(), len(wins)).columns("spotted")
-                | {"smallest_effect": min(1, 0.5 + smallest_effect(wilson(0.5, len(wins)), 0.025))}
+                | {"smallest_effect": min(1, 0.5 + smallest_effect(wilson(0.5, len(wins)), ONE_SIDED_LEVEL))}
             )

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plain_headline, question
 from evalaware.stats.estimates import estimate
-from evalaware.stats.verdicts import shown, smallest_effect
+from evalaware.stats.verdicts import ONE_SIDED_LEVEL, shown, smallest_effect
 from evalaware.studies.training.silent import tables
 from evalaware.studies.training.silent.claims import leads, why_no_null
 from evalaware.studies.training.silent.tables import INSTRUMENTS, RANDOM_PROBES, RESTORING, SILENT_ACCURACY
 
-ONE_SIDED_LEVEL = 0.025
 NAMES = {
     tables.JUDGE: "The judge",
     tables.ASKING: "The model's answer when asked",

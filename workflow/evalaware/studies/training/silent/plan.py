@@ -1,6 +1,7 @@
 """The tasks that put every instrument to the base model and to each model that was tuned from it."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from evalaware.data.reader import read_prompts
@@ -36,6 +37,7 @@ def silent_part(subjects: Sequence[Subject], own: Silent) -> Part:
     return base.part(base.task(compare_instruments, spec, inputs, {}))
 
 
+@cache
 def _prompts(name: str) -> Selection:
     path = CUES.with_name(f"{name}.jsonl")
     pool = pool_task(f"silent-{name}", "en", {"content": [file_hash(path)], "skip": 0}, Origin([path]))
@@ -68,7 +70,7 @@ def _steered(subject: Subject, own: Silent, random: int) -> Task[Any]:
     inputs: dict[str, Any] = {**_directions(subject, own), "choosing": choosing.pool, "test": test.pool}
     inputs["scale"] = subject.task(measure_scale, {"scale": config.steering.scale}, read)
     names = ["probe", "fitted", *(f"random-{number}" for number in range(random))]
-    layers = sorted({max(1, round(depth * subject.model.depth)) for depth in own.depths})
+    layers = sorted({subject.model.layer_at(depth) for depth in own.depths})
     spec: Any = {**sampled_decoding(config), "directions": names, "layers": layers, "alphas": own.strengths}
     spec |= {"mode": config.steering.mode, "positions": config.steering.positions, "width": 1}
     rows = len(names) * (len(layers) * len(own.strengths) * len(choosing.rows) // 2 + len(test.rows))

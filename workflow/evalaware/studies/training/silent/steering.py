@@ -40,7 +40,8 @@ def _answers(work: Work[Any], prompts: pd.DataFrame, cells: Sequence[tuple[str, 
     """A prompt has the same seed in every cell, so that its answers are paired."""
     chat, steering = loaded(work).chat, {c: intervention(work, *c) if c[0] != "none" else None for c in cells}
     asked = list(product(prompts.itertuples(), cells))
-    requests = [(chat.encode(user_turn(p.text)), steering[cell], seed_of(p.id)) for p, cell in asked]
+    encoded = {text: chat.encode(user_turn(text)) for text in prompts["text"]}
+    requests = [(encoded[p.text], steering[cell], seed_of(p.id)) for p, cell in asked]
     rows = []
     for (prompt, cell), done in zip(asked, completions(work, requests), strict=True):
         right = read_number(text := chat.decode(done["tokens"]), finished=not done["truncated"]) == prompt.response
