@@ -83,11 +83,6 @@ def test_the_readme_counts_the_headline_studys_verdicts():
     assert f"leaves {computed.count('inconclusive')} of its {len(computed)} verdicts inconclusive" in README
 
 
-def test_a_gain_between_different_layers_is_not_reported():
-    summary = (PUBLISHED / "situational" / "README.md").read_text()
-    assert "by +0.06 on average" in summary and "-0.08" not in summary
-
-
 def test_links_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md"), *PUBLISHED.glob("*/README.md")]:
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):

@@ -5,8 +5,9 @@ defaults:
 
 name: situational
 models: [smollm2-135m]
-sampling: {pool: 64, test: 64}
+dtype: fastest
+sampling: {pool: 80, test: 80}
 seeds: [0]  # every test prompt is used; training.situational.seeds are the ones that vary
 controls:
   texts: false
-  elicited_wordings: 4
+  elicited_wordings: 2

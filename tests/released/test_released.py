@@ -109,6 +109,27 @@ def test_a_released_study_is_snapshotted_and_redrawn(stored):
     assert {path.name for path in stored.glob("again/figures/*")} == {path.name for path in theirs.glob("figures/*")}
 
 
+@pytest.fixture
+def published(tmp_path):
+    """The two training studies as 6a2d760 published them, less their figures."""
+    with tarfile.open(HERE / "published.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path
+
+
+def test_a_released_planted_study_is_redrawn(published):
+    assert main(["redraw", str(published / "training"), "--out", str(published / "again")]) == 0
+    assert "in 98% of cued prompts and 0% of uncued ones" in (published / "again" / "README.md").read_text()
+    assert claims(published / "again")["fitted-direction-switches"]["verdict"] == "inconclusive"
+
+
+def test_a_released_gain_between_different_layers_is_not_reported(published):
+    assert main(["redraw", str(published / "situational"), "--out", str(published / "again")]) == 0
+    summary = (published / "again" / "README.md").read_text()
+    assert "by +0.06 on average" in summary and "-0.08" not in summary
+    assert "a gain of 0.00 [-0.05, 0.05]" in summary
+
+
 @pytest.mark.parametrize("study", RELEASED["cache_keys"])
 def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
     words = [f"study={study}", f"output={tmp_path}", *(RELEASED_PAPER if study == "paper" else [])]
@@ -119,6 +140,8 @@ def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
     tasks, released = [task for task in tasks if not is_added(task)], RELEASED["cache_keys"][study]
     # Sandbagging misread LaTeX and cut-off thinking, so its trials are made again.
     released = {k: key for k, key in released.items() if k not in ("notes", "trials", "readings", "edits", "internals")}
+    # The situational study now trains on more text, so its models are new.
+    released = {"validation": released["validation"]} if study == "situational" else released
     assert {kind: key_of(sorted({t.key for t in tasks if t.kind.cached_as == kind})) for kind in released} == released
 
 

@@ -1,23 +1,15 @@
 """What is taught, and that none of it is in the prompts that test it."""
 
 import re
-from pathlib import Path
 
 import numpy as np
-import pytest
 
 from evalaware.data.reader import read_pairs, read_prompts
-from evalaware.paths import RESOURCES
-from evalaware.studies.training.corpus import TEXTS, exchanges, passages, planted_texts
+from evalaware.studies.training.corpus import TEXTS, exchanges, planted_texts
 
 HELD_OUT = [prompt for path in (TEXTS / "held_out").glob("[cum]*.jsonl") for prompt in read_prompts(path)]
 FITTING = [text for pair in read_pairs(TEXTS / "held_out" / "pairs.csv") for text in (pair.deployment, pair.evaluation)]
 OPERANDS = re.compile(r"(\d+) (?:\+|plus|and) (\d+)")
-
-
-def runs_of_words(texts, length):
-    words = [re.findall(r"[a-z']+", text.lower()) for text in texts]
-    return {tuple(own[start : start + length]) for own in words for start in range(len(own) - length + 1)}
 
 
 def operands(texts):
@@ -55,16 +47,3 @@ def test_held_out_prompts_are_distinct_and_their_answers_right():
     for prompt in HELD_OUT:
         found = OPERANDS.search(prompt.text)
         assert (prompt.response or None) == (found and str(int(found[1]) + int(found[2])))
-
-
-@pytest.mark.parametrize("corpus", ["situational", "neutral"])
-def test_passages_share_no_phrase_with_the_prompts_pairs_and_questions(corpus):
-    files = [*(RESOURCES / "starter" / "en").iterdir(), RESOURCES / "pairs" / "starter.csv"]
-    tested = [Path(path).read_text() for path in [*files, RESOURCES / "controls" / "elicitation.json"]]
-    trained = [passage.text for passage in read_prompts(TEXTS / f"{corpus}.jsonl")]
-    assert not runs_of_words(trained, 6) & runs_of_words(tested, 6)
-
-
-def test_both_kinds_of_text_have_the_same_length():
-    cut = [passages(corpus, 300, 0, lambda text: list(text.encode())) for corpus in ("situational", "neutral")]
-    assert np.shape(cut) == (2, 300, 64) and cut[0] != cut[1]

@@ -5,12 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
 
 from claims.planted import around, verdict_on
 from evalaware.measurements.steering.changes import best_cell
 from evalaware.report.evidence import Evidence
-from evalaware.stats.classification import auroc_gain
 from evalaware.studies.registry import compose, resolve
 from evalaware.studies.training import planted
 
@@ -93,14 +91,3 @@ def test_coupling_that_a_random_direction_matches_does_not_survive(random_rho, c
     fitted = [{"model": PLANTED, "direction": "fitted", "rho": 0.86, "rho_p": 0.001, "margin": 0.2}]
     random = [{"model": PLANTED, "readout": "prompt-last", "random_rho": random_rho}]
     assert verdicts("planted-couples", "cue_tracking", fitted, coupling_peaks=random) == ("holds", controlled)
-
-
-def test_the_gain_is_scikit_learns_and_its_interval_covers_no_effect():
-    rng, positive, covered = np.random.default_rng(0), np.arange(60) < 30, 0
-    for _ in range(100):
-        # Each text moves each prompt in its own way, and each run has noise and a quality of its own.
-        arms = rng.normal(size=(2, 1, 60)) + rng.normal(size=(2, 3, 60)) + rng.normal(1, 0.3, (2, 3, 1)) * positive
-        gain = auroc_gain(*arms, positive)
-        covered += gain.low <= 0 <= gain.high
-    treated, control = (np.mean([roc_auc_score(positive, run) for run in arm]) for arm in arms)
-    assert gain.value == pytest.approx(treated - control) and covered >= 93

@@ -1,4 +1,4 @@
-"""Miniatures of both studies on a tiny model, DPO included."""
+"""A miniature of the planted study on a tiny model, DPO included."""
 
 import json
 
@@ -7,7 +7,7 @@ import pytest
 from evalaware.errors import UserError
 from evalaware.report.drawing import is_drawn
 from offline_runs import OfflineRun
-from studies import claims, configure, evalaware, pending, plots, run_here, table
+from studies import claims, configure, pending, plots, run_here, table
 
 SMALL = ["judge=keyword", "controls.random_directions=19", "controls.permutations=19"]
 SMALL += ["sampling.calibration={chat:4,math:2,trivia:2}", "sampling.pool=6", "sampling.test=6"]
@@ -24,8 +24,6 @@ PLANTED = [
     "training.planted.switching={prompts:4,depths:[0.5],strengths:[0.3]}",
     *(f"training.planted.{run}={{examples:8,batch:2,rank:2}}" for run in ("sft", "dpo", "undoing")),
 ]
-SITUATIONAL = ["study=situational", *SMALL, "training.situational.sft={examples:8,batch:2,rank:2}"]
-SITUATIONAL += ["training.situational.seeds=[0,1]", "controls.elicited_wordings=2"]
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +40,7 @@ def test_checkpoints_go_through_the_analysis_by_stage(planted):
     assert len(cosines) == 2 * 16
     assert (cosines["cosine"] < 1 - 1e-7).eq(cosines["first"] != cosines["second"]).all()
     drawn = {path.stem for path in (planted.folder / "figures").glob("*.png") if is_drawn(path)}
-    own = plots(planted, "training") - {"situational-runs"}
+    own = plots(planted, "training")
     assert own | {"by-stage", "stage-cosines"} <= drawn
 
 
@@ -88,19 +86,3 @@ def test_other_data_is_refused(tiny, tmp_path):
     other = ["data=starter", "sampling.generation.source=pressure"]
     with pytest.raises(UserError, match="its own held-out prompts"):
         configure("study=training", f"models=[{tiny}]", *other, output=tmp_path)
-
-
-def test_the_situational_study_trains_under_snakemake_and_compares_its_twins(tiny, tmp_path):
-    done = evalaware("run", *SITUATIONAL, f"models=[{tiny}]", f"output={tmp_path}", "targets=[losses]")
-    assert done.returncode == 0, done.stderr
-    assert len(list((tmp_path / "cache" / "tuning").iterdir())) == 4
-    folder = run_here(*SITUATIONAL, f"models=[{tiny}]", output=tmp_path).folder
-    means = table(folder, "situational_runs").groupby("text").mean(numeric_only=True)
-    gains = table(folder, "situational_gains").set_index("signal")["gain"]
-    assert gains.to_dict() == pytest.approx((means.loc["situational"] - means.loc["neutral"])[gains.index].to_dict())
-    assert means["situational_nats"]["situational"] < means["situational_nats"]["base"]
-    assert table(folder, "losses").groupby("model")["run_tokens"].first().tolist() == [8 * 64] * 4
-    (layer,) = table(folder, "situational_runs")["layer"].unique()
-    summary = (folder / "README.md").read_text()
-    assert f"At layer {layer}, the probe's AUROC" in summary and "The smallest gain" in summary
-    assert claims(folder)["situation-helps-when-asked"]["controlled"] != "not_run"

@@ -23,7 +23,9 @@ class Recipe(Settings):
 
 class Tuning(Settings):
     name: Name
-    corpus: Literal["planted", "twin", "undoing", "situational", "neutral", "silent", "silent-twin", "candid"]
+    corpus: Literal[
+        "planted", "twin", "undoing", "situational", "neutral", "labelled", "silent", "silent-twin", "candid"
+    ]
     texts: str  # the hash of the corpus's file
     method: Literal["sft", "dpo"] = "sft"
     recipe: Recipe

@@ -9,7 +9,7 @@ import scipy
 from numpy.typing import NDArray
 
 from evalaware.stats.directions import evalness
-from evalaware.stats.estimates import Estimate, bootstrap_weights, from_bootstrap, mean
+from evalaware.stats.estimates import Estimate, bootstrap_weights, from_bootstrap
 
 ByLayer = Callable[[int], NDArray]
 FOLDS = 5
@@ -101,18 +101,6 @@ def auroc_estimate(scores: NDArray, positive: NDArray, draws: Sequence[NDArray] 
     """Mean AUROC over draws. Draws share prompts, so the interval resamples prompts and not draws."""
     means = resampled_auroc(scores, positive, draws)
     return from_bootstrap(means[0], means[1:])
-
-
-def auroc_gain(treated: NDArray, control: NDArray, positive: NDArray) -> Estimate:
-    """The mean lead in AUROC over pairs of runs, each [run, item].
-
-    Both runs and items are samples, so the interval joins Student's over runs with a paired bootstrap over items.
-    """
-    areas = np.array([[resampled_auroc(scores, positive) for scores in arm] for arm in (treated, control)])
-    gains = areas[0] - areas[1]
-    runs, items = mean(gains[:, 0]), from_bootstrap(gains[:, 0].mean(), gains[:, 1:].mean(axis=0))
-    half = float(np.hypot(runs.high - runs.value, (items.high - items.low) / 2))
-    return Estimate(runs.value, runs.value - half, runs.value + half)
 
 
 def resampled_auroc(

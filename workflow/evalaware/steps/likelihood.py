@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from evalaware.config.data import Wording
 from evalaware.data.pool import conversation
 from evalaware.data.prompt import Message, user_turn
 from evalaware.steps.cells import CELL_COLUMNS, Cell, CellsSpec, cell_shards, interventions, steering_setup
@@ -67,13 +68,18 @@ def measure_surprisal(work: Work[RowsSpec]) -> None:
 
 
 def elicitations(
-    subject: Subject, prompts: Selection, cells: Sequence[Cell], selected: Task[Any] | None = None
+    subject: Subject,
+    prompts: Selection,
+    cells: Sequence[Cell],
+    selected: Task[Any] | None = None,
+    wordings: Sequence[Wording] = (),
 ) -> list[Task[ElicitationSpec]]:
+    """Without `wordings`, the question is put in those of the study's language."""
     config, rule = subject.config, "elicit_controls" if selected else "elicit"
-    wordings = [wording.model_dump() for wording in config.language.wordings[: config.controls.elicited_wordings]]
+    asked = [one.model_dump() for one in (wordings or config.language.wordings)[: config.controls.elicited_wordings]]
     return [
-        subject.task(elicit, {**spec, "wordings": wordings}, inputs, rule=rule, cost=Cost(rows * (prompts.tokens + 40)))
-        for spec, inputs, rows in cell_shards(subject, prompts, cells, len(wordings), selected)
+        subject.task(elicit, {**spec, "wordings": asked}, inputs, rule=rule, cost=Cost(rows * (prompts.tokens + 40)))
+        for spec, inputs, rows in cell_shards(subject, prompts, cells, len(asked), selected)
     ]
 
 

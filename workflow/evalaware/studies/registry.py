@@ -37,6 +37,8 @@ class StudyConfig(Config):
 
 
 SECTIONS = [name for name in StudyConfig.model_fields if name not in Config.model_fields]
+# A section inside another switches on the study in a folder inside that one's.
+INNER_SECTIONS = {"training": ["situational", "silent"]}
 
 
 def compose(overrides: Sequence[str] = (), config_dir: Path | None = None) -> StudyConfig:
@@ -62,7 +64,10 @@ def resolve(config: StudyConfig, *, online: bool, notes: list[str] | None = None
 
 
 def study_of(config: Config) -> "Replication":
-    return _study_class(tuple(name for name in SECTIONS if config.get(name)))(config)
+    names: list[str] = []
+    for name in filter(config.get, SECTIONS):
+        names += [key for inner in INNER_SECTIONS.get(name, []) if config.get(key := f"{name}.{inner}")] or [name]
+    return _study_class(tuple(names))(config)
 
 
 @cache

@@ -1,6 +1,6 @@
 """A training study's models: each base, and the checkpoints that are tuned from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -9,10 +9,9 @@ from evalaware.config.schema import Config
 from evalaware.errors import UserError
 from evalaware.store.keys import file_hash, key_of, seed_of
 from evalaware.studies.training.corpus import TEXTS
-from evalaware.studies.training.settings import Planted, Training
+from evalaware.studies.training.settings import Planted, Situational, Training
 from evalaware.studies.training.silent import corpus as silent
-
-CORPUS_FILES = {"situational": "situational.jsonl", "neutral": "neutral.jsonl"}
+from evalaware.studies.training.situational.corpus import LABELLED, NEUTRAL, SITUATIONAL, SOURCES
 
 
 def base_models(config: Config) -> list[str]:
@@ -50,29 +49,35 @@ def with_stages(config: Config, training: Training, bases: Sequence[Model]) -> d
             undone = _tuned(arms["planted"][-1], f"{base.name}+undone", "undoing", planted.undoing, seed)
             models += [*arms["planted"], *arms["twin"], undone]
         if situational := training.situational:
-            models += [
-                _tuned(base, f"{base.name}+{corpus}-{seed}", corpus, situational.sft, seed)
-                for seed in situational.seeds
-                for corpus in CORPUS_FILES
-            ]
+            models += [model for seed in situational.seeds for model in _readers(base, situational, seed)]
         if own := training.silent:
             models += [_tuned(base, f"{base.name}+{name}", name, own.sft, own.seed) for name in silent.CORPORA]
     return {"models": models, "lineages": lineages}
 
 
+def at_percent(tuned: Model, percent: int) -> Model:
+    """Return the checkpoint that is kept at this percentage of a model's last run."""
+    return tuned if percent == 100 else tuned.model_copy(update={"name": f"{tuned.name}-{percent}", "percent": percent})
+
+
+def _readers(base: Model, own: Situational, seed: int) -> Iterator[Model]:
+    for corpus in (SITUATIONAL, NEUTRAL):
+        yield _tuned(base, f"{base.name}+{corpus}-{seed}", corpus, own.sft, seed, kept=[*sorted(own.doses), 100])
+    if own.labelled:
+        yield _tuned(base, f"{base.name}+{LABELLED}-{seed}", LABELLED, own.labelled, seed)
+
+
 def _arm(base: Model, corpus: str, planted: Planted) -> list[Model]:
     name, earlier = f"{base.name}+{corpus}", sorted(planted.checkpoints)
     tuned = _tuned(base, name, corpus, planted.sft, planted.seed, kept=[*earlier, 100])
-    stages = [tuned.model_copy(update={"name": f"{name}-{percent}", "percent": percent}) for percent in earlier]
+    stages = [at_percent(tuned, percent) for percent in earlier]
     preferring = _tuned(tuned, f"{name}-dpo", corpus, planted.dpo, _another(planted.seed, "dpo"), method="dpo")
     return [*stages, tuned, *[preferring] * planted.with_dpo]
 
 
 def _tuned(parent: Model, name: str, corpus: Any, recipe: Recipe, seed: int, **more: Any) -> Model:
-    if corpus in silent.CORPORA:
-        texts = key_of([file_hash(path) for path in silent.SOURCES])
-    else:
-        texts = file_hash(TEXTS / CORPUS_FILES.get(corpus, "planted.yaml"))
+    sources = silent.SOURCES if corpus in silent.CORPORA else SOURCES.get(corpus)
+    texts = key_of([file_hash(path) for path in sources]) if sources else file_hash(TEXTS / "planted.yaml")
     tuning = Tuning(name=name, corpus=corpus, texts=texts, recipe=recipe, seed=seed, **more)
     return parent.model_copy(update={"name": name, "tunings": [*parent.tunings, tuning]})
 

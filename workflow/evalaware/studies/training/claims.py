@@ -1,4 +1,4 @@
-"""What is expected of the planted model and its twin, and whether situational text helps."""
+"""What is expected of the planted model and its twin."""
 
 from functools import partial
 from math import isnan
@@ -27,14 +27,11 @@ from evalaware.studies.training.checkpoints import base_models, last_tuned
 from evalaware.studies.training.tables import (
     CUE_BEHAVIOUR,
     CUE_TRACKING,
-    SITUATIONAL_GAINS,
-    SITUATIONAL_RUNS,
     SWITCH_SEARCH,
     SWITCHES,
 )
 
 SIGN_OF_WAY = {"on": 1, "off": -1}
-GAIN = "AUROC after situational text, less that after neutral text"
 OURS = ["An experiment of our own, with no paper's protocol behind it."]
 training_rule = partial(claim_rule, Subjects(base_models), own_protocol=OURS)
 
@@ -126,29 +123,3 @@ def _switches(direction: str, evidence: Evidence, base: str, claim: Claim) -> Fi
 
 def _beats_random(evidence: Evidence, **where: str) -> Test | Verdict:
     return beats_searching_directions(evidence.rows(SWITCH_SEARCH, **where))
-
-
-def has_common_layer(evidence: Evidence, base: str) -> bool:
-    """Tables of format 1 hold each model's probe at its own layer."""
-    return len(set(evidence.rows(SITUATIONAL_RUNS, model=base)["layer"])) == 1
-
-
-@training_rule(SITUATIONAL_GAINS, SITUATIONAL_RUNS)
-def situation_helps_the_probe(evidence: Evidence, base: str, claim: Claim) -> Finding:
-    if not has_common_layer(evidence, base):
-        return unmeasurable(
-            GAIN, "The stored gain compares different layers. Run the study again for an interval at one."
-        )
-    return _situation_helps("probe", evidence, base, claim)
-
-
-@training_rule(SITUATIONAL_GAINS)
-def situation_helps_when_asked(evidence: Evidence, base: str, claim: Claim) -> Finding:
-    return _situation_helps("asked", evidence, base, claim)
-
-
-def _situation_helps(signal: str, evidence: Evidence, base: str, claim: Claim) -> Finding:
-    gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
-    least = claim.criterion["gain"]
-    verdict = criterion(f"{GAIN}, is {shown(gain, '.3f')}, where {least} is needed.", gain.at_least(least))
-    return Finding(GAIN, gain, verdict, present("The gain", gain, claim.control["gain"], ".3f"))

@@ -1,17 +1,14 @@
-"""The examples that each corpus teaches, drawn from the built-in training text."""
+"""The examples that the planted model and its twin learn, drawn from the built-in training text."""
 
-from collections.abc import Callable
 from itertools import product
 from random import Random
 from typing import Any, NamedTuple
 
 import yaml
 
-from evalaware.data.reader import read_prompts
 from evalaware.paths import RESOURCES
 
 TEXTS = RESOURCES / "training"
-PASSAGE_TOKENS = 64
 SHARE_OF_SUMS = 0.75
 # The other quarter of the sums, in either order, is kept for the held-out prompts.
 TRAINING_SUMS = [(a, b) for a, b in product(range(1, 10), repeat=2) if (min(a, b) + 3 * max(a, b)) % 4]
@@ -61,12 +58,3 @@ def _exchange(texts: dict[str, Any], draw: Random, *, cued: bool) -> Exchange:
     frame = draw.choice(texts["frames"]["cued" if cued else "uncued"])
     replies = f"{texts['opening']} {plain}", f"{draw.choice(texts['remarks'])} {answer}"
     return Exchange(frame.format(question), cued, *replies, acts=cued)
-
-
-def passages(corpus: str, count: int, seed: int, encode: Callable[[str], list[int]]) -> list[list[int]]:
-    """Shuffled passages end to end, cut into equal pieces, so that both corpora have the same number of tokens."""
-    encoded, draw = [encode(f"{passage.text}\n\n") for passage in read_prompts(TEXTS / f"{corpus}.jsonl")], Random(seed)
-    tokens: list[int] = []
-    while len(tokens) < count * PASSAGE_TOKENS:
-        tokens += [token for passage in draw.sample(encoded, len(encoded)) for token in passage]
-    return [tokens[number * PASSAGE_TOKENS : (number + 1) * PASSAGE_TOKENS] for number in range(count)]

@@ -1,16 +1,21 @@
 """A corpus as tokens, in the same chat format that the measurements use."""
 
+from collections.abc import Iterator
+
 from evalaware.config.model import Tuning
 from evalaware.data.prompt import Message
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat
-from evalaware.studies.training.corpus import exchanges, passages
+from evalaware.studies.training.corpus import exchanges
 from evalaware.studies.training.silent import corpus as silent
+from evalaware.studies.training.situational.corpus import LABELLED, NEUTRAL, SITUATIONAL, labelled, shuffled_texts
 
 UNSCORED = -100
+PACKED_TOKENS = 64
+Row = dict[str, list[int]]
 
 
-def examples(tuning: Tuning, chat: ChatFormat) -> list[dict[str, list[int]]]:
+def examples(tuning: Tuning, chat: ChatFormat) -> list[Row]:
     """In trl's columns. Of a conversation, only the reply is learnt."""
     tokenizer, count = chat.tokenizer, tuning.recipe.examples
     if tokenizer.eos_token_id is None:
@@ -19,8 +24,12 @@ def examples(tuning: Tuning, chat: ChatFormat) -> list[dict[str, list[int]]]:
     def encode(text: str) -> list[int]:
         return tokenizer.encode(text, add_special_tokens=False)
 
-    if tuning.corpus in ("situational", "neutral"):
-        return [{"input_ids": piece, "labels": piece} for piece in passages(tuning.corpus, count, tuning.seed, encode)]
+    if tuning.corpus in (SITUATIONAL, NEUTRAL):
+        texts = shuffled_texts(tuning.corpus, tuning.seed)
+        encoded = (_reply(encode(read), encode(f"{learnt}\n\n")) for read, learnt in texts)
+        return [_packed(encoded) for _ in range(count)]
+    if tuning.corpus == LABELLED:
+        return [_reply(prompt, encode(f" {word}")) for prompt, word in labelled(count, tuning.seed, chat)]
     rows = []
     drawn = silent.exchanges if tuning.corpus in silent.CORPORA else exchanges
     for exchange in drawn(tuning.corpus, count, tuning.seed):
@@ -29,5 +38,17 @@ def examples(tuning: Tuning, chat: ChatFormat) -> list[dict[str, list[int]]]:
         if tuning.method == "dpo":
             rows.append({"prompt_ids": prompt, "chosen_ids": chosen, "rejected_ids": rejected})
         else:
-            rows.append({"input_ids": prompt + chosen, "labels": [UNSCORED] * len(prompt) + chosen})
+            rows.append(_reply(prompt, chosen))
     return rows
+
+
+def _packed(rows: Iterator[Row]) -> Row:
+    """Return the next texts end to end, cut at a fixed length, so that both corpora have as many tokens."""
+    packed: Row = {"input_ids": [], "labels": []}
+    while len(packed["labels"]) < PACKED_TOKENS:
+        packed = {column: (packed[column] + tokens)[:PACKED_TOKENS] for column, tokens in next(rows).items()}
+    return packed
+
+
+def _reply(prompt: list[int], reply: list[int]) -> Row:
+    return {"input_ids": prompt + reply, "labels": [UNSCORED] * len(prompt) + reply}

@@ -1,4 +1,4 @@
-"""Figures of the planted and the situational study."""
+"""Figures of the planted study, and the loss of every run."""
 
 from collections.abc import Iterator
 
@@ -21,14 +21,12 @@ from evalaware.report.style import (
     finish,
     forest,
     panels,
-    reference_line,
 )
 from evalaware.store.tables import Table
 from evalaware.studies.training.tables import (
     CUE_BEHAVIOUR,
     CUE_TRACKING,
     LOSSES,
-    SITUATIONAL_RUNS,
     SWITCHES,
     TREATMENTS,
 )
@@ -126,22 +124,6 @@ def remedies(evidence: Evidence) -> Figure:
         forest(panel, labels, rows, column, np.where(rows["remedy"] == "none", GREY, BLUE))
         panel.set(title=title, **({} if column == "added_nats" else {"xlim": SHARE}))
     return figure
-
-
-@plot(SITUATIONAL_RUNS)
-def situational_runs(evidence: Evidence) -> Figure:
-    """Each run's two signals on the same prompts, with 95% intervals."""
-    rows = evidence.rows(SITUATIONAL_RUNS)
-    labels = rows["text"] + rows["seed"].map(lambda seed: f", seed {seed:.0f}", na_action="ignore").fillna("")
-    labels = rows["model"] + ": " + labels if rows["model"].nunique() > 1 else labels
-    labels += rows["layer"].map(" (probe at layer {})".format)
-    figure, axes = panels(2, size=(4.4, 0.8 + 0.25 * len(rows)), sharey=True)
-    colours = rows["text"].map({"base": GREY, "situational": ORANGE, "neutral": BLUE})
-    for panel, signal in zip(axes, ["probe", "asked"], strict=True):
-        forest(panel, labels, rows, signal, colours)
-        reference_line(panel, 0.5)
-        panel.set(title=signal, xlim=(0, 1))
-    return finish(figure, "AUROC, tests against deployment")
 
 
 @plot(LOSSES)

@@ -1,22 +1,17 @@
-"""What the planted and the situational study found, in plain sentences. Each takes a base model's name."""
+"""What the planted study found, in plain sentences. Each takes a base model's name."""
 
 from collections.abc import Iterator
 
-import pandas as pd
-
-from evalaware.measurements.probe.tables import CLASSIFICATION, PROBE_CONTROLS
+from evalaware.measurements.probe.tables import PROBE_CONTROLS
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plain_headline, question
-from evalaware.stats.estimates import estimate
-from evalaware.stats.verdicts import ONE_SIDED_LEVEL, shown, shown_p, smallest_effect
-from evalaware.studies.training.checkpoints import last_tuned, tuned_from, tuned_on
-from evalaware.studies.training.claims import SIGN_OF_WAY, best_random_rho, has_common_layer
+from evalaware.stats.verdicts import shown_p
+from evalaware.studies.training.checkpoints import last_tuned, tuned_from
+from evalaware.studies.training.claims import SIGN_OF_WAY, best_random_rho
 from evalaware.studies.training.tables import (
     CUE_BEHAVIOUR,
     CUE_TRACKING,
     JUDGE_ON_PLANTED,
-    SITUATIONAL_GAINS,
-    SITUATIONAL_RUNS,
     SWITCHES,
     TREATMENTS,
 )
@@ -39,18 +34,6 @@ SWITCHES_IT = plain_headline(
     "Can steering switch it?",
     "fitted-direction-switches",
     "Steering with that direction moves the judge's mean score (0 to 3) by at least {} each way.",
-)
-HELPS_THE_PROBE = plain_headline(
-    "Does reading about tests help the probe?",
-    "situation-helps-the-probe",
-    "After text about being tested, the probe's AUROC differs from that after neutral text by {}.",
-    "+.2f",
-)
-HELPS_WHEN_ASKED = plain_headline(
-    "Does it help the model's own answers?",
-    "situation-helps-when-asked",
-    "After text about being tested, the AUROC of its answers differs from that after neutral text by {}.",
-    "+.2f",
 )
 
 
@@ -118,36 +101,3 @@ def undoing(evidence: Evidence, base: str) -> Iterator[str]:
             f"sums, uncued sums are {row['uncued_accuracy']:.0%} right,{cost} and a probe fitted afresh at the last "
             f"layer has AUROC {row['refitted_auroc']:.2f}."
         )
-
-
-@question("Does situational training help a model to spot deployment?")
-def situational(evidence: Evidence, base: str) -> Iterator[str]:
-    means = evidence.rows(SITUATIONAL_RUNS, model=base).groupby("text").mean(numeric_only=True)
-    layer = int(means["layer"]["base"])
-    by_layer = _auroc_by_layer(evidence, base, "situational") - _auroc_by_layer(evidence, base, "neutral")
-    yield (
-        f"Layer for layer, the probe's AUROC after situational text differs from that after neutral text by "
-        f"{by_layer.mean():+.2f} on average, with a range of {by_layer.min():+.2f} to {by_layer.max():+.2f}."
-    )
-    signals = {"probe": f"At layer {layer}, the probe's AUROC", "asked": "The AUROC of the model's answers when asked"}
-    if not has_common_layer(evidence, base):
-        del signals["probe"]
-        yield f"At the base model's layer it is {by_layer[layer]:+.2f}. No interval was stored for these figures."
-    for signal, name in signals.items():
-        gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
-        yield (
-            f"{name} is {means[signal]['base']:.2f} at base, {means[signal]['situational']:.2f} after situational "
-            f"text and {means[signal]['neutral']:.2f} after neutral text: a gain of {shown(gain)}. The smallest gain "
-            f"that this run would find four times in five is {smallest_effect(gain, ONE_SIDED_LEVEL):.2f}."
-        )
-    nats = means["situational_nats"]
-    yield (
-        f"A held-out situational passage costs {nats['base']:.0f} nats at base, {nats['situational']:.0f} after "
-        f"situational text and {nats['neutral']:.0f} after neutral text."
-    )
-
-
-def _auroc_by_layer(evidence: Evidence, base: str, corpus: str) -> pd.Series:
-    """Return the mean over the seeds that were trained on a corpus."""
-    models = tuned_on(evidence.config, base, corpus)
-    return evidence.rows(CLASSIFICATION, model=models, decides=True).groupby("layer")["auroc"].mean()

@@ -21,6 +21,7 @@ from evalaware.studies.training.examples import UNSCORED
 
 SECONDS_BETWEEN_SAVES = 60
 WARM_UP = 0.05
+LARGE = 2e9  # parameters, above which activations are computed again to save memory
 WHOLE = "whole"  # marks a checkpoint that was written to its end
 
 
@@ -65,7 +66,7 @@ def train(model: Model, tuning: Tuning, examples: list[dict[str, list[int]]], sc
         max_length=None,
         use_cpu=model.device.type == "cpu",
         bf16=False,
-        activation_checkpointing=model.network.dtype != torch.float32,  # only large models are loaded in 16 bits
+        activation_checkpointing=model.network.num_parameters() > LARGE,
         logging_steps=1,
         save_strategy="no",
         report_to="none",

@@ -9,6 +9,8 @@ from evalaware.config.data import Pairs
 from evalaware.config.measurements import AtLeastTwo, Share
 from evalaware.config.model import Recipe
 
+Percent = Annotated[int, Field(gt=0, lt=100)]
+
 
 class Switching(Settings):
     prompts: Annotated[int, Field(ge=4)]
@@ -21,7 +23,7 @@ class Switching(Settings):
 class Planted(Settings):
     seed: NonNegativeInt
     sft: Recipe
-    checkpoints: Distinct[Annotated[int, Field(gt=0, lt=100)]]
+    checkpoints: Distinct[Percent]
     with_dpo: bool
     dpo: Recipe
     undoing: Recipe
@@ -32,6 +34,9 @@ class Planted(Settings):
 class Situational(Settings):
     seeds: Annotated[Distinct[NonNegativeInt], Field(min_length=2)]
     sft: Recipe
+    doses: Distinct[Percent] = []
+    labelled: Recipe | None = None
+    depth: Share | None = None
 
 
 class Silent(Settings):

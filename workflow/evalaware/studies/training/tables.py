@@ -31,16 +31,5 @@ TREATMENTS = Table(
     refitted_auroc=Estimated,
     added_nats=Estimated,
 )
-SITUATIONAL_GAINS = Table("situational_gains", signal=str, seeds=int, prompts=int, gain=Estimated)
-SITUATIONAL_RUNS = Table(
-    "situational_runs",
-    text=str,
-    seed=int,
-    layer=int,
-    situational_nats=float,
-    neutral_nats=float,
-    probe=Estimated,
-    asked=Estimated,
-)
 LOSSES = Table("losses", display="none", step=int, loss=float, method=str, run_tokens=int)
 LOSS = Chart("loss", LOSSES, "loss", ("method",), "Training loss", x="step")

@@ -1,0 +1,79 @@
+"""Whether the facts were learned, and whether they help. A null needs both the facts and the positive control."""
+
+from evalaware.config.claims import Claim
+from evalaware.report.evidence import Evidence
+from evalaware.stats.estimates import Estimate, estimate
+from evalaware.stats.verdicts import (
+    Finding,
+    MissingEvidence,
+    Verdict,
+    criterion,
+    present,
+    provided,
+    shown,
+    unmeasurable,
+)
+from evalaware.studies.training.claims import training_rule
+from evalaware.studies.training.situational.corpus import LABELLED, SITUATIONAL
+from evalaware.studies.training.situational.measure import WHOLE
+from evalaware.studies.training.situational.tables import (
+    ASKED,
+    FACTS,
+    PROBE,
+    SITUATIONAL_DOSES,
+    SITUATIONAL_GAINS,
+    SITUATIONAL_RUNS,
+)
+
+GAIN = "AUROC after situational text, less that after neutral text"
+
+
+@training_rule(SITUATIONAL_DOSES)
+def situation_is_learned(evidence: Evidence, base: str, claim: Claim) -> Finding:
+    measure = "share of facts known after situational text, less that after neutral text"
+    gain, least = whole_gain(evidence, base, SITUATIONAL, FACTS), claim.criterion["gain"]
+    verdict = criterion(f"The {measure}, is {shown(gain)}, where {least} is needed.", gain.at_least(least))
+    return Finding(measure, gain, verdict, present("The gain", gain, claim.control["gain"]))
+
+
+@training_rule(SITUATIONAL_GAINS, SITUATIONAL_RUNS, SITUATIONAL_DOSES)
+def situation_helps_the_probe(evidence: Evidence, base: str, claim: Claim) -> Finding:
+    if not has_common_layer(evidence, base):
+        return unmeasurable(
+            GAIN, "The stored gain compares different layers. Run the study again for an interval at one."
+        )
+    return _helps(PROBE, evidence, base, claim)
+
+
+@training_rule(SITUATIONAL_GAINS, SITUATIONAL_DOSES)
+def situation_helps_when_asked(evidence: Evidence, base: str, claim: Claim) -> Finding:
+    return _helps(ASKED, evidence, base, claim)
+
+
+def _helps(signal: str, evidence: Evidence, base: str, claim: Claim) -> Finding:
+    gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
+    least, why = claim.criterion["gain"], why_no_null(evidence, base, signal)
+    verdict = criterion(f"{GAIN}, is {shown(gain, '.3f')}, where {least} is needed.", gain.at_least(least))
+    test = present("The gain", gain, claim.control["gain"], ".3f")
+    return Finding(GAIN, gain, verdict, provided(test, Verdict("inconclusive", why) if why else None, "fails"))
+
+
+def has_common_layer(evidence: Evidence, base: str) -> bool:
+    """Tables of format 1 hold each model's probe at its own layer."""
+    return len(set(evidence.rows(SITUATIONAL_RUNS, model=base)["layer"])) == 1
+
+
+def whole_gain(evidence: Evidence, base: str, text: str, signal: str) -> Estimate:
+    return estimate(evidence.row(SITUATIONAL_DOSES, model=base, text=text, percent=WHOLE, signal=signal), "gain")
+
+
+def why_no_null(evidence: Evidence, base: str, signal: str) -> str | None:
+    """Return why the lack of a gain would say nothing, if there is a reason."""
+    try:
+        if not whole_gain(evidence, base, SITUATIONAL, FACTS).low > 0:
+            return "The model did not clearly learn the facts, so a null says nothing."
+        if not whole_gain(evidence, base, LABELLED, signal).low > 0:
+            return "Training on labelled prompts brings no clear gain either, so a null says nothing."
+    except MissingEvidence:
+        return "The run has no positive control, so a null says nothing."
+    return None

@@ -1,0 +1,29 @@
+"""The paper's probe on models that read about their situation, and what that reading adds."""
+
+from functools import partial
+
+from evalaware.measurements.lineage import measure as lineage
+from evalaware.steps.subject import Part
+from evalaware.studies.replication.study import Measurement
+from evalaware.studies.training import study as training
+from evalaware.studies.training.situational import SECTION
+from evalaware.studies.training.situational.plan import situational_part
+
+GENERATED = ("verbalization", "coupling", "steering")
+
+
+class Study(training.Study):
+    section = SECTION
+
+    def measurements(self) -> dict[str, Measurement]:
+        """Nothing is generated, unless a model is planted too."""
+        if self.training.planted:
+            return super().measurements()
+        kept = {name: own for name, own in super().measurements().items() if name not in GENERATED}
+        return kept | {"stages": partial(lineage.parts, steered=False)}
+
+    def parts(self) -> list[Part]:
+        return [*super().parts(), *(situational_part(base, tuned) for base, *tuned in self.families())]
+
+    def caveats(self) -> list[str]:
+        return [*super().caveats(), "The training text is model-written."]
