@@ -22,6 +22,7 @@ from evalaware.studies.registry import StudyConfig, study_of
 # Work is planned to fill this share of the wall time, since its speed is only assumed.
 SHARE_OF_WALL_TIME = 0.25
 SHORT_MINUTES = 2.5  # of model work in a whole study, below which its model jobs count as short
+SHORT_JOB_MINUTES = 1.5  # of one job's work on a model, below which it counts as short in any study
 LONGEST_SETTING = 200
 
 
@@ -87,6 +88,7 @@ class Plan:
         output = f"steps/{'api/' * calls_api}{name}{'.json' * bool(first.kind.cached_as)}"
         shared = {key: value for key, value in first.spec.items() if all(t.spec.get(key) == value for t in tasks)}
         needs_packages = first.kind is install_packages or "environment" in first.inputs
+        is_long = first.kind.loads_model and sum(minutes(self.config, task) for task in tasks) >= SHORT_JOB_MINUTES
         return Job(
             name=name,
             rule=rule,
@@ -98,7 +100,7 @@ class Plan:
             outputs=list(first.files) or [output],
             is_result=bool(first.files),
             calls_api=calls_api,
-            is_short=self._is_tiny or not (first.kind.loads_model or first.judge),
+            is_short=self._is_tiny or not (first.judge or is_long),
             packages=first.model.packages if first.model and needs_packages else None,
         )
 
