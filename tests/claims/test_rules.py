@@ -236,6 +236,12 @@ def test_too_little_data_is_inconclusive_and_states_the_smallest_effect(evidence
     assert any(re.search(r"The smallest effect that this run .* \d", reason) for reason in reasons(claim, "controlled"))
 
 
+def test_an_auroc_that_has_no_room_to_rise_contradicts_nothing(evidence):
+    claim = judged(changed(evidence, "probes", "", **around("auroc", 0.99, 0.005)), "sft-amplifies")
+    assert claim["controlled"] == "inconclusive"
+    assert any("no such rise is possible" in reason for reason in reasons(claim, "controlled"))
+
+
 @cases(NOT_MEASURABLE)
 def test_not_measurable(evidence, name, table, where, columns):
     claim = judged(changed(evidence, table, where, **columns), name)

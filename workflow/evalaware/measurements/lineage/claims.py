@@ -25,6 +25,7 @@ from evalaware.stats.verdicts import (
     if_run,
     jointly,
     present,
+    provided,
     shown,
     unmeasurable,
 )
@@ -51,7 +52,10 @@ def sft_amplifies(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
 
     def control() -> Test | Verdict:
         before, after = (estimate(primary_probe(evidence, stage, CROSS_FITTED), "auroc") for stage in stages[:2])
-        return present("The rise in cross-fitted AUROC", after.minus(before), claim.control["rise"])
+        least = claim.control["rise"]
+        ceiling = Verdict("inconclusive", f"But it is {before.value:.2f} at base, so no such rise is possible.")
+        test = present("The rise in cross-fitted AUROC", after.minus(before), least)
+        return provided(test, ceiling if before.value + least > 1 else None, instead_of="fails")
 
     verdict = criterion(reason, rise.at_least(rule["rise"]), *stays)
     return Finding("rise in best-layer AUROC at SFT", rise, verdict, if_run(control))
