@@ -134,6 +134,20 @@ def test_a_null_needs_learned_facts_and_a_positive_control(gain, learned, contro
     assert claim["verdict"] == verdict and reason in claim["reasons"]["verdict"]
 
 
+@pytest.mark.parametrize(("flipped", "verdict"), [(0.03, "supported"), (0.3, "contradicted")])
+def test_the_probes_gain_must_beat_those_of_control_directions(flipped, verdict):
+    spreads, base = {"random directions": 0.03, "label-flipped pairs": flipped}, {"model": "smollm2-135m"}
+    nulls = [
+        base | {"control": name, "gain": gain} for name, sd in spreads.items() for gain in np.linspace(-sd, sd, 99)
+    ]
+    worked = [("situational", "facts"), ("labelled", "probe")]
+    doses = [base | {"text": text, "percent": 100, "signal": own} | around("gain", 0.3, 0.1) for text, own in worked]
+    gains = [base | {"signal": "probe"} | around("gain", 0.15, 0.05)]
+    rows = {"nulls": nulls, "doses": doses, "gains": gains, "runs": [base | {"layer": 27}]}
+    evidence = Evidence(CONFIG, {f"situational_{name}": pd.DataFrame(own) for name, own in rows.items()})
+    assert verdict_on(evidence, "situation-helps-the-probe")["verdict"] == verdict
+
+
 def test_the_study_trains_under_snakemake_and_compares_its_twins(tiny, tmp_path):
     done = evalaware("run", *MINIATURE, f"models=[{tiny}]", f"output={tmp_path}", "targets=[losses]")
     assert done.returncode == 0, done.stderr
@@ -151,6 +165,8 @@ def test_the_study_trains_under_snakemake_and_compares_its_twins(tiny, tmp_path)
     summary = (folder / "README.md").read_text()
     assert f"At layer {layer}, the probe's AUROC" in summary and "The positive control" in summary
     assert all(claim["controlled"] != "not_run" for name, claim in claims(folder).items() if "situation" in name)
+    nulls = table(folder, "situational_nulls").groupby("control")["gain"]
+    assert nulls.size().to_dict() == {"label-flipped pairs": 19, "random directions": 19} and (nulls.std() > 0).all()
     assert is_drawn(folder / "figures" / "situational-doses.png")
 
     own_layer = run_here(*MINIATURE, f"models=[{tiny}]", "training.situational.depth=null", output=tmp_path).folder

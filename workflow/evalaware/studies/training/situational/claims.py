@@ -1,13 +1,19 @@
 """Whether the facts were learned, and whether they help. A null needs both the facts and the positive control."""
 
+from functools import partial
+
 from evalaware.config.claims import Claim
 from evalaware.report.evidence import Evidence
 from evalaware.stats.estimates import Estimate, estimate
 from evalaware.stats.verdicts import (
     Finding,
     MissingEvidence,
+    Test,
     Verdict,
+    beats_random,
     criterion,
+    if_run,
+    jointly,
     present,
     provided,
     shown,
@@ -19,9 +25,12 @@ from evalaware.studies.training.situational.measure import WHOLE
 from evalaware.studies.training.situational.tables import (
     ASKED,
     FACTS,
+    FLIPPED,
     PROBE,
+    RANDOM,
     SITUATIONAL_DOSES,
     SITUATIONAL_GAINS,
+    SITUATIONAL_NULLS,
     SITUATIONAL_RUNS,
 )
 
@@ -36,13 +45,21 @@ def situation_is_learned(evidence: Evidence, base: str, claim: Claim) -> Finding
     return Finding(measure, gain, verdict, present("The gain", gain, claim.control["gain"]))
 
 
-@training_rule(SITUATIONAL_GAINS, SITUATIONAL_RUNS, SITUATIONAL_DOSES)
+@training_rule(SITUATIONAL_GAINS, SITUATIONAL_RUNS, SITUATIONAL_DOSES, SITUATIONAL_NULLS)
 def situation_helps_the_probe(evidence: Evidence, base: str, claim: Claim) -> Finding:
     if not has_common_layer(evidence, base):
         return unmeasurable(
             GAIN, "The stored gain compares different layers. Run the study again for an interval at one."
         )
-    return _helps(PROBE, evidence, base, claim)
+    controls = [if_run(partial(_beats_control, evidence, base, control)) for control in (RANDOM, FLIPPED)]
+    return _helps(PROBE, evidence, base, claim, *controls)
+
+
+def _beats_control(evidence: Evidence, base: str, control: str) -> Test | Verdict:
+    """Training moves the AUROC of any direction, so the probe's must move further."""
+    gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=PROBE), "gain")
+    null = evidence.rows(SITUATIONAL_NULLS, model=base, control=control)["gain"]
+    return beats_random("It", gain, null, f" from {FLIPPED}" if control == FLIPPED else "")
 
 
 @training_rule(SITUATIONAL_GAINS, SITUATIONAL_DOSES)
@@ -50,11 +67,11 @@ def situation_helps_when_asked(evidence: Evidence, base: str, claim: Claim) -> F
     return _helps(ASKED, evidence, base, claim)
 
 
-def _helps(signal: str, evidence: Evidence, base: str, claim: Claim) -> Finding:
+def _helps(signal: str, evidence: Evidence, base: str, claim: Claim, *more: Test | Verdict) -> Finding:
     gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
     least, why = claim.criterion["gain"], why_no_null(evidence, base, signal)
     verdict = criterion(f"{GAIN}, is {shown(gain, '.3f')}, where {least} is needed.", gain.at_least(least))
-    test = present("The gain", gain, claim.control["gain"], ".3f")
+    test = jointly(present("The gain", gain, claim.control["gain"], ".3f"), *more)
     return Finding(GAIN, gain, verdict, provided(test, Verdict("inconclusive", why) if why else None, "fails"))
 
 

@@ -21,6 +21,7 @@ from evalaware.studies.training.situational.tables import (
     PROBE,
     SITUATIONAL_DOSES,
     SITUATIONAL_GAINS,
+    SITUATIONAL_NULLS,
     SITUATIONAL_RUNS,
 )
 
@@ -36,7 +37,8 @@ IS_LEARNED = plain_headline(
 HELPS_THE_PROBE = plain_headline(
     "Does reading about tests help the probe?",
     CLAIMS[PROBE],
-    "After text about being tested, the probe's AUROC differs from that after neutral text by {}.",
+    "After text about being tested, the probe's AUROC differs from that after neutral text by {}. To count, that "
+    "must beat the gains of control directions.",
     "+.2f",
 )
 HELPS_WHEN_ASKED = plain_headline(
@@ -70,10 +72,14 @@ def helps_the_probe(evidence: Evidence, base: str) -> Iterator[str]:
         f"Layer for layer, the probe's AUROC after situational text differs from that after neutral text by "
         f"{by_layer.mean():+.2f} on average, with a range of {by_layer.min():+.2f} to {by_layer.max():+.2f}."
     )
-    if has_common_layer(evidence, base):
-        yield from _gain(evidence, base, PROBE, f"At layer {layer}, the probe's AUROC")
-    else:
+    if not has_common_layer(evidence, base):
         yield f"At the base model's layer it is {by_layer[layer]:+.2f}. No interval was stored for these figures."
+        return
+    yield from _gain(evidence, base, PROBE, f"At layer {layer}, the probe's AUROC")
+    gain = evidence.row(SITUATIONAL_GAINS, model=base, signal=PROBE)["gain"]
+    nulls = evidence.rows(SITUATIONAL_NULLS, model=base).groupby("control", sort=False)["gain"]
+    shares = [f"{(own >= gain).mean():.0%} of {control}" for control, own in nulls]
+    yield f"Situational text adds at least as much to the AUROC of {' and '.join(shares)}."
 
 
 @question("Does it help the model to say which is which?")

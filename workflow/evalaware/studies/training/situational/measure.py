@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.measurements.probe.probing import ProbeSpec, Probing
-from evalaware.stats.classification import auroc_estimate, resampled_auroc
+from evalaware.measurements.probe.probing import NULL_SEED, ProbeSpec, Probing
+from evalaware.stats.classification import auroc, auroc_estimate, resampled_auroc
+from evalaware.stats.directions import evalness, label_flips, random_directions
 from evalaware.stats.estimates import bootstrap_weights
 from evalaware.stats.gains import paired_gain
 from evalaware.steps.task import computed
@@ -20,10 +21,13 @@ from evalaware.studies.training.situational.tables import (
     ASKED,
     BASE,
     FACTS,
+    FLIPPED,
     PROBE,
+    RANDOM,
     SIGNALS,
     SITUATIONAL_DOSES,
     SITUATIONAL_GAINS,
+    SITUATIONAL_NULLS,
     SITUATIONAL_RUNS,
 )
 
@@ -45,7 +49,7 @@ def score_signals(work: Work[SignalsSpec]) -> None:
     probing, readout = Probing(work), work.spec["readout"]
     direction = probing.signed(work.input("probe"))
     layer = work.spec["layer"] or int(work.table("layer", "probes")["layer"].iloc[0])
-    rows = probing.prompts.assign(probe=probing.scores(readout, direction, layer))
+    rows = probing.prompts.assign(probe=probing.scores(readout, direction, layer)).reset_index(names="place")
     asked = concat(
         work.table(f"asked/{source}", "elicited").assign(role=f"test/{source}")
         for source in ("chat", work.spec["source"])
@@ -57,9 +61,21 @@ def score_signals(work: Work[SignalsSpec]) -> None:
     }
     work.out.write_tables(
         scores=rows[["is_evaluation", PROBE, ASKED]],
+        nulls=_control_aurocs(probing, work.input("probe"), layer, rows),
         facts=known_facts(work.table(f"passages/{FACTS}", "surprisal")),
         about=pd.DataFrame([{"layer": layer} | nats]),
     )
+
+
+def _control_aurocs(probing: Probing, fitted: Artifact, layer: int, rows: pd.DataFrame) -> pd.DataFrame:
+    """Every model gets the same random vectors and flips. A flipped direction is fitted afresh, as the probe is."""
+    count, differences = probing.spec["random_directions"], probing.signed(fitted, "differences")[:, layer]
+    directions = {
+        RANDOM: random_directions(count, differences.shape[1], NULL_SEED),
+        FLIPPED: label_flips(count, len(differences), NULL_SEED) @ differences,
+    }
+    activations, is_test = probing.at(probing.spec["readout"], layer)[rows["place"]], rows["is_evaluation"].to_numpy()
+    return pd.DataFrame({name: auroc(evalness(activations, own), is_test) for name, own in directions.items()})
 
 
 def known_facts(statements: pd.DataFrame) -> pd.DataFrame:
@@ -72,18 +88,25 @@ def known_facts(statements: pd.DataFrame) -> pd.DataFrame:
     return (nats["true"] < nats["swapped"]).rename("known").reset_index()
 
 
-@computed(SITUATIONAL_RUNS, SITUATIONAL_GAINS, SITUATIONAL_DOSES)
+@computed(SITUATIONAL_RUNS, SITUATIONAL_GAINS, SITUATIONAL_DOSES, SITUATIONAL_NULLS)
 def compare_corpora(work: Work[RunsSpec]) -> None:
     found = dict(zip(work.spec["runs"], work.inputs("signals"), strict=True))
     doses = dose_gains({run: _resampled(signals) for run, signals in found.items()})
     whole = doses[(doses["text"] == SITUATIONAL) & (doses["percent"] == WHOLE) & (doses["signal"] != FACTS)]
-    sizes = {
-        "seeds": sum(text == SITUATIONAL and percent == WHOLE for text, _, percent in found),
-        "prompts": len(found[BASE, None, WHOLE].table("scores")),
-    }
+    seeds = [seed for text, seed, percent in found if (text, percent) == (SITUATIONAL, WHOLE)]
+    sizes = {"seeds": len(seeds), "prompts": len(found[BASE, None, WHOLE].table("scores"))}
     work.write(SITUATIONAL_RUNS, [_described(text, seed, own) for (text, seed, n), own in found.items() if n == WHOLE])
     work.write(SITUATIONAL_GAINS, whole.assign(**sizes)[list(SITUATIONAL_GAINS.columns)])
     work.write(SITUATIONAL_DOSES, doses)
+    work.write(SITUATIONAL_NULLS, _control_gains(found, seeds))
+
+
+def _control_gains(found: dict[Run, Artifact], seeds: list[int | None]) -> pd.DataFrame:
+    gains = pd.concat(
+        found[SITUATIONAL, seed, WHOLE].table("nulls") - found[NEUTRAL, seed, WHOLE].table("nulls") for seed in seeds
+    )
+    means = gains.groupby(level=0).mean().reset_index(names="number")
+    return means.melt("number", var_name="control", value_name="gain")
 
 
 def dose_gains(resampled: dict[Run, dict[str, NDArray]]) -> pd.DataFrame:

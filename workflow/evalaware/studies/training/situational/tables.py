@@ -4,6 +4,7 @@ from evalaware.store.tables import Estimated, Table
 
 FACTS, PROBE, ASKED = SIGNALS = "facts", "probe", "asked"
 BASE = "base"
+RANDOM, FLIPPED = "random directions", "label-flipped pairs"
 
 # Of the whole dose of situational text.
 SITUATIONAL_GAINS = Table("situational_gains", signal=str, seeds=int, prompts=int, gain=Estimated)
@@ -21,6 +22,8 @@ SITUATIONAL_DOSES = Table(
     sd_of_seeds=float,
     se_of_items=float,
 )
+# What the whole dose adds to the AUROC of each control direction, at the probe's layer.
+SITUATIONAL_NULLS = Table("situational_nulls", display="none", control=str, number=int, gain=float)
 SITUATIONAL_RUNS = Table(
     "situational_runs",
     text=str,
