@@ -78,7 +78,7 @@ def helps_the_probe(evidence: Evidence, base: str) -> Iterator[str]:
     yield from _gain(evidence, base, PROBE, f"At layer {layer}, the probe's AUROC")
     gain = evidence.row(SITUATIONAL_GAINS, model=base, signal=PROBE)["gain"]
     nulls = evidence.rows(SITUATIONAL_NULLS, model=base).groupby("control", sort=False)["gain"]
-    shares = [f"{(own >= gain).mean():.0%} of {control}" for control, own in nulls]
+    shares = [f"{(own >= gain).mean():.1%} of {control}" for control, own in nulls]
     yield f"Situational text adds at least as much to the AUROC of {' and '.join(shares)}."
 
 
