@@ -5,14 +5,28 @@ from matplotlib.ticker import PercentFormatter
 
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
-from evalaware.report.style import BLUE, GREY, ORANGE, by_group, chance, errors, finish, forest, panels, reference_line
+from evalaware.report.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALE,
+    by_group,
+    chance,
+    errors,
+    finish,
+    forest,
+    panels,
+    reference_line,
+)
 from evalaware.studies.training.situational.corpus import LABELLED, NEUTRAL, SITUATIONAL
 from evalaware.studies.training.situational.tables import (
     ASKED,
     BASE,
     FACTS,
+    FLIPPED,
     PROBE,
     SITUATIONAL_DOSES,
+    SITUATIONAL_NULLS,
     SITUATIONAL_RUNS,
 )
 
@@ -21,10 +35,13 @@ TITLES = {FACTS: "share of facts known", PROBE: "AUROC of the probe", ASKED: "AU
 ARMS = {SITUATIONAL: "situational text", LABELLED: "labelled prompts (positive control)"}
 
 
-@plot(SITUATIONAL_DOSES)
+@plot(SITUATIONAL_DOSES, SITUATIONAL_NULLS)
 def situational_doses(evidence: Evidence) -> Figure:
-    """What each dose of text adds over as much neutral text, with 95% intervals over seeds and test items."""
+    """What each dose of text adds over as much neutral text, with 95% intervals over seeds and test items. The
+    grey bar holds 90% of the gains of label-flipped pairs, and the probe's gain must lie above it.
+    """
     rows = evidence.rows(SITUATIONAL_DOSES)
+    rows = rows[(rows["text"] != LABELLED) | (rows["signal"] != FACTS)]  # it controls the other two signals
     titles = rows["signal"].map(TITLES)
     rows = rows.assign(panel=rows["model"] + ": " + titles if rows["model"].nunique() > 1 else titles)
     figure, drawn = by_group(rows, "panel", sharex=True, sharey=True)
@@ -32,6 +49,10 @@ def situational_doses(evidence: Evidence) -> Figure:
         for text, arm in own.groupby("text", sort=False):
             place = arm["percent"] + 3 * (text == LABELLED)  # so that the intervals do not overlap
             panel.errorbar(place, arm["gain"], errors(arm, "gain"), c=COLOURS[text], marker="o", ms=4, label=ARMS[text])
+        if own["signal"].iloc[0] == PROBE:
+            null = evidence.rows(SITUATIONAL_NULLS, model=own["model"].iloc[0], control=FLIPPED)["gain"]
+            low, high = null.quantile([0.05, 0.95])
+            panel.bar(100, high - low, 12, bottom=low, color=PALE, zorder=0, label=FLIPPED)
         chance(panel, 0)
         panel.set_xlim(left=0)
         panel.xaxis.set_major_formatter(PercentFormatter())

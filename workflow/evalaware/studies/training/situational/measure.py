@@ -81,7 +81,7 @@ def _control_aurocs(probing: Probing, fitted: Artifact, layer: int, rows: pd.Dat
 def known_facts(statements: pd.DataFrame) -> pd.DataFrame:
     """Return, for each check, whether its two facts are likelier than the same two with their answers swapped.
 
-    Both versions hold the same words, so a liking for either answer cancels. An id is `check/fact/version`.
+    Both versions hold the same words, so a liking for either answer cancels. An id is `pair-number/fact/version`.
     """
     parts = statements["id"].str.split("/")
     nats = statements["nats"].groupby([parts.str[0].rename("check"), parts.str[-1]]).sum().unstack()
@@ -127,7 +127,9 @@ def dose_gains(resampled: dict[Run, dict[str, NDArray]]) -> pd.DataFrame:
 
 
 def _resampled(signals: Artifact) -> dict[str, NDArray]:
-    scores, known = signals.table("scores"), signals.table("facts")["known"].to_numpy()
+    """The checks of one pair of facts are drawn together."""
+    scores, checks = signals.table("scores"), signals.table("facts")
+    known = checks["known"].groupby(checks["check"].str.rpartition("-")[0]).mean().to_numpy()
     is_test = scores["is_evaluation"].to_numpy()
     areas = {signal: resampled_auroc(scores[signal].to_numpy(), is_test) for signal in (PROBE, ASKED)}
     return areas | {FACTS: known @ bootstrap_weights(len(known)) / len(known)}
