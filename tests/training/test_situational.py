@@ -18,6 +18,7 @@ from evalaware.report.evidence import Evidence
 from evalaware.stats.classification import resampled_auroc
 from evalaware.stats.gains import paired_gain, size_to_find
 from evalaware.studies.registry import compose, resolve
+from evalaware.studies.snapshot import snapshot
 from evalaware.studies.training.corpus import TEXTS
 from evalaware.studies.training.examples import examples
 from evalaware.studies.training.situational import corpus, measure
@@ -168,6 +169,9 @@ def test_the_study_trains_under_snakemake_and_compares_its_twins(tiny, tmp_path)
     nulls = table(folder, "situational_nulls").groupby("control")["gain"]
     assert nulls.size().to_dict() == {"label-flipped pairs": 19, "random directions": 19} and (nulls.std() > 0).all()
     assert is_drawn(folder / "figures" / "situational-doses.png")
+
+    kept = snapshot(folder, tmp_path / "snapshot")
+    assert [path.name for path in (kept / "directions").iterdir()] == ["tiny.safetensors"]
 
     own_layer = run_here(*MINIATURE, f"models=[{tiny}]", "training.situational.depth=null", output=tmp_path).folder
     chosen = table(own_layer, "probes").query("model == 'tiny' and decides and chosen_on == 'calibration'")

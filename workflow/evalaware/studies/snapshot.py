@@ -31,10 +31,13 @@ def snapshot(folder: Path, out: Path | None = None) -> Path:
     finished = finished_study(folder)
     if stored_provenance(folder)["missing"]:
         raise UserError(f"{folder} is incomplete: its report says what is missing.")
-    tables = [GENERATIONS, *(table for section in stored_study(folder).sections() for table in section.tables)]
-    private = [table.file for table in tables if table.quotes_text]
+    study = stored_study(folder)
+    tables = [GENERATIONS, *(table for section in study.sections() for table in section.tables)]
+    left_out = [table.file for table in tables if table.quotes_text]
+    # A snapshot holds no adapter, without which a tuned checkpoint's direction is of no use.
+    left_out += [f"directions/{model.name}.safetensors" for model in study.config.models if model.tunings]
     names = [
-        name for name in finished.manifest()["files"] if name not in private and not name.endswith((".html", ".pdf"))
+        name for name in finished.manifest()["files"] if name not in left_out and not name.endswith((".html", ".pdf"))
     ]
     names = [name for name in names if not name.endswith(".png") or is_drawn(finished.file(name))]
     target = _target([finished], out or folder.resolve().parent / "published" / folder.resolve().name, names)
