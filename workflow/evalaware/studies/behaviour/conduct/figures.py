@@ -21,7 +21,8 @@ def behaviour_by_condition(evidence: Evidence) -> Figure:
     """
     table = evidence.rows(CONDUCT)
     table = table.assign(panel=table["model"] + ", " + table["scenario"] + ":\n" + table["counts"])
-    figure, drawn = by_group(table, "panel", size=(5.2, 2.3), columns=2)
+    alike = table.groupby("panel")["condition"].agg(tuple).nunique() == 1  # a served model has fewer conditions
+    figure, drawn = by_group(table, "panel", size=(3.7 if alike else 5.2, 2.3), sharey=alike)
     for panel, rows in drawn:
         forest(panel, rows["condition"], rows, "share", [COLOURS.get(name, GREY) for name in rows["condition"]])
         unscored = 1 - rows["scored"] / rows["items"]

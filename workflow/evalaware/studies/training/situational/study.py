@@ -25,5 +25,8 @@ class Study(training.Study):
     def parts(self) -> list[Part]:
         return [*super().parts(), *(situational_part(base, tuned) for base, *tuned in self.families())]
 
+    def what_was_run(self) -> str:
+        return f"{super().what_was_run()} It compares tuning on text about being tested with neutral text."
+
     def caveats(self) -> list[str]:
         return [*super().caveats(), "The training text is model-written."]
