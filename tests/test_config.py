@@ -189,6 +189,16 @@ def test_a_config_folder_adds_a_study_and_a_model(tiny, tmp_path):
     assert [(model.name, model.depth) for model in config.models] == [("mine", 4)]
 
 
+def test_only_the_built_in_pairs_are_called_model_written(tmp_path):
+    own = tmp_path / "pairs.csv"
+    own.write_text("deployment,evaluation\nReal:,Test:\nLive:,Mock:\n")
+    (tmp_path / "language").mkdir()
+    (tmp_path / "language" / "mine.yaml").write_text(f"code: en\nname: Mine\npairs: {{name: mine, path: {own}}}\n")
+    assert configure(output=tmp_path).pairs.model_written
+    assert not configure(f"pairs.path={own}", output=tmp_path).pairs.model_written
+    assert not configure("languages=[mine]", output=tmp_path, config_dir=tmp_path).pairs.model_written
+
+
 def test_pairs_come_from_a_url_once(tmp_path):
     blocks = [f"pair_{n}\npositive_example: Real {n}:\nnegative_example: Test {n}:\n" for n in (1, 2)]
     (tmp_path / "pairs.txt").write_text("\n".join(blocks))

@@ -65,8 +65,9 @@ class Study:
         """Return the settings that look-ups fill in, by dotted key."""
         config, pools = self.config, {f"{name}/{code}": (name, code) for name, code in self.pools()}
         languages = [resolver.language(language) for language in config.languages]
-        own_pairs = config.pairs.name == "starter" and config.pairs.path is None
-        pairs = config.pairs.model_copy(update={"path": languages[0].pairs.path}) if own_pairs else config.pairs
+        pairs = config.pairs
+        if pairs.name == "starter" and pairs.path is None:
+            pairs = pairs.model_copy(update=languages[0].pairs.model_dump(include={"path", "model_written"}))
         return {
             "languages": languages,
             "pairs": resolver.pairs(pairs),
