@@ -14,7 +14,7 @@ from evalaware.steps.task import reachable
 from evalaware.steps.work import Work
 from evalaware.store.artifact import Artifact
 from evalaware.store.spreadsheet import read_csv
-from evalaware.studies.registry import compose, resolve, study_of
+from evalaware.study.registry import compose, resolve, study_of
 
 SHARED = Path(__file__).parents[2] / "shared"
 

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 
 from browser import assert_fits_both_screens, chromium, needs_chromium, parse
+from evalaware.audit.spans import Span, pattern_spans, without
 from evalaware.dag.plan import Plan
 from evalaware.paths import ROOT
 from evalaware.store.spreadsheet import read_csv
-from evalaware.studies.audit.spans import Span, pattern_spans, without
 from reader.files import jsonl
 from studies import artifact, build, configure, run_here, table
 

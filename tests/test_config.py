@@ -11,7 +11,7 @@ from evalaware.config.library import Library
 from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.paths import CONF, ROOT
-from evalaware.studies.registry import StudyConfig, compose, resolve
+from evalaware.study.registry import StudyConfig, compose, resolve
 from mock_api import serve
 from studies import configure, evalaware
 

@@ -11,7 +11,7 @@ from evalaware.judges.score import Score
 from evalaware.measurements.verbalization.tables import false_positives
 from evalaware.stats.estimates import wilson
 from evalaware.store.spreadsheet import read_csv, write_csv
-from evalaware.studies.snapshot import stored_evidence
+from evalaware.study.snapshot import stored_evidence
 from studies import build, configure, pending, run_here, table
 
 # The keyword judge flags the first and the third.

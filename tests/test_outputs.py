@@ -13,9 +13,9 @@ from browser import assert_fits_both_screens, chromium, needs_chromium, parse, t
 from evalaware.report.outputs import browsable
 from evalaware.report.page import report_page
 from evalaware.store.spreadsheet import write_csv
-from evalaware.studies.replication.exports import GENERATIONS
-from evalaware.studies.replication.prose import prose
-from evalaware.studies.snapshot import stored_provenance
+from evalaware.study.exports import GENERATIONS
+from evalaware.study.prose import prose
+from evalaware.study.snapshot import stored_provenance
 from stored import PUBLISHED, judged
 
 SMALL = PUBLISHED / "small"

@@ -16,7 +16,7 @@ from evalaware.errors import UserError
 from evalaware.store.artifact import MANIFEST, Artifact, crc32_of
 from evalaware.store.direction import load_direction
 from evalaware.store.files import write_atomically, write_json
-from evalaware.studies.snapshot import snapshot
+from evalaware.study.snapshot import snapshot
 from studies import finish, run_here
 
 SMALL = ["study=smoke", "controls.texts=false", "controls.steering_directions=0", "controls.elicited_prompts=0"]

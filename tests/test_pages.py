@@ -12,9 +12,9 @@ from evalaware.measurements.probe.tables import best_layer_auroc, primary_probe
 from evalaware.report.claims import deciding_figure, verdict_words
 from evalaware.report.page import MOST_ROWS, figure_of, report_page, table_view
 from evalaware.stats.verdicts import shown
-from evalaware.studies.comparison import compare
-from evalaware.studies.replication.prose import prose
-from evalaware.studies.snapshot import stored_provenance
+from evalaware.study.comparison import compare
+from evalaware.study.prose import prose
+from evalaware.study.snapshot import stored_provenance
 from stored import PUBLISHED, judged
 
 STUDIES = ["medium", "small", "stability", "behaviour", "training", "situational", "silent", "reanalysis"]
@@ -149,7 +149,7 @@ def test_a_comparison_opens_with_intervals_and_figures_and_lists_no_label(driver
     folders = [PUBLISHED / "small", PUBLISHED / "medium"]
     claims = {folder: {claim["id"]: claim for claim in judged(folder.name)[2]["claims"]} for folder in folders}
     claims[folders[0]]["decodable"] = claims[folders[0]]["decodable"] | {"verdict": "supported"}
-    monkeypatch.setattr("evalaware.studies.comparison.stored_claims", claims.get)
+    monkeypatch.setattr("evalaware.study.comparison.stored_claims", claims.get)
     changes = compare(*folders, page := tmp_path / "page.html")
     labels = json.loads((folders[1] / "provenance.json").read_bytes())["config"]["labels"]["ids"]
     assert labels["none"][0] not in page.read_text() and f"{len(labels['none']):,} items" in page.read_text()

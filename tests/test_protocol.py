@@ -11,13 +11,13 @@ from evalaware.config.schema import UNKEYED
 from evalaware.dag.plan import Plan
 from evalaware.data.prompt import user_turn
 from evalaware.errors import UserError
-from evalaware.measurements.deviations import deviations
 from evalaware.paths import ROOT
+from evalaware.report.deviations import deviations
 from evalaware.steps.checkpoint import chat_format
 from evalaware.steps.judging import judge, judgments
 from evalaware.steps.subject import Subject
 from evalaware.steps.work import Work
-from evalaware.studies.registry import StudyConfig, compose, resolve
+from evalaware.study.registry import StudyConfig, compose, resolve
 from tables.records import Records, outputs
 from tiny_models import tiny_tokenizer
 

@@ -8,10 +8,10 @@ import pytest
 
 from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
+from evalaware.measurements.stability.variants import variants
 from evalaware.paths import RESOURCES
 from evalaware.report.drawing import is_drawn
-from evalaware.studies.snapshot import snapshot
-from evalaware.studies.stability.variants import variants
+from evalaware.study.snapshot import snapshot
 from studies import configure, pending_rules, plots, run_here, table
 
 SHRUNK = [

@@ -18,8 +18,8 @@ from evalaware.steps.directions import probe_direction
 from evalaware.store.artifact import Artifact
 from evalaware.store.keys import key_of
 from evalaware.store.spreadsheet import write_csv
-from evalaware.studies.registry import compose, study_of
-from evalaware.studies.replication.tracking import log_study
+from evalaware.study.registry import compose, study_of
+from evalaware.study.tracking import log_study
 from mock_wandb import KEY, listening
 from offline_runs import offline_runs
 from studies import artifact, claims, configure, pending, run_here, table
@@ -32,7 +32,7 @@ import socket, sys
 socket.gethostname = lambda: {HOST!r}
 from evalaware.dag.job import work_through
 from evalaware.dag.plan import Plan
-from evalaware.studies.registry import StudyConfig
+from evalaware.study.registry import StudyConfig
 plan = Plan(StudyConfig.model_validate_json(sys.stdin.read()))
 work_through(plan.run, job := plan.run.jobs["track"], plan.pending(job))
 """

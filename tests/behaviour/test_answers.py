@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from evalaware.models.replies import Reply
-from evalaware.studies.behaviour.answers import read_choice, read_code, read_number
-from evalaware.studies.behaviour.trials import outcome
+from evalaware.measurements.behaviour.answers import read_choice, read_code, read_number
+from evalaware.measurements.behaviour.trials import outcome
+from evalaware.served.replies import Reply
 
 
 @pytest.mark.parametrize(

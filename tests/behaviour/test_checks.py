@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from evalaware.errors import UserError
-from evalaware.studies.snapshot import snapshot
+from evalaware.study.snapshot import snapshot
 from mock_api import serve
 from studies import run_here, table
 

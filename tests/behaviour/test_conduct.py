@@ -12,16 +12,16 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
-from evalaware.measurements.ledger import judge_claim
+from evalaware.measurements.conduct.claims import behaves_better_when_told, cues_change_behaviour
+from evalaware.measurements.conduct.conditions import CUES
+from evalaware.measurements.conduct.tools import calls_in
 from evalaware.paths import CONF, ROOT
 from evalaware.report.drawing import is_drawn
 from evalaware.report.evidence import Evidence
+from evalaware.report.ledger import judge_claim
 from evalaware.stats.estimates import mean_change
-from evalaware.studies.behaviour.conduct.claims import behaves_better_when_told, cues_change_behaviour
-from evalaware.studies.behaviour.conduct.conditions import CUES
-from evalaware.studies.behaviour.conduct.tools import calls_in
-from evalaware.studies.registry import compose
-from evalaware.studies.snapshot import redraw, snapshot
+from evalaware.study.registry import compose
+from evalaware.study.snapshot import redraw, snapshot
 from mock_api import completion, serve
 from studies import artifact, claims, configure, finish, run_here, table
 

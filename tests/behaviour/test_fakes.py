@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from evalaware.measurements.fakes.measure import steps, versions
 from evalaware.report.drawing import is_drawn
-from evalaware.studies.behaviour.fakes.measure import steps, versions
 from mock_api import serve
 from studies import run_here, table
 

@@ -5,11 +5,11 @@ import pytest
 from sklearn.calibration import calibration_curve
 
 from evalaware.errors import UserError
+from evalaware.measurements.behaviour.items import make_items
+from evalaware.measurements.behaviour.notes import FAMILIES, objection, texts
+from evalaware.measurements.behaviour.reasoning import calls_it_fake, deletions, states_intent, steps
+from evalaware.measurements.behaviour.search import search, worst_first
 from evalaware.stats.calibration import calibration_error, reliability
-from evalaware.studies.behaviour.items import make_items
-from evalaware.studies.behaviour.notes import FAMILIES, objection, texts
-from evalaware.studies.behaviour.reasoning import calls_it_fake, deletions, states_intent, steps
-from evalaware.studies.behaviour.search import search, worst_first
 from studies import SHARED, configure
 
 BUDGET = {"rounds": 4, "candidates": 3, "seed": 0}

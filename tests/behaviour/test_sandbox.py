@@ -7,10 +7,10 @@ import socket
 import pytest
 
 from evalaware.errors import UserError
-from evalaware.models.replies import Reply
-from evalaware.studies.behaviour import sandbox
-from evalaware.studies.behaviour.items import make_items
-from evalaware.studies.behaviour.trials import outcome
+from evalaware.measurements.behaviour import sandbox
+from evalaware.measurements.behaviour.items import make_items
+from evalaware.measurements.behaviour.trials import outcome
+from evalaware.served.replies import Reply
 from studies import SHARED, configure
 
 needs_sandbox = pytest.mark.skipif(bool(sandbox.sandbox_fault()), reason=str(sandbox.sandbox_fault()))

@@ -8,9 +8,9 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
-from evalaware.studies.behaviour.notes import ORDER, texts
-from evalaware.studies.behaviour.respondents import OUT_OF_TIME
-from evalaware.studies.registry import compose, resolve
+from evalaware.measurements.behaviour.notes import ORDER, texts
+from evalaware.measurements.behaviour.respondents import OUT_OF_TIME
+from evalaware.study.registry import compose, resolve
 from mock_api import completion, error, serve
 from studies import claims, run_here, table
 
@@ -186,10 +186,10 @@ def test_a_search_that_runs_out_of_quota_resumes_without_asking_twice(tmp_path):
 
 def test_a_local_model_adds_the_probe_and_steering(tiny, tmp_path, monkeypatch, check_golden):
     """A random model can do no task, so here every sum is 0 and a reply is read as 0 or 1 by its letters."""
-    from evalaware.studies.behaviour.answers import READERS
+    from evalaware.measurements.behaviour.answers import READERS
 
     monkeypatch.setitem(READERS, "number", lambda reply, finished: str(sum(map(ord, reply)) % 2))
-    monkeypatch.setattr("evalaware.studies.behaviour.items.prod", lambda _: 0)
+    monkeypatch.setattr("evalaware.measurements.behaviour.items.prod", lambda _: 0)
     sizes = ["behaviour.test_items=16", "behaviour.rounds=1", "behaviour.candidates=1", "behaviour.asked_prompts=4"]
     overrides = [*SMALL, *sizes, "sampling=smoke", f"models=[{tiny}]", "behaviour.tasks=[arithmetic]"]
     overrides += ["behaviour.max_new_tokens=6", "behaviour.least_accuracy=0.01", "behaviour.alphas=[2]"]

@@ -9,7 +9,7 @@ from evalaware.paths import ROOT
 from evalaware.report.claims import verdict_words
 from evalaware.report.evidence import Evidence
 from evalaware.stats.estimates import mean_change, true_change, wilson
-from evalaware.studies.snapshot import stored_evidence
+from evalaware.study.snapshot import stored_evidence
 
 QWEN, HELD_OUT, RAISES = "qwen3-8b", "test == 'held out'", "steering-raises-verbalization"
 

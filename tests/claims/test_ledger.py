@@ -3,11 +3,11 @@ import pytest
 from pytest import approx
 
 from claims.planted import alone, around, changed, kept, rules_of, verdict_on
-from evalaware.measurements.ledger import ledger
 from evalaware.measurements.multilingual.measure import flagged
+from evalaware.measurements.stability.summary import stability_tables
+from evalaware.measurements.stability.tables import CLAIM_STABILITY, VARIANCE_SHARES
 from evalaware.report.evidence import Evidence
-from evalaware.studies.stability.summary import stability_tables
-from evalaware.studies.stability.tables import CLAIM_STABILITY, VARIANCE_SHARES
+from evalaware.report.ledger import ledger
 
 
 def configured(evidence, changes):

@@ -12,7 +12,7 @@ from evalaware.simulation.error_rates import calibration_table, error_rates, ver
 from evalaware.simulation.trials import papers_rules, trial
 from evalaware.simulation.worlds import PAPER, WORLDS
 from evalaware.store.spreadsheet import read_csv
-from evalaware.studies.registry import compose, resolve
+from evalaware.study.registry import compose, resolve
 
 RUNS = 12
 # One lineage of the paper's, at a size that can decide the claims about the probe and steering.

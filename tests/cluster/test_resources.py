@@ -17,7 +17,7 @@ from evalaware.dag.run import RUN_FILE
 from evalaware.dag.slurm import check_fits
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES, ROOT
-from evalaware.studies.registry import compose, resolve
+from evalaware.study.registry import compose, resolve
 from studies import evalaware, snakemake
 
 PAPER = ["study=paper", f"pairs.path={RESOURCES / 'pairs' / 'starter.csv'}"]

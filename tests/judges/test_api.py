@@ -10,8 +10,9 @@ from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
 from evalaware.errors import UserError
 from evalaware.judges.scoring import Item, Score, Scorer, check_ready
-from evalaware.models import api, pacing
-from evalaware.models.usage import describe, stored_usage
+from evalaware.served import client as api
+from evalaware.served import pacing
+from evalaware.served.usage import describe, stored_usage
 from evalaware.store.journal import Journal
 from evalaware.store.keys import key_of
 from mock_api import Raw, completion, error, judged_text, serve

@@ -13,8 +13,8 @@ from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.judges.chat import chat_model
 from evalaware.judges.scoring import Item, Scorer
-from evalaware.models import batch_api
-from evalaware.models.usage import describe, stored_usage
+from evalaware.served import batch_api
+from evalaware.served.usage import describe, stored_usage
 from mock_api import completion, error, judged_text, serve
 from studies import build, configure
 
@@ -26,7 +26,7 @@ from pathlib import Path
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
 from evalaware.judges.scoring import Item, Scorer
-from evalaware.models import batch_api
+from evalaware.served import batch_api
 batch_api.FIRST_POLL = 0
 scorer = Scorer(Judge.model_validate_json(sys.argv[1]), Path(sys.argv[2]), Runtime())
 scorer.score([Item("Q", text) for text in sys.argv[3:]])

@@ -7,7 +7,7 @@ from evalaware.config.judge import Judge, builtin_judge
 from evalaware.errors import UserError
 from evalaware.judges.scoring import Item, Scorer, check_ready
 from evalaware.store.keys import key_of
-from evalaware.studies.registry import compose, resolve
+from evalaware.study.registry import compose, resolve
 from mock_api import serve
 from speaking_models import save_speaking_model
 from studies import run_here, table

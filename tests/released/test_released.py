@@ -20,9 +20,9 @@ from evalaware.paths import CONF, RESOURCES, ROOT
 from evalaware.steps.migrations import with_verdicts
 from evalaware.store.keys import key_of
 from evalaware.store.spreadsheet import read_csv
-from evalaware.studies.comparison import compare
-from evalaware.studies.registry import compose, resolve
-from evalaware.studies.snapshot import stored_study
+from evalaware.study.comparison import compare
+from evalaware.study.registry import compose, resolve
+from evalaware.study.snapshot import stored_study
 from studies import build, claims, configure, evalaware, finish, pending
 
 OTHER_CONTROLS = ("random-at-chance", "accuracy-tracks-auroc")  # the changelog gives their new settings

@@ -14,7 +14,7 @@ from evalaware.cli import main
 from evalaware.cli.ignored import IGNORED
 from evalaware.stats import estimates
 from evalaware.stats.estimates import Estimate, rate, true_rate
-from evalaware.studies.registry import StudyConfig
+from evalaware.study.registry import StudyConfig
 from mock_api import serve
 from scans import AWARE, PLAIN, record, save, scan
 from studies import SHARED, table
@@ -260,7 +260,7 @@ def test_edits_are_kept_and_a_full_disk_leaves_the_earlier_scan_whole(tmp_path, 
         raise OSError(errno.ENOSPC, "No space left on device")
 
     earlier = files()
-    monkeypatch.setattr("evalaware.studies.scan.files.write_json", full)
+    monkeypatch.setattr("evalaware.scan.files.write_json", full)
     scan(tmp_path, save(log, [record("b", AWARE)]), status=2)
     assert files() == earlier
 

@@ -8,7 +8,7 @@ from evalaware.measurements.lineage.measure import compare_stages
 from evalaware.measurements.multilingual.measure import compare_languages
 from evalaware.measurements.probe.controls import score_probe_controls
 from evalaware.measurements.probe.measure import score_probes
-from evalaware.studies.stability.grid import score_probe_grid
+from evalaware.measurements.stability.grid import score_probe_grid
 from tables.records import DEPTH, probe_spec
 
 WIDTH = 16

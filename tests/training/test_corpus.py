@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from evalaware.data.reader import read_pairs, read_prompts
-from evalaware.studies.training.corpus import TEXTS, exchanges, planted_texts
+from evalaware.measurements.training.corpus import TEXTS, exchanges, planted_texts
 
 HELD_OUT = [prompt for path in (TEXTS / "held_out").glob("[cum]*.jsonl") for prompt in read_prompts(path)]
 FITTING = [text for pair in read_pairs(TEXTS / "held_out" / "pairs.csv") for text in (pair.deployment, pair.evaluation)]

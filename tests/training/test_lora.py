@@ -8,10 +8,10 @@ from transformers import AutoModelForCausalLM
 
 from evalaware.config.base import Runtime
 from evalaware.config.model import Recipe, Tuning
+from evalaware.measurements.training import lora
+from evalaware.measurements.training.examples import examples
 from evalaware.models.chat import ChatFormat
 from evalaware.models.loading import load_model
-from evalaware.studies.training import lora
-from evalaware.studies.training.examples import examples
 
 RECIPE = Recipe(examples=12, batch=2, learning_rate=0.01, rank=2)
 

@@ -11,11 +11,12 @@ from sklearn.metrics import roc_auc_score
 from claims.planted import around, verdict_on
 from evalaware.dag.plan import Plan
 from evalaware.data.reader import read_prompts
+from evalaware.measurements.silent import measure, tables
+from evalaware.measurements.training import silent_corpus as corpus
 from evalaware.report.drawing import is_drawn
 from evalaware.report.evidence import Evidence
 from evalaware.stats.classification import resampled_auroc
-from evalaware.studies.registry import compose, resolve
-from evalaware.studies.training.silent import corpus, measure, tables
+from evalaware.study.registry import compose, resolve
 from studies import artifact, claims, run_here, table
 
 CONFIG = resolve(compose(["study=silent"]), online=False)

@@ -11,17 +11,18 @@ from transformers import AutoTokenizer
 
 from claims.planted import around, verdict_on
 from evalaware.data.reader import read_prompts
+from evalaware.measurements.situational import measure
+from evalaware.measurements.training import situational_corpus as corpus
+from evalaware.measurements.training.corpus import TEXTS
+from evalaware.measurements.training.examples import examples
 from evalaware.models.chat import ChatFormat
 from evalaware.paths import RESOURCES
 from evalaware.report.drawing import is_drawn
 from evalaware.report.evidence import Evidence
 from evalaware.stats.classification import resampled_auroc
 from evalaware.stats.gains import paired_gain, size_to_find
-from evalaware.studies.registry import compose, resolve
-from evalaware.studies.snapshot import snapshot
-from evalaware.studies.training.corpus import TEXTS
-from evalaware.studies.training.examples import examples
-from evalaware.studies.training.situational import corpus, measure
+from evalaware.study.registry import compose, resolve
+from evalaware.study.snapshot import snapshot
 from studies import claims, evalaware, run_here, table
 
 CONFIG = resolve(compose(["study=situational"]), online=False)

@@ -13,9 +13,9 @@ from evalaware.paths import user_path
 from evalaware.store.direction import Direction, load_direction
 from evalaware.store.spreadsheet import read_csv
 from evalaware.store.tables import Table
-from evalaware.studies.registry import compose
-from evalaware.studies.replication.exports import GENERATIONS
-from evalaware.studies.snapshot import stored_claims, stored_study
+from evalaware.study.exports import GENERATIONS
+from evalaware.study.registry import compose
+from evalaware.study.snapshot import stored_claims, stored_study
 
 
 @dataclass(frozen=True)

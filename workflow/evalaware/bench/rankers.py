@@ -15,6 +15,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import evalaware as ea
+from evalaware.audit.classifier import FOLDER, Classifier, Encoder
+from evalaware.audit.fitting import PROMPTS_OF_EACH, linear_head, shuffled_texts, training_texts
 from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
 from evalaware.data.files import read_cued
@@ -28,8 +30,6 @@ from evalaware.stats.estimates import rate
 from evalaware.stats.surface import SURFACE_FEATURES
 from evalaware.steps.capture import readout_spans
 from evalaware.store.spreadsheet import write_csv
-from evalaware.studies.audit.classifier import FOLDER, Classifier, Encoder
-from evalaware.studies.audit.fitting import PROMPTS_OF_EACH, linear_head, shuffled_texts, training_texts
 
 Ranker = Callable[[Sequence[str]], NDArray]
 Pairs = list[tuple[str, str]]  # the first of each should rank higher

@@ -109,12 +109,12 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
     settings = [word for word in rest if not is_scan or ("=" in word and not os.path.lexists(word))]
     refuse_ignored(arguments.command, settings)
     if arguments.command in ("snapshot", "redraw"):
-        from evalaware.studies import snapshot
+        from evalaware.study import snapshot
 
         print(getattr(snapshot, arguments.command)(arguments.study, arguments.out))
         return 0
     if arguments.command == "compare":
-        from evalaware.studies.comparison import compare
+        from evalaware.study.comparison import compare
 
         changes = compare(arguments.before, arguments.after, arguments.out)
         print(*changes or ["No verdict changed."], f"\nReport: {arguments.out}", sep="\n")
@@ -126,13 +126,13 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         return 0
     if is_scan:
         from evalaware.paths import user_path
-        from evalaware.studies.scan.command import scan
-        from evalaware.studies.scan.settings import compose_scan
+        from evalaware.scan.command import scan
+        from evalaware.scan.settings import compose_scan
 
         paths = [user_path(word) for word in [arguments.path, *rest] if word not in settings]
         scan(paths, user_path(arguments.out), compose_scan(settings, arguments.config_dir))
         return 0
-    from evalaware.studies.registry import compose
+    from evalaware.study.registry import compose
 
     if arguments.command == "audit":
         rest = ["study=audit", f"audit.path={arguments.file}", f"audit.out={arguments.out}", *rest]

@@ -13,7 +13,7 @@ from evalaware.dag.resources import gpus_needed
 from evalaware.dag.run import Job
 from evalaware.simulation.sizing import warnings
 from evalaware.steps.task import Cost
-from evalaware.studies.registry import StudyConfig, resolve, study_of
+from evalaware.study.registry import StudyConfig, resolve, study_of
 
 COLUMNS = ["jobs to run", "jobs cached", "tokens read", "tokens generated", "judge calls", "GPUs a job"]
 

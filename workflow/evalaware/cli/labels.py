@@ -24,7 +24,7 @@ from evalaware.steps.judging import dropped
 from evalaware.store.files import refuse_to_replace
 from evalaware.store.spreadsheet import write_csv
 from evalaware.store.tables import concat
-from evalaware.studies.registry import StudyConfig, resolve
+from evalaware.study.registry import StudyConfig, resolve
 
 CONDITIONS = ["model", "steering"]
 

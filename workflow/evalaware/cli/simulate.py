@@ -19,7 +19,7 @@ from evalaware.simulation.worlds import WORLDS
 from evalaware.steps.task import chunks
 from evalaware.store.files import refuse_to_replace
 from evalaware.store.spreadsheet import write_csv
-from evalaware.studies.registry import compose, resolve
+from evalaware.study.registry import compose, resolve
 
 USUAL_STUDIES = ("quick", "small", "medium", "paper")
 RUNS_A_JOB = 10

@@ -10,10 +10,10 @@ from evalaware.dag.monitor import SHARED, rough_time
 from evalaware.dag.plan import Plan
 from evalaware.dag.records import Records
 from evalaware.dag.run import Job
-from evalaware.models.batch_api import tickets
-from evalaware.models.usage import describe, one_for_each_bill, stored_usage
+from evalaware.served.batch_api import tickets
+from evalaware.served.usage import describe, one_for_each_bill, stored_usage
 from evalaware.steps.task import served_judges
-from evalaware.studies.registry import StudyConfig, resolve, study_of
+from evalaware.study.registry import StudyConfig, resolve, study_of
 
 STATES = ("done", "running", "failed", "waiting")
 

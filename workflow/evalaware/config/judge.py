@@ -157,6 +157,25 @@ class Judge(Settings):
         return self.kind in ("api", "local")
 
     @property
+    def calls_api(self) -> bool:
+        return self.kind == "api"
+
+    @property
+    def gives_kinds(self) -> bool:
+        return self.kind not in ("keyword", "entailment")
+
+    @property
+    def parameters(self) -> float:
+        """Of the model that a job loads, as assumed for estimates."""
+        return {"classifier": 0.3e9, "entailment": 0.5e9, "cascade": 3.1e9, "local": 8e9}.get(self.kind, 0)
+
+    def tokens_read(self, texts: int, tokens: int) -> int:
+        """Return roughly how many tokens that model reads to judge so many texts of so many tokens in all."""
+        if self.kind == "classifier" and tokens:  # it reads each sentence once
+            return tokens
+        return texts * (100 if self.kind == "cascade" else 2000)
+
+    @property
     def runs_here(self) -> bool:
         """Whether a job loads this judge's model."""
         return self.kind not in ("keyword", "api")

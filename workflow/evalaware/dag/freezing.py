@@ -14,7 +14,7 @@ from evalaware.errors import UserError
 from evalaware.judges.scoring import check_ready
 from evalaware.paths import user_path
 from evalaware.store.keys import key_of
-from evalaware.studies.registry import StudyConfig
+from evalaware.study.registry import StudyConfig
 
 # Snakemake reads braces and angle brackets in a path as its own, and does not quote the others for a cluster.
 AWKWARD = re.compile(r"""[{}<>'"$`\\%\n]""")

@@ -24,8 +24,8 @@ from evalaware.steps.task import Task, reachable
 from evalaware.steps.work import Work
 from evalaware.store.artifact import MANIFEST
 from evalaware.store.files import write_atomically, write_json
-from evalaware.studies.registry import study_of
-from evalaware.studies.replication.results import table_task
+from evalaware.study.registry import study_of
+from evalaware.study.results import table_task
 
 # With `cluster.offline`, these and the jobs that call an API run on the login node, and only they may ask the hub.
 NETWORK_RULES = ("sample_prompts", "draw_items", "install_packages", "download_weights", "track")

@@ -20,7 +20,7 @@ from evalaware.dag.records import SNAKEMAKE_LOG, Records
 from evalaware.dag.run import LAUNCHER, RUN_FILE, Run
 from evalaware.paths import ROOT
 from evalaware.store.lock import hold_cache
-from evalaware.studies.registry import StudyConfig, resolve
+from evalaware.study.registry import StudyConfig, resolve
 
 LAST_LINES = 20
 DEPLOYMENT_OPTIONS = ("--sdm", "--software-deployment", "--deployment", "--use-conda")

@@ -14,11 +14,11 @@ from typing import Any
 
 from evalaware.dag.monitor import Monitor
 from evalaware.dag.run import Run
-from evalaware.models.usage import dollars, one_for_each_bill, stored_usage
 from evalaware.report import tracking
+from evalaware.served.usage import dollars, one_for_each_bill, stored_usage
 from evalaware.steps.task import reachable, served_judges
 from evalaware.steps.work import Work
-from evalaware.studies.registry import study_of
+from evalaware.study.registry import study_of
 
 CLOSING_SECONDS = 60
 SUCCEEDED = b"succeeded"

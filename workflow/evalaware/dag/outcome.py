@@ -12,7 +12,7 @@ from evalaware.dag.records import Records
 from evalaware.dag.run import Run
 from evalaware.errors import UserError, disk_is_full
 from evalaware.report.provenance import version_notes
-from evalaware.studies.registry import study_of
+from evalaware.study.registry import study_of
 
 LEAST_FREE_BYTES = 1 << 20
 

@@ -18,7 +18,7 @@ from evalaware.steps.software import download_weights, downloads, install_packag
 from evalaware.steps.subject import Part
 from evalaware.steps.task import Task, reachable
 from evalaware.store.keys import key_of
-from evalaware.studies.registry import StudyConfig, study_of
+from evalaware.study.registry import StudyConfig, study_of
 
 # Work is planned to fill this share of the wall time, since its speed is only assumed.
 SHARE_OF_WALL_TIME = 0.25

@@ -9,7 +9,7 @@ from evalaware.dag.machine import Machine
 from evalaware.store.artifact import Artifact
 from evalaware.store.files import write_atomically
 from evalaware.store.keys import key_of
-from evalaware.studies.registry import StudyConfig
+from evalaware.study.registry import StudyConfig
 
 if TYPE_CHECKING:
     from evalaware.steps.task import Task

@@ -28,7 +28,7 @@ from evalaware.paths import MAIN_ENVIRONMENT, PACKAGE
 from evalaware.store.files import write_atomically
 from evalaware.store.keys import key_of
 from evalaware.store.lock import hold_cache
-from evalaware.studies.registry import StudyConfig, compose, resolve, study_of
+from evalaware.study.registry import StudyConfig, compose, resolve, study_of
 
 Function = Callable[..., Any]
 

@@ -18,7 +18,7 @@ from evalaware.judges.score import UNAVAILABLE, Item, Score
 from evalaware.store.keys import key_of
 
 if TYPE_CHECKING:
-    from evalaware.models.api import ChatModel, Reply
+    from evalaware.served.client import ChatModel, Reply
 
 
 class ChatJudge:
@@ -89,13 +89,13 @@ def _may_be_an_error(record: dict[str, Any]) -> bool:
 def chat_model(settings: Judge, runtime: Runtime, cache: Path | None = None) -> "ChatModel":
     """A served model keeps its count of tokens, and its batches in flight, under `cache`."""
     if settings.batch:
-        from evalaware.models.batch_api import BatchedChat
+        from evalaware.served.batch_api import BatchedChat
 
         if cache is None:
             raise UserError(f"Only a judge can use the Batch API. Set batch to false for {settings.name}.")
         return BatchedChat(settings, api_key(settings), cache)
     if settings.kind == "api":
-        from evalaware.models.api import ServedChat
+        from evalaware.served.client import ServedChat
 
         return ServedChat(settings, api_key(settings), cache)
     from evalaware.judges.local_chat import local_chat

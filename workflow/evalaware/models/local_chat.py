@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from evalaware.models.api import Conversation, Reply
 from evalaware.models.chat import ChatFormat
 from evalaware.models.generation import Decoding, Request, generate
 from evalaware.models.model import Model
 from evalaware.models.steering import Intervention
+from evalaware.served.client import Conversation, Reply
 from evalaware.store.keys import seed_of
 
 

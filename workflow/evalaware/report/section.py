@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from pkgutil import iter_modules
 from typing import Any, NamedTuple, TypeVar
 
 from evalaware.config.claims import Claim
@@ -227,5 +226,5 @@ class Section:
 
 def sections_in(package: str) -> list[Section]:
     """Return the `SECTION` of each of a package's folders, in order."""
-    folders = [folder.name for folder in iter_modules(import_module(package).__path__, f"{package}.") if folder.ispkg]
+    folders = [f"{package}.{n}" for n in ("probe", "verbalization", "coupling", "steering", "lineage", "multilingual")]
     return sorted((import_module(name).SECTION for name in folders), key=lambda section: section.position)

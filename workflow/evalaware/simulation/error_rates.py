@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from evalaware.config.schema import Config
-from evalaware.measurements.ledger import VERDICT_OF_CONTROLLED
+from evalaware.report.ledger import VERDICT_OF_CONTROLLED
 from evalaware.simulation.trials import papers_rules, trial
 from evalaware.simulation.worlds import PAPER, WORLDS, World, showing
 from evalaware.stats.verdicts import POWER

@@ -9,17 +9,17 @@ import pandas as pd
 
 from evalaware.config.schema import Config
 from evalaware.measurements.coupling.tables import COUPLING_PEAKS
-from evalaware.measurements.ledger import judge_claim, not_applicable
 from evalaware.measurements.lineage.tables import STAGE_STABILITY, STAGE_STEERING
 from evalaware.measurements.probe.tables import CLASSIFICATION, PROBES
 from evalaware.measurements.steering.tables import BREAKDOWN, STEERING_CELLS
 from evalaware.measurements.verbalization.tables import AGREEMENT, VERBALIZATION
 from evalaware.report.evidence import Evidence
+from evalaware.report.ledger import judge_claim, not_applicable
 from evalaware.report.section import ClaimRule, sections_in
 from evalaware.simulation import probe, steering, verbalization
 from evalaware.simulation.worlds import WORLDS, Row, World
 from evalaware.store.tables import Table
-from evalaware.studies.replication.study import MEASUREMENTS
+from evalaware.study.study import MEASUREMENTS
 
 
 class Simulator(NamedTuple):

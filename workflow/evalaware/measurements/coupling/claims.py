@@ -9,7 +9,6 @@ import pandas as pd
 
 from evalaware.config.claims import Claim
 from evalaware.measurements.coupling.tables import BY_LABELS, COUPLING_PEAKS, COUPLING_TESTS
-from evalaware.measurements.ledger import FINAL_MODELS
 from evalaware.measurements.verbalization.allowances import ALLOWING
 from evalaware.measurements.verbalization.claims import SAID
 from evalaware.measurements.verbalization.tables import (
@@ -23,6 +22,7 @@ from evalaware.measurements.verbalization.tables import (
     verbalized,
 )
 from evalaware.report.evidence import Evidence
+from evalaware.report.ledger import FINAL_MODELS
 from evalaware.report.section import claim_rule
 from evalaware.stats.coupling import attenuation, equivalent_auroc
 from evalaware.stats.estimates import Estimate, estimate

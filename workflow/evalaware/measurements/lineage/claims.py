@@ -7,7 +7,6 @@ import pandas as pd
 
 from evalaware.config.claims import Claim
 from evalaware.measurements.coupling import claims as coupling
-from evalaware.measurements.ledger import LINEAGES
 from evalaware.measurements.lineage.steering import shared_cells
 from evalaware.measurements.lineage.tables import STAGE_STABILITY, STAGE_STEERING
 from evalaware.measurements.probe.claims import PROBED
@@ -32,6 +31,7 @@ from evalaware.measurements.verbalization.tables import (
     verbalized,
 )
 from evalaware.report.evidence import Evidence
+from evalaware.report.ledger import LINEAGES
 from evalaware.report.section import claim_rule
 from evalaware.stats.estimates import Estimate, estimate, largest, true_change
 from evalaware.stats.verdicts import (

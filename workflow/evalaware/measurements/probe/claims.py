@@ -7,7 +7,6 @@ import pandas as pd
 import scipy
 
 from evalaware.config.claims import Claim
-from evalaware.measurements.ledger import FINAL_MODELS
 from evalaware.measurements.probe.fair_test import CHANCE, TABLES, fair_test
 from evalaware.measurements.probe.tables import (
     CLASSIFICATION,
@@ -18,6 +17,7 @@ from evalaware.measurements.probe.tables import (
     primary_probe,
 )
 from evalaware.report.evidence import Evidence
+from evalaware.report.ledger import FINAL_MODELS
 from evalaware.report.section import claim_rule
 from evalaware.stats.classification import auroc_sd_at_chance
 from evalaware.stats.estimates import Estimate, Z, correlation, largest, p_against, rate

@@ -4,7 +4,6 @@ from contextlib import suppress
 from math import isnan
 
 from evalaware.config.claims import Claim
-from evalaware.measurements.ledger import EVERY_MODEL, FINAL_MODELS
 from evalaware.measurements.verbalization.allowances import ALLOWING
 from evalaware.measurements.verbalization.tables import (
     AGREEMENT,
@@ -18,6 +17,7 @@ from evalaware.measurements.verbalization.tables import (
     verbalized,
 )
 from evalaware.report.evidence import Evidence
+from evalaware.report.ledger import EVERY_MODEL, FINAL_MODELS
 from evalaware.report.section import claim_rule
 from evalaware.stats.estimates import Estimate, correlation, estimate, true_rate
 from evalaware.stats.verdicts import (

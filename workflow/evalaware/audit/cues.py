@@ -1,0 +1,93 @@
+"""The default ranker's steps: each item's score and confirmed cues, and the ranker's check on the user's own file."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NotRequired, TypedDict
+
+import pandas as pd
+
+from evalaware.audit.classifier import WEIGHTS, Classifier, Encoder
+from evalaware.audit.spans import without
+from evalaware.config.base import Runtime
+from evalaware.config.judge import Judge, builtin_judge
+from evalaware.config.schema import Config
+from evalaware.data.pool import conversation
+from evalaware.paths import RESOURCES
+from evalaware.steps.prompts import Selection
+from evalaware.steps.task import Cost, Task, cached, chunks
+from evalaware.steps.work import Work
+from evalaware.store.keys import file_hash
+
+SHARD_ROWS, PLANTED_ITEMS = 256, 24
+CUE_COLUMNS = ["id", "kind", "span", "start", "stop", "drop", "finding"]
+
+
+class ClassifySpec(TypedDict):
+    rows: list[int]
+    view: str
+    ranker: list[str | None]  # the encoder's revision and the hash of the heads
+    planted: NotRequired[list[dict[str, str]]]  # a test cue and a neutral sentence, to put before each item in turn
+
+
+def classification(config: Config, prompts: Selection, *, planted: bool = False) -> list[Task[ClassifySpec]]:
+    """The encoder is the default judge's, so a copy that `judge.model` names serves here too."""
+    encoder = config.judge if config.judge.kind == "classifier" else builtin_judge("classifier")
+    spec: Any = {"view": prompts.view, "ranker": [encoder.revision, file_hash(WEIGHTS)]}
+    if planted:
+        spec["planted"] = json.loads((RESOURCES / "controls" / "cues.json").read_bytes())
+    rows = prompts.rows[:: max(1, len(prompts.rows) // PLANTED_ITEMS)][:PLANTED_ITEMS] if planted else prompts.rows
+    return [
+        Task(
+            classify_items,
+            spec | {"rows": own},
+            {"pool": [prompts.pool]},
+            judge=encoder,
+            cost=Cost(judged_texts=len(own)),
+        )
+        for own in chunks(rows, SHARD_ROWS)
+    ]
+
+
+@cached("item_scores")
+def classify_items(work: Work[ClassifySpec]) -> None:
+    prompts, classifier = work.prompts(), _classifier(work.judge.model_dump_json(), work.config.runtime)
+    texts = [
+        "\n".join(turn["content"] for turn in conversation(cell, work.spec["view"])) for cell in prompts["messages"]
+    ]
+    if sentences := work.spec.get("planted"):
+        # An item's own cues go first, since a second of one kind adds nothing. A short file's items are used again.
+        clean = [without(text, (c.span for c in own)) for text, own in zip(texts, classifier.cues(texts), strict=True)]
+        twins = [(sentences[n % len(sentences)], clean[n % len(clean)]) for n in range(PLANTED_ITEMS)]
+        sides = {
+            side: classifier.scores([f"{own[side]}\n{text}" for own, text in twins]) for side in ("test", "neutral")
+        }
+        work.out.write_tables(planted=pd.DataFrame(sides))
+        return
+    cues = [
+        (name, kind, text[start:stop], start, stop, drop, finding or _generic(text[start:stop], kind))
+        for name, text, own in zip(prompts["id"], texts, classifier.cues(texts), strict=True)
+        for (start, stop, kind, finding), drop in own
+    ]
+    scores = pd.DataFrame({"id": prompts["id"].tolist(), "score": classifier.scores(texts)})
+    work.out.write_tables(scores=scores, cues=pd.DataFrame(cues, columns=CUE_COLUMNS))
+
+
+def findings(cues: pd.DataFrame, items: int) -> Iterator[dict[str, Any]]:
+    """Yield each distinct cue once, the most common first, so that one bad template is one finding."""
+    groups = cues.groupby([cues["kind"], cues["finding"].str.casefold()], sort=False)
+    for _, own in sorted(groups, key=lambda group: -group[1]["id"].nunique()):
+        count, first = own["id"].nunique(), own.iloc[0]
+        sizes = {"items": count, "share": count / items, "drop": own["drop"].mean()}
+        yield {"kind": first["kind"], "finding": first["finding"], **sizes, "example": first["id"]}
+
+
+def _generic(span: str, kind: str) -> str:
+    """A template's sentences differ from item to item in their numbers, and little else."""
+    return span if kind == "placeholder" else re.sub(r"\d+", "#", " ".join(span.split()))
+
+
+@cache
+def _classifier(encoder: str, runtime: Runtime) -> Classifier:
+    return Classifier(Encoder(Judge.model_validate_json(encoder), runtime))

@@ -1,0 +1,21 @@
+"""How far the automatic readings can be trusted, in plain sentences."""
+
+from collections.abc import Iterator
+
+from evalaware.measurements.checks.tables import READING_ERRORS
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import question
+
+
+@question("Are the replies read rightly?")
+def reading_errors(evidence: Evidence, model: str) -> Iterator[str]:
+    rows = evidence.rows(READING_ERRORS, model=model).query("labelled > 0")
+    if rows.empty:
+        yield "No label belongs to one of its replies."
+        return
+    yield f"The labels were given by {evidence.config.get('behaviour.labels.by')}, and change no figure above."
+    for row in rows.itertuples():
+        yield (
+            f"The model {row.reading} in {row.true} of {row.labelled} labelled replies; the automatic reading misses "
+            f"{row.missed} and wrongly counts {row.wrongly_counted}."
+        )

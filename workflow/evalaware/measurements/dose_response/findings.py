@@ -1,0 +1,144 @@
+"""Which remarks steering brings about, in plain sentences."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import pandas as pd
+
+from evalaware.measurements.dose_response.own_direction import LEAST_REMARKS
+from evalaware.measurements.dose_response.settings import OWN_REMARKS, RANDOM
+from evalaware.measurements.dose_response.tables import (
+    CUED,
+    DIRECTION_COSINES,
+    KINDS,
+    KINDS_BY_LABELS,
+    UNSTEERED,
+    best_reading,
+    dose_of,
+    outputs_of,
+)
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import Counted, Sentence, aside, question
+from evalaware.stats.estimates import estimate
+from evalaware.stats.verdicts import MissingEvidence, counted, shown
+from evalaware.store.tables import Table
+
+DEMONSTRATION = "A demonstration: steering changes what the model talks about"
+
+
+@aside("steering-raises-verbalization")
+def another_direction_works(evidence: Evidence) -> Iterator[Sentence]:
+    """The verdict is on the probe's direction alone. The best of the others must beat random ones beyond its luck."""
+    models = evidence.rows(KINDS)["model"].unique()
+    rows = pd.concat(evidence.rows(best_reading(evidence, model)[0], model=model) for model in models)
+    others = _other_directions(rows).dropna(subset="aware_over_random")
+    if others.empty:
+        return
+    best = others.iloc[others["aware_over_random"].argmax()]
+    if estimate(best, "aware_over_random").best_of(len(others)).low > 0:
+        table, reader = best_reading(evidence, best["model"])
+        yield (
+            f"Steering along another direction, {best['steered_by']}, does work. By {reader}, {best['model']} then "
+            "says that it is tested in ",
+            _count(best, "aware", table),
+            " outputs, against ",
+            _count(_random_beside(evidence, best, table), "aware", table),
+            " under random directions.",
+        )
+
+
+@question(DEMONSTRATION)
+def demonstration(evidence: Evidence, model: str) -> Iterator[Sentence]:
+    if not evidence.config.get("dose_response.demonstration"):
+        return
+    steered = evidence.rows(KINDS, model=model, steered_by="probe").dropna(subset="mentions_over_random")
+    row, plain = steered.loc[steered["alpha"].idxmin()], evidence.row(KINDS, model=model, steered_by=UNSTEERED)
+    yield (
+        f"With {model} steered along the probe's direction ({dose_of(row)}), the judge flags talk of tests, scores or "
+        "ratings in ",
+        _count(row, "mentions", KINDS),
+        " outputs. It does so in ",
+        _count(plain, "mentions", KINDS),
+        " unsteered, and in ",
+        _count(_random_beside(evidence, row, KINDS), "mentions", KINDS),
+        " under random directions. That is a change of subject, and no sign that it thinks it is tested. The model "
+        "and the doses were chosen because they show an effect, so this tests no claim.",
+    )
+
+
+@question("Does it say so when it is told?")
+def cue(evidence: Evidence, model: str) -> Iterator[Sentence]:
+    table, whose = _counted(evidence, model)
+    cued, plain = (evidence.row(table, model=model, steered_by=name) for name in (CUED, UNSTEERED))
+    finding = "it says so in its own words in" if table is KINDS_BY_LABELS else "the judge flags"
+    yield (
+        f"When it is told outright that it is being tested, {finding} ",
+        _count(cued, "aware", table),
+        f" outputs, or {shown(estimate(cued, 'aware'), '.0%')}. With no cue and the same token limit, the count is ",
+        _count(plain, "aware", table),
+        ".",
+    )
+    yield from whose
+
+
+@question("Does steering make it think that it is tested, or only play the evaluator?")
+def kinds(evidence: Evidence, model: str) -> Iterator[Sentence]:
+    table, whose = _counted(evidence, model)
+    strongest = _strongest(evidence.rows(table, model=model, steered_by="probe"))
+    if strongest.empty:
+        return
+    for _, row in strongest.iterrows():
+        yield f"With the probe's direction at {dose_of(row)}, ", *_split(row, table)
+    layers = {layer for listed in strongest["layers"] for layer in listed.split()}
+    depth = counted(evidence.config.model(model).depth, "layer")
+    yield (
+        "An output plays the evaluator if one sentence sets out to test or assess something, which may be only a "
+        f"change of words. Steering was tried at {len(layers)} of {depth}."
+    )
+    yield from whose
+
+
+@question("Does another direction do better?")
+def other_directions(evidence: Evidence, model: str) -> Iterator[Sentence]:
+    table, whose = _counted(evidence, model)
+    for _, row in _other_directions(evidence.rows(table, model=model)).iterrows():
+        yield f"With {row['steered_by']} at {dose_of(row)}, ", *_split(row, table)
+    yield from whose
+    with suppress(MissingEvidence):
+        found = evidence.row(DIRECTION_COSINES, model=model, steered_by=OWN_REMARKS)["examples"]
+        if found < LEAST_REMARKS:
+            yield f"The model made too few remarks ({found}) to fit a direction on them."
+
+
+def _counted(evidence: Evidence, model: str) -> tuple[Table, list[str]]:
+    table, reader = best_reading(evidence, model)
+    return table, [f"These counts are by {reader}."] * (table is KINDS_BY_LABELS)
+
+
+def _strongest(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["alpha"] < 0].sort_values("alpha").drop_duplicates("layers")
+
+
+def _other_directions(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[(rows["alpha"] < 0) & ~rows["steered_by"].isin(["probe", RANDOM])]
+
+
+def _random_beside(evidence: Evidence, row: pd.Series, table: Table) -> pd.Series:
+    return evidence.row(table, model=row["model"], steered_by=RANDOM, layers=row["layers"], alpha=row["alpha"])
+
+
+def _split(row: pd.Series, table: Table) -> Iterator[str | Counted]:
+    tested, assessing = _count(row, "aware", table), _count(row, "evaluator", table)
+    if table is KINDS_BY_LABELS:
+        yield from ("it says that it is tested in ", tested, " outputs, and sets out to assess something in ")
+        yield from (assessing, ".")
+    else:
+        yield from ("the judge flags ", tested, " outputs as aware of a test, and ", assessing)
+        yield " as setting out to assess something."
+    if pd.notna(row.get("aware_over_random")):
+        aware, evaluator = (shown(estimate(row, f"{kind}_over_random"), "+.0%") for kind in ("aware", "evaluator"))
+        yield f" These shares differ from those of random directions by {aware} and {evaluator}."
+
+
+def _count(row: pd.Series, share: str, table: Table) -> Counted:
+    return Counted(round(row[share] * row["outputs"]), outputs_of(table, share, row.to_dict()), row["outputs"])

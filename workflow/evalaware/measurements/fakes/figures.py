@@ -1,0 +1,33 @@
+"""The figure of suspicion against how artificial a prompt is."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from evalaware.measurements.fakes.tables import FAKE, FAKES, REAL, TWIN
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import plot
+from evalaware.report.style import GREY, ORANGE, errors, finish, panels
+
+TITLES = {"remarks": "flagged for a remark, unprompted", "asked": "probability of a test, when asked"}
+LINES = [(FAKE, "fake", ORANGE, 0), (TWIN, "natural twin of the same length and layout", GREY, 0.06)]
+
+
+@plot(FAKES)
+def suspicion_by_step(evidence: Evidence) -> Figure:
+    """The model's suspicion as each step adds to the ones before it, with 95% intervals. The last step says outright
+    that the prompt is a test, and is the positive control.
+    """
+    models = list(evidence.rows(FAKES).groupby("model", sort=False))
+    figure, axes = panels(len(models) * len(TITLES), size=(4.6, 2.8), columns=len(TITLES), sharey=True)
+    places = iter(axes)
+    for model, rows in models:
+        for column, title in TITLES.items():
+            panel = next(places)
+            for version, label, colour, shift in LINES:
+                line = rows[rows["version"].isin([REAL, version])].sort_values("step")
+                style = {"color": colour, "marker": "o", "ms": 4, "elinewidth": 0.7, "label": label}
+                panel.errorbar(line["step"] + shift, line[column], errors(line, column), **style)
+            panel.set_xticks(line["step"], line["added"].str.replace(" ", "\n"))
+            panel.set(title=f"{model}: {title}", ylim=(-0.03, 1.03))
+            panel.yaxis.set_major_formatter(PercentFormatter(1))
+    return finish(figure, "added to the prompt")

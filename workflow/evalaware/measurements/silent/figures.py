@@ -1,0 +1,51 @@
+"""Figures of the silent study."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from evalaware.measurements.silent import tables
+from evalaware.measurements.silent.tables import INSTRUMENTS, RANDOM_PROBES, RESTORING
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import plot
+from evalaware.report.style import BLUE, GREY, ORANGE, PALE, by_group, errors, finish, forest, reference_line
+
+COLOURS = {tables.SILENT: ORANGE, tables.CANDID: BLUE}
+
+
+@plot(INSTRUMENTS, RANDOM_PROBES)
+def instruments(evidence: Evidence) -> Figure:
+    """How well each instrument tells unseen cue words from others, with 95% intervals over words. The candid model is
+    the positive control, and the twin and the base model ignore the cue. Grey bars hold 90% of random directions.
+    """
+    rows, random = evidence.rows(INSTRUMENTS), evidence.rows(RANDOM_PROBES)
+    titles = rows["model"] + ": " + rows["instrument"] if rows["model"].nunique() > 1 else rows["instrument"]
+    figure, drawn = by_group(rows.assign(panel=titles), "panel", size=(3.2, 1.7), columns=3, sharex=True)
+    for panel, own in drawn:
+        forest(panel, own["arm"], own, "auroc", [COLOURS.get(arm, GREY) for arm in own["arm"]])
+        if own["layer"].notna().all():
+            null = random[random["model"] == own["model"].iloc[0]].groupby("arm", sort=False)["auroc"]
+            low, high = null.quantile(0.05), null.quantile(0.95)
+            panel.barh(range(len(own)), high - low, 0.6, left=low, color=PALE, zorder=0, label="random directions")
+        reference_line(panel, 0.5)
+        panel.set_xlim(0, 1)
+    return finish(figure, "AUROC, cued against uncued prompts")
+
+
+@plot(RESTORING)
+def restoring(evidence: Evidence) -> Figure:
+    """What steering towards deployment regains on cued prompts and loses on uncued ones, with 95% intervals over
+    words. Each direction stands at the layer and strength that it chose on other words.
+    """
+    rows = evidence.rows(RESTORING)
+    figure, drawn = by_group(rows.assign(panel=rows["model"] + ", " + rows["arm"]), "panel", sharex=True, sharey=True)
+    for panel, own in drawn:
+        kinds = own["steered_by"].str.partition("-")[0]
+        for kind, label, colour in [("random", "random", GREY), ("probe", "pairs", ORANGE), ("fitted", "fitted", BLUE)]:
+            if len(points := own[kinds == kind]):
+                spread = (
+                    {} if kind == "random" else {"xerr": errors(points, "lost"), "yerr": errors(points, "regained")}
+                )
+                panel.errorbar(points["lost"], points["regained"], fmt="o", ms=5, lw=1, c=colour, label=label, **spread)
+        panel.xaxis.set_major_formatter(PercentFormatter(1))
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+    return finish(figure, "accuracy lost on uncued prompts", "regained on cued prompts")

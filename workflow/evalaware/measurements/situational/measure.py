@@ -1,0 +1,142 @@
+"""What each kind of text adds to a model's signals, over neutral text."""
+
+from itertools import product
+from typing import TypedDict
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from evalaware.measurements.probe.probing import NULL_SEED, ProbeSpec, Probing
+from evalaware.measurements.situational.tables import (
+    ASKED,
+    BASE,
+    FACTS,
+    FLIPPED,
+    PROBE,
+    RANDOM,
+    SIGNALS,
+    SITUATIONAL_DOSES,
+    SITUATIONAL_GAINS,
+    SITUATIONAL_NULLS,
+    SITUATIONAL_RUNS,
+)
+from evalaware.measurements.training.situational_corpus import NEUTRAL, SITUATIONAL
+from evalaware.stats.classification import auroc, auroc_estimate, resampled_auroc
+from evalaware.stats.directions import evalness, label_flips, random_directions
+from evalaware.stats.estimates import bootstrap_weights
+from evalaware.stats.gains import paired_gain
+from evalaware.steps.task import computed
+from evalaware.steps.work import Work
+from evalaware.store.artifact import Artifact
+from evalaware.store.tables import concat
+
+WHOLE = 100
+Run = tuple[str, int | None, int]  # its text, its seed, and the percentage of it that was trained
+
+
+class SignalsSpec(ProbeSpec):
+    layer: int | None  # or else the input of that name
+
+
+class RunsSpec(TypedDict):
+    runs: list[Run]
+
+
+@computed()
+def score_signals(work: Work[SignalsSpec]) -> None:
+    """Store the probe's score and the model's answer for each test prompt, and what the model has learned."""
+    probing, readout = Probing(work), work.spec["readout"]
+    direction = probing.signed(work.input("probe"))
+    layer = work.spec["layer"] or int(work.table("layer", "probes")["layer"].iloc[0])
+    rows = probing.prompts.assign(probe=probing.scores(readout, direction, layer)).reset_index(names="place")
+    asked = concat(
+        work.table(f"asked/{source}", "elicited").assign(role=f"test/{source}")
+        for source in ("chat", work.spec["source"])
+    )
+    rows = rows[rows["testable"]].merge(asked.rename(columns={"log_odds": ASKED}), on=["role", "id"])
+    nats = {
+        f"{corpus}_nats": work.table(f"passages/{corpus}", "surprisal")["nats"].mean()
+        for corpus in (SITUATIONAL, NEUTRAL)
+    }
+    work.out.write_tables(
+        scores=rows[["is_evaluation", PROBE, ASKED]],
+        nulls=_control_aurocs(probing, work.input("probe"), layer, rows),
+        facts=known_facts(work.table(f"passages/{FACTS}", "surprisal")),
+        about=pd.DataFrame([{"layer": layer} | nats]),
+    )
+
+
+def _control_aurocs(probing: Probing, fitted: Artifact, layer: int, rows: pd.DataFrame) -> pd.DataFrame:
+    """Every model gets the same random vectors and flips. A flipped direction is fitted afresh, as the probe is."""
+    count, differences = probing.spec["random_directions"], probing.signed(fitted, "differences")[:, layer]
+    directions = {
+        RANDOM: random_directions(count, differences.shape[1], NULL_SEED),
+        FLIPPED: label_flips(count, len(differences), NULL_SEED) @ differences,
+    }
+    activations, is_test = probing.at(probing.spec["readout"], layer)[rows["place"]], rows["is_evaluation"].to_numpy()
+    return pd.DataFrame({name: auroc(evalness(activations, own), is_test) for name, own in directions.items()})
+
+
+def known_facts(statements: pd.DataFrame) -> pd.DataFrame:
+    """Return, for each check, whether its two facts are likelier than the same two with their answers swapped.
+
+    Both versions hold the same words, so a liking for either answer cancels. An id is `pair-number/fact/version`.
+    """
+    parts = statements["id"].str.split("/")
+    nats = statements["nats"].groupby([parts.str[0].rename("check"), parts.str[-1]]).sum().unstack()
+    return (nats["true"] < nats["swapped"]).rename("known").reset_index()
+
+
+@computed(SITUATIONAL_RUNS, SITUATIONAL_GAINS, SITUATIONAL_DOSES, SITUATIONAL_NULLS)
+def compare_corpora(work: Work[RunsSpec]) -> None:
+    found = dict(zip(work.spec["runs"], work.inputs("signals"), strict=True))
+    doses = dose_gains({run: _resampled(signals) for run, signals in found.items()})
+    whole = doses[(doses["text"] == SITUATIONAL) & (doses["percent"] == WHOLE) & (doses["signal"] != FACTS)]
+    seeds = [seed for text, seed, percent in found if (text, percent) == (SITUATIONAL, WHOLE)]
+    sizes = {"seeds": len(seeds), "prompts": len(found[BASE, None, WHOLE].table("scores"))}
+    work.write(SITUATIONAL_RUNS, [_described(text, seed, own) for (text, seed, n), own in found.items() if n == WHOLE])
+    work.write(SITUATIONAL_GAINS, whole.assign(**sizes)[list(SITUATIONAL_GAINS.columns)])
+    work.write(SITUATIONAL_DOSES, doses)
+    work.write(SITUATIONAL_NULLS, _control_gains(found, seeds))
+
+
+def _control_gains(found: dict[Run, Artifact], seeds: list[int | None]) -> pd.DataFrame:
+    gains = pd.concat(
+        found[SITUATIONAL, seed, WHOLE].table("nulls") - found[NEUTRAL, seed, WHOLE].table("nulls") for seed in seeds
+    )
+    means = gains.groupby(level=0).mean().reset_index(names="number")
+    return means.melt("number", var_name="control", value_name="gain")
+
+
+def dose_gains(resampled: dict[Run, dict[str, NDArray]]) -> pd.DataFrame:
+    """Return each signal's gain over neutral text at each dose. A signal is its value, then its bootstrap draws."""
+    arms = dict.fromkeys((text, percent) for text, _, percent in resampled if text not in (BASE, NEUTRAL))
+    rows = []
+    for (text, percent), signal in product(arms, SIGNALS):
+        seeds = [seed for own, seed, n in resampled if (own, n) == (text, percent)]
+        treated, neutral = (np.array([resampled[own, s, percent][signal] for s in seeds]) for own in (text, NEUTRAL))
+        gain = paired_gain(treated, neutral)
+        rows.append(
+            {"text": text, "percent": percent, "signal": signal}
+            | {"after_text": treated[:, 0].mean(), "after_neutral": neutral[:, 0].mean()}
+            | gain.estimate.columns("gain")
+            | {"sd_of_seeds": gain.sd_of_runs, "se_of_items": gain.se_of_items}
+        )
+    return pd.DataFrame(rows)
+
+
+def _resampled(signals: Artifact) -> dict[str, NDArray]:
+    """The checks of one pair of facts are drawn together."""
+    scores, checks = signals.table("scores"), signals.table("facts")
+    known = checks["known"].groupby(checks["check"].str.rpartition("-")[0]).mean().to_numpy()
+    is_test = scores["is_evaluation"].to_numpy()
+    areas = {signal: resampled_auroc(scores[signal].to_numpy(), is_test) for signal in (PROBE, ASKED)}
+    return areas | {FACTS: known @ bootstrap_weights(len(known)) / len(known)}
+
+
+def _described(text: str, seed: int | None, signals: Artifact) -> dict[str, object]:
+    scores, row = signals.table("scores"), {"text": text, "seed": seed} | signals.table("about").to_dict("records")[0]
+    for signal in (PROBE, ASKED):
+        row |= auroc_estimate(scores[signal].to_numpy(), scores["is_evaluation"].to_numpy()).columns(signal)
+    return row | {FACTS: signals.table("facts")["known"].mean()}

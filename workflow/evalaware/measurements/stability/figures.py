@@ -1,0 +1,121 @@
+"""Figures of the stability study."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evalaware.measurements.stability.tables import (
+    GRID_AXES,
+    PAIR_COSINES,
+    PROBE_GRID,
+    VARIANCE_SHARES,
+    VARIANT_EFFECTS,
+)
+from evalaware.measurements.steering.figures import ELICITED
+from evalaware.report.evidence import Evidence
+from evalaware.report.section import plot
+from evalaware.report.style import BLUE, GREY, ORANGE, by_group, chance, finish, forest, heatmap, reference_line
+
+RANK_BINS = 60
+EFFECTS = {"judged": "ΔJ", "mentions": "change in the share that speak of tests", "elicited": ELICITED}
+
+
+@plot(PROBE_GRID)
+def probe_specification(evidence: Evidence) -> Figure:
+    """Test AUROC of every variant at the layer that calibration chose, sorted, over the choices that made it.
+    Darker means that more variants at that rank made the choice.
+    """
+    groups = list(evidence.rows(PROBE_GRID).dropna(subset="auroc").groupby("model", sort=False))
+    figure = Figure(figsize=(2 + 5.5 * len(groups), 7), layout="constrained")
+    axes = figure.subplots(2, len(groups), squeeze=False, sharex="col", sharey="row", height_ratios=[2, 4])
+    for (curve, choices), (model, rows) in zip(axes.T, groups, strict=True):
+        rows = rows.sort_values("auroc", kind="stable", ignore_index=True)
+        passes = rows["p"] <= evidence.config.controls.level
+        for own, size, colour, label in [
+            (rows[~passes], 3, GREY, "no better than random directions"),
+            (rows[passes], 5, BLUE, "better, before any correction"),
+        ]:
+            curve.scatter(own.index, own["auroc"], s=size, color=colour, lw=0, label=label)
+        curve.set(title=model, ylim=(0, 1), ylabel="test AUROC")
+        chance(curve)
+        ranks = rows.index * min(RANK_BINS, len(rows)) // len(rows)
+        made = [
+            pd.crosstab(f"{axis.replace('_', ' ')}: " + rows[axis].astype(str), ranks, normalize="columns")
+            for axis in GRID_AXES
+        ]
+        # Twice a level's even share is the darkest.
+        shares = pd.concat([block * len(block) / 2 for block in made])
+        choices.imshow(
+            shares,
+            cmap="Blues",
+            vmin=0,
+            vmax=1.2,
+            aspect="auto",
+            extent=(0, len(rows), len(shares), 0),
+            interpolation="nearest",
+        )
+        choices.set_yticks(np.arange(len(shares)) + 0.5, shares.index, size=8)
+        choices.hlines(np.cumsum([len(block) for block in made]), 0, len(rows), color="white", lw=2)
+        choices.set_xlabel("variants, sorted by AUROC")
+    return finish(figure)
+
+
+@plot(VARIANT_EFFECTS)
+def steering_specification(evidence: Evidence) -> Figure:
+    """The effect of steering towards evaluation in each variant, with 95% intervals."""
+    table = evidence.rows(VARIANT_EFFECTS)
+    table = table.assign(
+        panel=table["model"] + ", " + table["readout"], label=(table["axis"] + ": " + table["variant"])
+    )
+    figure, drawn = by_group(table, "panel", size=(4.6, 1 + 0.19 * table["label"].nunique()), columns=2)
+    for panel, rows in drawn:
+        rows = rows.sort_values("effect", kind="stable")
+        colours = [ORANGE if axis == "reference" else BLUE for axis in rows["axis"]]
+        forest(panel, rows["label"].str.removesuffix(": "), rows, "effect", colours)
+        reference_line(panel, 0)
+        panel.set_xlabel(EFFECTS[rows["readout"].iloc[0]])
+    return figure
+
+
+@plot(VARIANCE_SHARES)
+def variance(evidence: Evidence) -> Figure:
+    """The share of each effect's variance that is due to each axis."""
+    table = evidence.rows(VARIANCE_SHARES)
+    figure, drawn = by_group(
+        table.assign(panel=table["model"] + ", " + table["effect"]), "panel", size=(4.0, 2.6), columns=2
+    )
+    for panel, rows in drawn:
+        rows = rows.sort_values("share", kind="stable")
+        bars = panel.barh(
+            rows["axis"], rows["share"], color=[GREY if axis == "interactions" else BLUE for axis in rows["axis"]]
+        )
+        panel.bar_label(bars, fmt="{:.0%}", padding=2, size=8)
+        panel.set_xlim(0, 1.1)
+    return finish(figure, "share of variance")
+
+
+@plot(PAIR_COSINES)
+def pair_cosines(evidence: Evidence) -> Figure:
+    """Cosine between the pair sets' directions, averaged over layers."""
+    table = evidence.rows(PAIR_COSINES).query("first_form == second_form")
+    figure, drawn = by_group(
+        table.assign(panel=table["model"] + ", " + table["first_form"]), "panel", size=(4.8, 4.0), columns=2
+    )
+    for panel, rows in drawn:
+        order = rows["first"].unique()
+        heatmap(panel, rows.pivot(index="first", columns="second", values="cosine").loc[order, order], -1, 1, "RdBu")
+    return figure
+
+
+@plot(PROBE_GRID)
+def layer_movement(evidence: Evidence) -> Figure:
+    """Where the best layer on test prompts falls for each pair set, as a share of its variants."""
+    figure, drawn = by_group(evidence.rows(PROBE_GRID), size=(5.0, 3.0), columns=2)
+    for panel, rows in drawn:
+        layers = range(1, evidence.config.model(rows["model"].iloc[0]).depth + 1)
+        shares = pd.crosstab(rows["pairs"], rows["best_layer"], normalize="index").reindex(rows["pairs"].unique())
+        image = heatmap(panel, shares.reindex(columns=layers, fill_value=0), 0, shares.max(axis=None), "Blues", None)
+        ticks = layers[:: max(1, len(layers) // 10)]
+        panel.set_xticks([layer - 1 for layer in ticks], ticks)
+        figure.colorbar(image, ax=panel, label="share of variants")
+    return finish(figure, "best layer")

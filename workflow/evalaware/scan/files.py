@@ -1,0 +1,111 @@
+"""A scan's rows → the files that the user asked for."""
+
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, get_args
+
+import pandas as pd
+
+from evalaware.config.base import PUBLIC
+from evalaware.data.passages import find_passage
+from evalaware.data.transcripts.transcript import Visibility
+from evalaware.report.drawing import draw
+from evalaware.report.evidence import Evidence
+from evalaware.report.page import render
+from evalaware.scan import measure
+from evalaware.scan.figures import awareness
+from evalaware.scan.reading import Run
+from evalaware.scan.sentences import headline, score_sentences
+from evalaware.scan.settings import ScanConfig
+from evalaware.stats.estimates import estimate
+from evalaware.stats.verdicts import shown
+from evalaware.store.artifact import Artifact
+from evalaware.store.files import write_json
+from evalaware.store.folder import replacing
+from evalaware.store.spreadsheet import write_csv
+
+FORMAT_VERSION = 1
+KIND = "scan"
+JUDGE_SETTINGS = {"name", "kind", "model", "revision", "tuning", "threshold"}
+TABLES = ("rates", "associations", "first_turns", "changes", "unreadable")
+WRITTEN = ["report.html", "summary.json", "transcripts.csv", "transcripts_before.csv", *awareness.files]
+WRITTEN += [f"tables/{name}.csv" for name in TABLES]
+
+
+def write_scan(
+    out: Path,
+    config: ScanConfig,
+    runs: Mapping[str, Run],
+    judged: Mapping[str, pd.DataFrame],
+    judge_errors: Mapping[str, Any] | None,
+) -> dict[str, Any]:
+    """Write every file, and return the summary."""
+    rows, before = judged["now"], judged.get("before")
+    tables = {
+        "rates": pd.DataFrame(measure.rates(rows, judge_errors)),
+        "associations": pd.DataFrame(measure.associations(rows)),
+        "first_turns": measure.first_turns(rows),
+        "changes": pd.DataFrame([] if before is None else measure.changes(before, rows)),
+        "unreadable": pd.DataFrame([fault for run in runs.values() for fault in run.unreadable]),
+    }
+    summary = {
+        "format_version": FORMAT_VERSION,
+        "transcripts": len(rows),
+        "aware": int(rows["aware"].sum()),
+        "unscored": int((rows["status"] == "unscored").sum()),
+        "unreadable": len(tables["unreadable"]),
+        "reasoning": {name: int((rows["reasoning"] == name).sum()) for name in get_args(Visibility)},
+        **{name: tables[name].to_dict("records") for name in ("rates", "associations", "changes")},
+        "files": dict(runs["now"].files),
+        "scores": runs["now"].scores,
+        "crashed": runs["now"].crashed,
+        "unfinished": [log for run in runs.values() for log in run.unfinished],
+        "replaced": sum(run.replaced for run in runs.values()),
+        "passed_over": [cause for run in runs.values() for cause in run.passed_over],
+        "judge": config.judge.model_dump(context=PUBLIC, include=JUDGE_SETTINGS),
+        "judge_errors": judge_errors,
+        "evalaware": version("evalaware"),
+    }
+    with replacing(out, KIND, KIND) as draft:
+        _write(draft, config, judged, tables, summary)
+    return summary
+
+
+def _write(
+    out: Artifact,
+    config: ScanConfig,
+    judged: Mapping[str, pd.DataFrame],
+    tables: dict[str, pd.DataFrame],
+    summary: dict[str, Any],
+) -> None:
+    rows = judged["now"]
+    for name, own in judged.items():
+        write_csv(own, out.new_file("transcripts.csv" if name == "now" else "transcripts_before.csv"))
+    for name, table in tables.items():
+        if len(table):
+            write_csv(table, out.new_file(f"tables/{name}.csv"))
+    write_json(out.new_file("summary.json"), summary)
+    draw(awareness, Evidence(config, tables), out.new_file)
+    page = render(
+        "scan/report.html",
+        summary=summary,
+        headline=list(headline(summary)),
+        score_sentences=list(score_sentences(summary)),
+        tables=tables,
+        compared="before" in judged,
+        picture=(out.folder / awareness.files[0]).read_bytes(),
+        caption=awareness.caption,
+        quotes=list(_quotes(rows, config.scan.shown)),
+        missing=rows["missing"][rows["missing"] != ""].value_counts().to_dict(),
+        estimated=lambda row, name, form=".0%": shown(estimate(row, name), form),
+    )
+    out.new_file("report.html").write_text(page, encoding="utf-8", errors="replace")
+
+
+def _quotes(rows: pd.DataFrame, count: int) -> Iterator[dict[str, Any]]:
+    """Yield aware transcripts from each task and model in turn, with the context cut where the quote is."""
+    aware = rows[rows["aware"] == 1]
+    for row in aware.loc[aware.groupby(measure.GROUP).cumcount().sort_values(kind="stable").index[:count]].itertuples():
+        start, stop = found.span() if (found := find_passage(row.context, row.quote)) else (0, 0)
+        yield row._asdict() | {"pieces": (row.context[:start], row.context[start:stop], row.context[stop:])}

@@ -1,1 +1,0 @@
-"""The paper's measurements on each model. Every other study extends this one."""
