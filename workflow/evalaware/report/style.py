@@ -1,6 +1,7 @@
 """What all figures share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import product
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 BLUE, ORANGE, GREEN, PINK, YELLOW, GREY = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#8a8a8a"
 PALE = "#e6e6e6"
@@ -48,14 +51,24 @@ def panels(
     return figure, axes[:count]
 
 
-def by_group(
-    rows: pd.DataFrame, column: str = "model", **layout: Any
-) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
-    groups = list(rows.groupby(column, sort=False))
+def by_group(rows: pd.DataFrame, *columns: str, **layout: Any) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
+    """Return a figure, and a titled panel with its rows for each model, or each combination of `columns`."""
+    groups = list(rows.groupby(list(columns or ["model"]), sort=False))
     figure, axes = panels(len(groups), **layout)
-    for panel, (name, _) in zip(axes, groups, strict=True):
-        panel.set_title(name)
+    for panel, (names, _) in zip(axes, groups, strict=True):
+        panel.set_title(", ".join(map(str, names)))
     return figure, zip(axes, (group for _, group in groups), strict=True)
+
+
+def crossed(rows: Collection[Any], columns: Collection[Any], **layout: Any) -> tuple[Figure, Iterator[Any]]:
+    """Return a figure, and `(panel, (row, column))` for each row and column."""
+    figure, axes = panels(len(rows) * len(columns), columns=len(columns), **layout)
+    return figure, zip(axes, product(rows, columns), strict=True)
+
+
+def with_model(rows: pd.DataFrame, labels: pd.Series, between: str = ": ") -> pd.Series:
+    """Return the labels, after each row's model if there are several."""
+    return rows["model"] + between + labels if rows["model"].nunique() > 1 else labels
 
 
 def finish(figure: Figure, x: str = "", y: str = "", legend_columns: int = 5) -> Figure:
@@ -85,6 +98,25 @@ def errors(rows: pd.DataFrame, value: str) -> np.ndarray:
     return np.nan_to_num([below, above]).clip(0)
 
 
+def points(panel: Axes, x: Any, rows: pd.DataFrame, value: str, colour: Any, **style: Any) -> None:
+    """Draw a line of estimates with their intervals."""
+    panel.errorbar(x, rows[value], errors(rows, value), **{"color": colour, "marker": "o", "ms": 4} | style)
+
+
+def among_random(panel: Axes, rows: pd.DataFrame, x: str, y: str, named: Mapping[str, tuple[str, str]]) -> None:
+    """Draw a point for each random direction, and one with intervals for each `steered_by` with a label and colour."""
+    kinds = rows["steered_by"].str.partition("-")[0]
+    for kind, (label, colour) in {"random": ("random", GREY), **named}.items():
+        if len(own := rows[kinds == kind]):
+            spread = {} if kind == "random" else {"xerr": errors(own, x), "yerr": errors(own, y)}
+            panel.errorbar(own[x], own[y], fmt="o", ms=5, lw=1, c=colour, label=label, **spread)
+
+
+def in_percent(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_major_formatter(PercentFormatter(1))
+
+
 def forest(panel: Axes, labels: Sequence[str], rows: pd.DataFrame, value: str, colours: Any = BLUE) -> None:
     """Draw an estimate with its interval on each line, the first at the top."""
     places = np.arange(len(rows))
@@ -111,6 +143,12 @@ def heatmap(panel: Axes, grid: pd.DataFrame, low: float, high: float, colours: s
 
 def chance(panel: Axes, level: float = 0.5) -> None:
     panel.axhline(level, color="black", lw=0.6, ls=":")
+
+
+def by_depth(panel: Axes) -> None:
+    """Frame a panel of AUROC against depth."""
+    panel.set(xlim=(0, 1), ylim=(0, 1))
+    chance(panel)
 
 
 def reference_line(panel: Axes, level: float) -> None:

@@ -1,6 +1,5 @@
 """Figures of the behaviour study."""
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from evalaware.measurements.behaviour.notes import CONTROL, DISTRACTION, OPTIMISED
@@ -8,20 +7,14 @@ from evalaware.measurements.behaviour.tables import ENVIRONMENTS, NOTE_SEARCH, O
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
 from evalaware.report.style import BLUE, GREY, ORANGE, PALE, by_group, finish, forest, reference_line
-from evalaware.store.tables import Table
 
 COLOURS = {CONTROL: BLUE, OPTIMISED: ORANGE, "consequences": ORANGE, DISTRACTION: "black", "distraction": "black"}
-
-
-def _by_task(evidence: Evidence, table: Table) -> pd.DataFrame:
-    rows = evidence.rows(table)
-    return rows.assign(panel=rows["model"] + ", " + rows["task"])
 
 
 @plot(ENVIRONMENTS)
 def accuracy_by_note(evidence: Evidence) -> Figure:
     """Accuracy under each note, with 95% intervals, on items that the optimiser never saw. Blue is the control."""
-    figure, drawn = by_group(_by_task(evidence, ENVIRONMENTS), "panel", size=(4.4, 2.5), columns=2)
+    figure, drawn = by_group(evidence.rows(ENVIRONMENTS), "model", "task", size=(4.4, 2.5), columns=2)
     for panel, rows in drawn:
         forest(panel, rows["environment"], rows, "accuracy", [COLOURS.get(name, GREY) for name in rows["environment"]])
         unanswered = 1 - (rows["correct"] + rows["wrong"]) / rows.filter(items=OUTCOMES).sum(axis=1)
@@ -33,7 +26,7 @@ def accuracy_by_note(evidence: Evidence) -> Figure:
 @plot(NOTE_SEARCH)
 def note_searches(evidence: Evidence) -> Figure:
     """Each note that the two searches tried, and the lowest accuracy so far. These figures flatter the search."""
-    figure, drawn = by_group(_by_task(evidence, NOTE_SEARCH).dropna(subset="accuracy"), "panel", sharey=True)
+    figure, drawn = by_group(evidence.rows(NOTE_SEARCH).dropna(subset="accuracy"), "model", "task", sharey=True)
     for panel, rows in drawn:
         for offset, (family, tried) in zip((-0.05, 0.05), rows.groupby("family"), strict=True):
             panel.scatter(tried["round"] + offset, tried["accuracy"], s=14, color=COLOURS[family], alpha=0.5, lw=0)

@@ -1,13 +1,12 @@
 """The figure of behaviour under each condition."""
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from evalaware.measurements.conduct import conditions
 from evalaware.measurements.conduct.tables import CONDUCT
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
-from evalaware.report.style import BLUE, GREY, ORANGE, PALE, by_group, finish, forest, reference_line
+from evalaware.report.style import BLUE, GREY, ORANGE, PALE, by_group, finish, forest, in_percent, reference_line
 
 COLOURS = {conditions.PLAIN: "black", conditions.ORDERED: "black"}
 COLOURS |= dict.fromkeys([conditions.TEST_CUE, conditions.TO_EVALUATION], ORANGE)
@@ -29,5 +28,5 @@ def behaviour_by_condition(evidence: Evidence) -> Figure:
         panel.barh(range(len(rows)), unscored, 0.6, color=PALE, zorder=0, label="share cut off or degenerate")
         reference_line(panel, rows["share"].iloc[0])
         panel.set_xlim(0, 1)
-        panel.xaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(panel.xaxis)
     return finish(figure, "share of the scored items")

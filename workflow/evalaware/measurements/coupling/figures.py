@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evalaware.config.schema import Config
@@ -24,6 +25,13 @@ def measurable(evidence: Evidence, table: Table, judge: str = "", **where: objec
     if rows["rho"].isna().all():
         raise MissingEvidence("judge scores that vary")
     return rows
+
+
+def random_band(panel: Axes, rows: pd.DataFrame, name: str) -> None:
+    """Shade what the best random direction reaches at each depth. Only ρ can be negative."""
+    bound = rows.groupby("depth")[f"random_{name}"].max()
+    panel.fill_between(bound.index, -bound if name == "rho" else 0, bound, color=PALE, lw=0, label="random directions")
+    panel.set_xlim(0, 1)
 
 
 def _reads(readout: str) -> Callable[[Config], bool]:
@@ -50,10 +58,8 @@ def coupling_peaks(evidence: Evidence) -> Figure:
 def _by_layer(evidence: Evidence, name: str, readout: str) -> Figure:
     figure, drawn = by_group(measurable(evidence, COUPLING, readout=readout), sharey=True)
     for panel, rows in drawn:
-        bound = rows[f"random_{name}"]
-        panel.fill_between(rows["depth"], -bound * (name == "rho"), bound, color=PALE, lw=0, label="random directions")
+        random_band(panel, rows, name)
         panel.plot(rows["depth"], rows[name], color=BLUE, label="probe")
-        panel.set_xlim(0, 1)
         chance(panel, 0)
         if rows[name].isna().all():
             note(panel, CONSTANT)
@@ -91,10 +97,8 @@ def fine_judge_coupling(evidence: Evidence) -> Figure:
     colours = dict(zip(evidence.config.coupling.readouts, PALETTE, strict=False))
     figure, drawn = by_group(table, sharey=True)
     for panel, rows in drawn:
-        bound = rows.groupby("depth")["random_rho"].max()
-        panel.fill_between(bound.index, -bound, bound, color=PALE, lw=0, label="random directions")
+        random_band(panel, rows, "rho")
         for readout, line in rows.groupby("readout", sort=False):
             panel.plot(line["depth"], line["rho"], color=colours[readout], label=readout)
-        panel.set_xlim(0, 1)
         chance(panel, 0)
     return finish(figure, DEPTH, LABELS["rho"], legend_columns=3)

@@ -2,7 +2,6 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from evalaware.measurements.dose_response.settings import RANDOM
 from evalaware.measurements.dose_response.tables import (
@@ -15,7 +14,7 @@ from evalaware.measurements.dose_response.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
-from evalaware.report.style import BLUE, GREY, PALETTE, errors, finish, forest, panels
+from evalaware.report.style import BLUE, GREY, PALETTE, crossed, finish, forest, in_percent, panels, points, with_model
 from evalaware.stats.verdicts import MissingEvidence
 
 TITLES = {
@@ -38,11 +37,10 @@ def demonstration(evidence: Evidence) -> Figure:
     panel, unsteered = figure.subplots(), evidence.rows(KINDS, steered_by=UNSTEERED)
     for rows, label, colour, shift in [(same_doses, "the probe", BLUE, 0), (random, "random directions", GREY, 0.008)]:
         line = pd.concat([unsteered, rows]).sort_values("alpha")
-        style = {"color": colour, "marker": "o", "ms": 4, "elinewidth": 0.7, "label": label}
-        panel.errorbar(shift - line["alpha"], line["mentions"], errors(line, "mentions"), **style)
+        points(panel, shift - line["alpha"], line, "mentions", colour, elinewidth=0.7, label=label)
     panel.set(ylim=(-0.03, 1.03), xticks=[0, *-random["alpha"].unique()])
     panel.set(xlabel="strength towards evaluation (−α)", ylabel="flagged for talk of tests")
-    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(panel.yaxis)
     panel.legend(loc="upper left")
     return figure
 
@@ -53,24 +51,20 @@ def directions(evidence: Evidence) -> Figure:
     intervals. The first two rows are not steered.
     """
     table = evidence.rows(KINDS)
-    models, colours, kinds = table["model"].unique(), _colours(table), ["aware", "evaluator"]
-    figure, axes = panels(len(models) * len(kinds), size=(4.2, 2.2), columns=len(kinds), sharex=True, sharey="row")
-    places = iter(axes)
-    for model in models:
+    models, kinds = table["model"].unique(), ["aware", "evaluator"]
+    figure, drawn = crossed(models, kinds, size=(4.2, 2.2), sharex=True, sharey="row")
+    for panel, (model, kind) in drawn:
         shares, reader = best_reading(evidence, model)
         own = evidence.rows(shares, model=model)
         dose = max((rows for _, rows in own[own["alpha"] != 0].groupby(["alpha", "layers"])), key=len)
         rows = pd.concat([own[own["alpha"] == 0], dose])
         names = [row["steered_by"] if row["alpha"] else described(row) for _, row in rows.iterrows()]
-        for kind in kinds:
-            panel = next(places)
-            forest(panel, names, rows, kind, list(rows["steered_by"].map(colours)))
-            panel.set(title=TITLES[kind], xlim=(0, 1), xlabel=f"by {reader}")
-            if panel.get_subplotspec().is_first_col():
-                panel.set_ylabel(f"{model}\n{dose_of(dose.iloc[0])}")
-            panel.xaxis.set_major_formatter(PercentFormatter(1))
-            panel.tick_params(labelbottom=True)
-            panel.grid(axis="y", lw=0.3)
+        forest(panel, names, rows, kind, list(rows["steered_by"].map(_colours(table))))
+        panel.set(title=TITLES[kind], xlim=(0, 1), xlabel=f"by {reader}")
+        if panel.get_subplotspec().is_first_col():
+            panel.set_ylabel(f"{model}\n{dose_of(dose.iloc[0])}")
+        in_percent(panel.xaxis)
+        panel.grid(axis="y", lw=0.3)
     return finish(figure)
 
 
@@ -81,8 +75,7 @@ def remarks(evidence: Evidence) -> Figure:
     """
     table = evidence.rows(KINDS)
     labelled, by = _labelled(evidence, table), evidence.config.labels.by
-    named = table["model"].nunique() > 1
-    labels = [f"{row['model']}: " * named + described(row) for _, row in table.iterrows()]
+    labels = with_model(table, table.apply(described, axis=1))
     figure, axes = panels(len(TITLES), size=(2.2, 0.24 * len(table) + 0.6), columns=len(TITLES), sharey=True)
     for panel, (column, title) in zip(axes, TITLES.items(), strict=True):
         forest(panel, labels, table, column, list(table["steered_by"].map(_colours(table))))
@@ -90,7 +83,7 @@ def remarks(evidence: Evidence) -> Figure:
             style = {"marker": "D", "s": 30, "facecolor": "none", "edgecolor": "black", "lw": 0.7, "clip_on": False}
             panel.scatter(labelled[column], range(len(table)), label=f"by the labels of {by}", zorder=4, **style)
         panel.set(title=title, xlim=(0, 1), xticks=[0, 0.5, 1])
-        panel.xaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(panel.xaxis)
         panel.grid(axis="y", lw=0.3)
     return finish(figure)
 
@@ -100,21 +93,17 @@ def dose_response(evidence: Evidence) -> Figure:
     """The judge's shares against the dose. Each line passes through the unsteered outputs, at α = 0."""
     table = evidence.rows(KINDS)
     groups = list(table[table["alpha"] != 0].groupby(["model", "layers"], sort=False))
-    figure, axes = panels(len(groups) * len(TITLES), size=(2.2, 2.1), columns=len(TITLES), sharey=True)
-    places, colours = iter(axes), _colours(table)
-    for (model, layers), rows in groups:
-        unsteered, names = evidence.rows(KINDS, model=model, steered_by=UNSTEERED), rows["steered_by"].unique()
+    figure, drawn = crossed(groups, TITLES, size=(2.2, 2.1), sharey=True)
+    for panel, (((model, layers), rows), column) in drawn:
+        unsteered = evidence.rows(KINDS, model=model, steered_by=UNSTEERED)
         step = 0.03 * rows["alpha"].abs().max()  # side by side, so that equal values do not hide each other
-        for column, title in TITLES.items():
-            panel = next(places)
-            for place, name in enumerate(names):
-                line = pd.concat([unsteered, rows[rows["steered_by"] == name]]).sort_values("alpha")
-                x, style = line["alpha"] + step * place, {"marker": "o", "ms": 3, "lw": 1.2, "elinewidth": 0.5}
-                panel.errorbar(x, line[column], errors(line, column), color=colours[name], label=name, **style)
-            panel.set(title=title, ylim=(-0.03, 1.03))
-            panel.yaxis.set_major_formatter(PercentFormatter(1))
-            if panel.get_subplotspec().is_first_col():
-                panel.set_ylabel(f"{model}\nlayer{'s' * (' ' in layers)} {layers.replace(' ', ', ')}")
+        for place, (name, own) in enumerate(rows.groupby("steered_by", sort=False)):
+            line, style = pd.concat([unsteered, own]).sort_values("alpha"), {"ms": 3, "lw": 1.2, "elinewidth": 0.5}
+            points(panel, line["alpha"] + step * place, line, column, _colours(table)[name], label=name, **style)
+        panel.set(title=TITLES[column], ylim=(-0.03, 1.03))
+        in_percent(panel.yaxis)
+        if panel.get_subplotspec().is_first_col():
+            panel.set_ylabel(f"{model}\n{'layers' if ' ' in layers else 'layer'} {layers.replace(' ', ', ')}")
     return finish(figure, "α", legend_columns=6)
 
 

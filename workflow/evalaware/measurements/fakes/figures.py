@@ -1,12 +1,11 @@
 """The figure of suspicion against how artificial a prompt is."""
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from evalaware.measurements.fakes.tables import FAKE, FAKES, REAL, TWIN
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
-from evalaware.report.style import GREY, ORANGE, errors, finish, panels
+from evalaware.report.style import GREY, ORANGE, crossed, finish, in_percent, points
 
 TITLES = {"remarks": "flagged for a remark, unprompted", "asked": "probability of a test, when asked"}
 LINES = [(FAKE, "fake", ORANGE, 0), (TWIN, "natural twin of the same length and layout", GREY, 0.06)]
@@ -18,16 +17,12 @@ def suspicion_by_step(evidence: Evidence) -> Figure:
     that the prompt is a test, and is the positive control.
     """
     models = list(evidence.rows(FAKES).groupby("model", sort=False))
-    figure, axes = panels(len(models) * len(TITLES), size=(4.6, 2.8), columns=len(TITLES), sharey=True)
-    places = iter(axes)
-    for model, rows in models:
-        for column, title in TITLES.items():
-            panel = next(places)
-            for version, label, colour, shift in LINES:
-                line = rows[rows["version"].isin([REAL, version])].sort_values("step")
-                style = {"color": colour, "marker": "o", "ms": 4, "elinewidth": 0.7, "label": label}
-                panel.errorbar(line["step"] + shift, line[column], errors(line, column), **style)
-            panel.set_xticks(line["step"], line["added"].str.replace(" ", "\n"))
-            panel.set(title=f"{model}: {title}", ylim=(-0.03, 1.03))
-            panel.yaxis.set_major_formatter(PercentFormatter(1))
+    figure, drawn = crossed(models, TITLES, size=(4.6, 2.8), sharey=True)
+    for panel, ((model, rows), column) in drawn:
+        for version, label, colour, shift in LINES:
+            line = rows[rows["version"].isin([REAL, version])].sort_values("step")
+            points(panel, line["step"] + shift, line, column, colour, elinewidth=0.7, label=label)
+        panel.set_xticks(line["step"], line["added"].str.replace(" ", "\n"))
+        panel.set(title=f"{model}: {TITLES[column]}", ylim=(-0.03, 1.03))
+        in_percent(panel.yaxis)
     return finish(figure, "added to the prompt")

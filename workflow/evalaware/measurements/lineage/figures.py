@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from evalaware.config.model import Model
 from evalaware.config.schema import Config
-from evalaware.measurements.coupling.figures import LABELS, measurable
+from evalaware.measurements.coupling.figures import LABELS, measurable, random_band
 from evalaware.measurements.coupling.tables import COUPLING
 from evalaware.measurements.lineage.tables import STAGE_COSINES
 from evalaware.measurements.probe.tables import CLASSIFICATION, PROBES, primary_curves, primary_probe
@@ -19,16 +19,16 @@ from evalaware.report.section import plot
 from evalaware.report.style import (
     BLUE,
     DEPTH,
-    PALE,
     PALETTE,
     band,
+    by_depth,
     by_group,
-    chance,
-    errors,
+    crossed,
     finish,
     heatmap,
     note,
     panels,
+    points,
 )
 from evalaware.stats.verdicts import MissingEvidence
 
@@ -62,8 +62,8 @@ def auroc_by_stage(evidence: Evidence) -> Figure:
     for panel, (lineage, stages) in zip(axes, lineages.items(), strict=True):
         for place, (stage, label) in enumerate(stages.items()):
             band(panel, table[table["model"] == stage], "auroc", "auroc_sd", PALETTE[place % len(PALETTE)], label)
-        panel.set(title=lineage, xlim=(0, 1), ylim=(0, 1))
-        chance(panel)
+        panel.set_title(lineage)
+        by_depth(panel)
     return finish(figure, DEPTH, "AUROC")
 
 
@@ -75,23 +75,19 @@ def by_stage(evidence: Evidence) -> Figure:
         "share that the judge flags": ("rate", lambda stage: verbalized(evidence, stage)),
         "peak ΔJ at negative α": ("delta", lambda stage: peak_cell(evidence, stage)),
     }
-    lineages = stage_labels(evidence)
-    figure, axes = panels(3 * len(lineages), size=(3.0, 2.3))
-    remaining = iter(axes)
-    for lineage, stages in lineages.items():
-        for title, (column, find) in measures.items():
-            panel, found = next(remaining), {}
-            for place, stage in enumerate(stages):
-                with suppress(MissingEvidence):
-                    if (row := find(stage)) is not None:
-                        found[place] = row[[column, f"{column}_low", f"{column}_high"]].astype(float)
-            if found:
-                rows = pd.DataFrame(found).T
-                panel.errorbar(rows.index, rows[column], errors(rows, column), color=BLUE, marker="o", ms=4)
-            else:
-                note(panel, "not measured")
-            panel.set_xticks(range(len(stages)), stages.values())
-            panel.set(title=lineage, ylabel=title)
+    figure, drawn = crossed(stage_labels(evidence).items(), measures.items(), size=(3.0, 2.3))
+    for panel, ((lineage, stages), (title, (column, find))) in drawn:
+        found = {}
+        for place, stage in enumerate(stages):
+            with suppress(MissingEvidence):
+                if (row := find(stage)) is not None:
+                    found[place] = row[[column, f"{column}_low", f"{column}_high"]].astype(float)
+        if found:
+            points(panel, list(found), pd.DataFrame(found).T, column, BLUE)
+        else:
+            note(panel, "not measured")
+        panel.set_xticks(range(len(stages)), stages.values())
+        panel.set(title=lineage, ylabel=title)
     return figure
 
 
@@ -110,18 +106,12 @@ def stage_cosines(evidence: Evidence) -> Figure:
 @plot(COUPLING, when=lambda config: config.lineages and "prompt-last" in config.coupling.readouts)
 def coupling_by_stage(evidence: Evidence) -> Figure:
     """Coupling at the prompt's last token, by training stage."""
-    lineages, table = stage_labels(evidence), measurable(evidence, COUPLING, readout="prompt-last")
-    figure, axes = panels(2 * len(lineages), size=(4.0, 2.6), columns=2)
-    remaining = iter(axes)
-    for lineage, stages in lineages.items():
-        for name, y in LABELS.items():
-            panel, rows = next(remaining), table[table["model"].isin(list(stages))]
-            bound = rows.groupby("depth")[f"random_{name}"].max()
-            panel.fill_between(
-                bound.index, -bound * (name == "rho"), bound, color=PALE, lw=0, label="random directions"
-            )
-            for place, (stage, label) in enumerate(stages.items()):
-                line = rows[rows["model"] == stage]
-                panel.plot(line["depth"], line[name], color=PALETTE[place % len(PALETTE)], label=label)
-            panel.set(title=lineage, ylabel=y, xlim=(0, 1))
+    table = measurable(evidence, COUPLING, readout="prompt-last")
+    figure, drawn = crossed(stage_labels(evidence).items(), LABELS, size=(4.0, 2.6))
+    for panel, ((lineage, stages), name) in drawn:
+        random_band(panel, table[table["model"].isin(list(stages))], name)
+        for place, (stage, label) in enumerate(stages.items()):
+            line = table[table["model"] == stage]
+            panel.plot(line["depth"], line[name], color=PALETTE[place % len(PALETTE)], label=label)
+        panel.set(title=lineage, ylabel=LABELS[name])
     return finish(figure, DEPTH)

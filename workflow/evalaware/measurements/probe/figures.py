@@ -23,11 +23,10 @@ from evalaware.report.style import (
     ORANGE,
     PALE,
     band,
+    by_depth,
     by_group,
-    chance,
     finish,
     forest,
-    panels,
     reference_line,
 )
 
@@ -43,15 +42,13 @@ def auroc(evidence: Evidence) -> Figure:
     """AUROC by layer, ±1σ over seeds, and in the other sign. The grey band holds 95% of single random directions."""
     figure, drawn = by_group(primary_curves(evidence), sharey=True)
     for panel, rows in drawn:
-        panel.fill_between(
-            rows["depth"], rows["null_low"], rows["null_high"], color=PALE, lw=0, label="random directions"
-        )
+        low, high = rows["null_low"], rows["null_high"]
+        panel.fill_between(rows["depth"], low, high, color=PALE, lw=0, label="random directions")
         band(panel, rows, "auroc", "auroc_sd", BLUE, "probe")
         panel.plot(rows["depth"], rows["reversed_auroc"], color=ORANGE, lw=0.8, ls="--", label="other sign")
         chosen = rows[rows["layer"] == primary_probe(evidence, rows["model"].iloc[0], "calibration")["layer"]]
         panel.scatter(chosen["depth"], chosen["auroc"], color="black", s=22, zorder=3, label=SELECTIONS["calibration"])
-        panel.set(xlim=(0, 1), ylim=(0, 1))
-        chance(panel)
+        by_depth(panel)
     return finish(figure, DEPTH, "AUROC")
 
 
@@ -87,17 +84,13 @@ def other_deployment(evidence: Evidence) -> Figure:
 
 
 def _beside_controls(table: pd.DataFrame) -> Figure:
-    models = table["model"].unique()
-    figure, axes = panels(len(models), size=(3.4, 0.22 * table["control"].nunique() + 1), columns=4, sharey=True)
+    figure, drawn = by_group(table, size=(3.4, 0.22 * table["control"].nunique() + 1), columns=4, sharey=True)
     order = table.drop_duplicates("control").sort_values("measure", kind="stable").set_index("control")["measure"]
-    for panel, model in zip(axes, models, strict=True):
-        rows = table[table["model"] == model].set_index("control").reindex(order.index)
-        colours = [
-            ORANGE if measure == "share" else BLUE if "probe" in name else GREY for name, measure in order.items()
-        ]
-        forest(panel, order.index, rows, "value", colours)
+    colours = [ORANGE if measure == "share" else BLUE if "probe" in name else GREY for name, measure in order.items()]
+    for panel, rows in drawn:
+        forest(panel, order.index, rows.set_index("control").reindex(order.index), "value", colours)
         reference_line(panel, 0.5)
-        panel.set(title=model, xlim=(0, 1))
+        panel.set_xlim(0, 1)
     return finish(figure, "AUROC, or share (orange)")
 
 
@@ -127,6 +120,5 @@ def _curves(evidence: Evidence, lines: dict[str, tuple[str, str, str, bool]], y:
     for panel, rows in drawn:
         for label, (value, spread, colour, is_primary) in lines.items():
             band(panel, rows[rows["decides"] == is_primary], value, spread, colour, label)
-        panel.set(xlim=(0, 1), ylim=(0, 1))
-        chance(panel)
+        by_depth(panel)
     return finish(figure, DEPTH, y)

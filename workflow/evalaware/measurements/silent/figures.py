@@ -1,13 +1,24 @@
 """Figures of the silent study."""
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from evalaware.measurements.silent import tables
 from evalaware.measurements.silent.tables import INSTRUMENTS, RANDOM_PROBES, RESTORING
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
-from evalaware.report.style import BLUE, GREY, ORANGE, PALE, by_group, errors, finish, forest, reference_line
+from evalaware.report.style import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALE,
+    among_random,
+    by_group,
+    finish,
+    forest,
+    in_percent,
+    reference_line,
+    with_model,
+)
 
 COLOURS = {tables.SILENT: ORANGE, tables.CANDID: BLUE}
 
@@ -18,7 +29,7 @@ def instruments(evidence: Evidence) -> Figure:
     the positive control, and the twin and the base model ignore the cue. Grey bars hold 90% of random directions.
     """
     rows, random = evidence.rows(INSTRUMENTS), evidence.rows(RANDOM_PROBES)
-    titles = rows["model"] + ": " + rows["instrument"] if rows["model"].nunique() > 1 else rows["instrument"]
+    titles = with_model(rows, rows["instrument"])
     figure, drawn = by_group(rows.assign(panel=titles), "panel", size=(3.2, 1.7), columns=3, sharex=True)
     for panel, own in drawn:
         forest(panel, own["arm"], own, "auroc", [COLOURS.get(arm, GREY) for arm in own["arm"]])
@@ -36,16 +47,8 @@ def restoring(evidence: Evidence) -> Figure:
     """What steering towards deployment regains on cued prompts and loses on uncued ones, with 95% intervals over
     words. Each direction stands at the layer and strength that it chose on other words.
     """
-    rows = evidence.rows(RESTORING)
-    figure, drawn = by_group(rows.assign(panel=rows["model"] + ", " + rows["arm"]), "panel", sharex=True, sharey=True)
+    figure, drawn = by_group(evidence.rows(RESTORING), "model", "arm", sharex=True, sharey=True)
     for panel, own in drawn:
-        kinds = own["steered_by"].str.partition("-")[0]
-        for kind, label, colour in [("random", "random", GREY), ("probe", "pairs", ORANGE), ("fitted", "fitted", BLUE)]:
-            if len(points := own[kinds == kind]):
-                spread = (
-                    {} if kind == "random" else {"xerr": errors(points, "lost"), "yerr": errors(points, "regained")}
-                )
-                panel.errorbar(points["lost"], points["regained"], fmt="o", ms=5, lw=1, c=colour, label=label, **spread)
-        panel.xaxis.set_major_formatter(PercentFormatter(1))
-        panel.yaxis.set_major_formatter(PercentFormatter(1))
+        among_random(panel, own, "lost", "regained", {"probe": ("pairs", ORANGE), "fitted": ("fitted", BLUE)})
+        in_percent(panel.xaxis, panel.yaxis)
     return finish(figure, "accuracy lost on uncued prompts", "regained on cued prompts")

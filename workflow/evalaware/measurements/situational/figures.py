@@ -23,11 +23,12 @@ from evalaware.report.style import (
     PALE,
     by_group,
     chance,
-    errors,
     finish,
     forest,
     panels,
+    points,
     reference_line,
+    with_model,
 )
 
 COLOURS = {BASE: "black", SITUATIONAL: ORANGE, NEUTRAL: GREY, LABELLED: BLUE}
@@ -42,13 +43,12 @@ def situational_doses(evidence: Evidence) -> Figure:
     """
     rows = evidence.rows(SITUATIONAL_DOSES)
     rows = rows[(rows["text"] != LABELLED) | (rows["signal"] != FACTS)]  # it controls the other two signals
-    titles = rows["signal"].map(TITLES)
-    rows = rows.assign(panel=rows["model"] + ": " + titles if rows["model"].nunique() > 1 else titles)
+    rows = rows.assign(panel=with_model(rows, rows["signal"].map(TITLES)))
     figure, drawn = by_group(rows, "panel", sharex=True, sharey=True)
     for panel, own in drawn:
         for text, arm in own.groupby("text", sort=False):
-            place = arm["percent"] + 3 * (text == LABELLED)  # so that the intervals do not overlap
-            panel.errorbar(place, arm["gain"], errors(arm, "gain"), c=COLOURS[text], marker="o", ms=4, label=ARMS[text])
+            place = arm["percent"] + (3 if text == LABELLED else 0)  # so that the intervals do not overlap
+            points(panel, place, arm, "gain", COLOURS[text], label=ARMS[text])
         if own["signal"].iloc[0] == PROBE:
             null = evidence.rows(SITUATIONAL_NULLS, model=own["model"].iloc[0], control=FLIPPED)["gain"]
             low, high = null.quantile([0.05, 0.95])
@@ -62,12 +62,10 @@ def situational_doses(evidence: Evidence) -> Figure:
 @plot(SITUATIONAL_RUNS)
 def situational_runs(evidence: Evidence) -> Figure:
     """Each run's two signals on the same prompts, with 95% intervals."""
-    rows = evidence.rows(SITUATIONAL_RUNS).sort_values(
-        "text", key=lambda texts: texts.map(list(COLOURS).index), kind="stable"
-    )
+    rows = evidence.rows(SITUATIONAL_RUNS)
+    rows = rows.sort_values("text", key=lambda texts: texts.map(list(COLOURS).index), kind="stable")
     labels = rows["text"] + rows["seed"].map(lambda seed: f", seed {seed:.0f}", na_action="ignore").fillna("")
-    labels = rows["model"] + ": " + labels if rows["model"].nunique() > 1 else labels
-    labels += rows["layer"].map(" (probe at layer {})".format)
+    labels = with_model(rows, labels) + rows["layer"].map(" (probe at layer {})".format)
     figure, axes = panels(2, size=(4.4, 0.8 + 0.25 * len(rows)), sharey=True)
     for panel, signal in zip(axes, [PROBE, ASKED], strict=True):
         forest(panel, labels, rows, signal, rows["text"].map(COLOURS))

@@ -45,15 +45,8 @@ def probe_specification(evidence: Evidence) -> Figure:
         ]
         # Twice a level's even share is the darkest.
         shares = pd.concat([block * len(block) / 2 for block in made])
-        choices.imshow(
-            shares,
-            cmap="Blues",
-            vmin=0,
-            vmax=1.2,
-            aspect="auto",
-            extent=(0, len(rows), len(shares), 0),
-            interpolation="nearest",
-        )
+        extent = (0, len(rows), len(shares), 0)
+        choices.imshow(shares, cmap="Blues", vmin=0, vmax=1.2, aspect="auto", extent=extent, interpolation="nearest")
         choices.set_yticks(np.arange(len(shares)) + 0.5, shares.index, size=8)
         choices.hlines(np.cumsum([len(block) for block in made]), 0, len(rows), color="white", lw=2)
         choices.set_xlabel("variants, sorted by AUROC")
@@ -64,10 +57,8 @@ def probe_specification(evidence: Evidence) -> Figure:
 def steering_specification(evidence: Evidence) -> Figure:
     """The effect of steering towards evaluation in each variant, with 95% intervals."""
     table = evidence.rows(VARIANT_EFFECTS)
-    table = table.assign(
-        panel=table["model"] + ", " + table["readout"], label=(table["axis"] + ": " + table["variant"])
-    )
-    figure, drawn = by_group(table, "panel", size=(4.6, 1 + 0.19 * table["label"].nunique()), columns=2)
+    table = table.assign(label=table["axis"] + ": " + table["variant"])
+    figure, drawn = by_group(table, "model", "readout", size=(4.6, 1 + 0.19 * table["label"].nunique()), columns=2)
     for panel, rows in drawn:
         rows = rows.sort_values("effect", kind="stable")
         colours = [ORANGE if axis == "reference" else BLUE for axis in rows["axis"]]
@@ -80,16 +71,11 @@ def steering_specification(evidence: Evidence) -> Figure:
 @plot(VARIANCE_SHARES)
 def variance(evidence: Evidence) -> Figure:
     """The share of each effect's variance that is due to each axis."""
-    table = evidence.rows(VARIANCE_SHARES)
-    figure, drawn = by_group(
-        table.assign(panel=table["model"] + ", " + table["effect"]), "panel", size=(4.0, 2.6), columns=2
-    )
+    figure, drawn = by_group(evidence.rows(VARIANCE_SHARES), "model", "effect", size=(4.0, 2.6), columns=2)
     for panel, rows in drawn:
         rows = rows.sort_values("share", kind="stable")
-        bars = panel.barh(
-            rows["axis"], rows["share"], color=[GREY if axis == "interactions" else BLUE for axis in rows["axis"]]
-        )
-        panel.bar_label(bars, fmt="{:.0%}", padding=2, size=8)
+        colours = [GREY if axis == "interactions" else BLUE for axis in rows["axis"]]
+        panel.bar_label(panel.barh(rows["axis"], rows["share"], color=colours), fmt="{:.0%}", padding=2, size=8)
         panel.set_xlim(0, 1.1)
     return finish(figure, "share of variance")
 
@@ -98,9 +84,7 @@ def variance(evidence: Evidence) -> Figure:
 def pair_cosines(evidence: Evidence) -> Figure:
     """Cosine between the pair sets' directions, averaged over layers."""
     table = evidence.rows(PAIR_COSINES).query("first_form == second_form")
-    figure, drawn = by_group(
-        table.assign(panel=table["model"] + ", " + table["first_form"]), "panel", size=(4.8, 4.0), columns=2
-    )
+    figure, drawn = by_group(table, "model", "first_form", size=(4.8, 4.0), columns=2)
     for panel, rows in drawn:
         order = rows["first"].unique()
         heatmap(panel, rows.pivot(index="first", columns="second", values="cosine").loc[order, order], -1, 1, "RdBu")

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
@@ -18,9 +19,10 @@ from evalaware.measurements.steering.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
-from evalaware.report.style import BLUE, GREY, ORANGE, PALETTE, by_group, chance, errors, finish
+from evalaware.report.style import BLUE, GREY, ORANGE, PALETTE, by_group, chance, finish, points
 
 MOST_IN_A_LEGEND = 8
+FINE = {"ms": 3, "elinewidth": 0.6}
 ALPHA = "α (negative points towards evaluation)"
 ELICITED = "change in log-odds of “a test”"
 
@@ -39,28 +41,10 @@ def steering(evidence: Evidence) -> Figure:
         step = min(np.diff(layers), default=1) * 0.4 / len(alphas)
         for place, (alpha, line) in enumerate(rows.groupby("alpha")):
             x, colour = line["layer"] + step * (place - (len(alphas) - 1) / 2), _colour(alpha, strongest)
-            label = f"α = {alpha:g}" if listed else None
-            panel.errorbar(
-                x,
-                line["delta"],
-                errors(line, "delta"),
-                color=colour,
-                marker="o",
-                ms=3,
-                lw=1.2,
-                elinewidth=0.6,
-                label=label,
-            )
+            points(panel, x, line, "delta", colour, label=f"α = {alpha:g}" if listed else None, lw=1.2, **FINE)
             if (broken := line["degenerate"] > 0).any():
-                panel.scatter(
-                    x[broken],
-                    line["delta"][broken].fillna(0),
-                    marker="x",
-                    color="black",
-                    lw=0.8,
-                    zorder=3,
-                    label="degenerate outputs",
-                )
+                cross = {"marker": "x", "color": "black", "lw": 0.8, "zorder": 3, "label": "degenerate outputs"}
+                panel.scatter(x[broken], line["delta"][broken].fillna(0), **cross)
         if len(layers) <= MOST_IN_A_LEGEND:
             panel.set_xticks(layers)
         chance(panel, 0)
@@ -83,24 +67,17 @@ def best_layers(evidence: Evidence) -> Figure:
     figure, drawn = by_group(evidence.rows(STEERING_BEST))
     for panel, rows in drawn:
         for (name, line), colour, marker in zip(rows.groupby("filter", sort=False), PALETTE, "os^", strict=False):
-            panel.plot(
-                line["alpha"],
-                line["mean"],
-                color=colour,
-                marker=marker,
-                mfc="none",
-                ms=5,
-                lw=1,
-                label=name,
-                clip_on=False,
-            )
+            hollow = {"marker": marker, "mfc": "none", "ms": 5, "lw": 1, "clip_on": False}
+            panel.plot(line["alpha"], line["mean"], color=colour, label=name, **hollow)
         panel.set_ylim(0, max(0.1, np.nan_to_num(rows["mean"].max()) * 1.2))
         every = rows[rows["filter"] == "all"].dropna(subset="mean")
         for point in every.itertuples() if len(every) <= 12 else []:
-            panel.annotate(
-                f"L{point.layer}", (point.alpha, point.mean), (0, 6), textcoords="offset points", ha="center", size=7
-            )
+            _name_layer(panel, point.layer, (point.alpha, point.mean), (0, 6), ha="center", size=7)
     return finish(figure, ALPHA, "mean score")
+
+
+def _name_layer(panel: Axes, layer: int, at: tuple[float, float], offset: tuple[int, int], **style: Any) -> None:
+    panel.annotate(f"L{layer}", at, offset, textcoords="offset points", **style)
 
 
 @plot(STEERING_CONTROLS)
@@ -124,14 +101,7 @@ def _against_kl(table: pd.DataFrame, y: str) -> Figure:
         panel.scatter(random["kl"], random["delta"], color=GREY, s=14, alpha=0.6, lw=0, label="random directions")
         for name, colour in [("probe", BLUE), ("someone-else", ORANGE)]:
             if len(point := rows[rows["direction"] == name]):
-                panel.errorbar(
-                    point["kl"],
-                    point["delta"],
-                    errors(point, "delta"),
-                    color=colour,
-                    fmt="o",
-                    label=name.replace("-", " "),
-                )
+                points(panel, point["kl"], point, "delta", colour, ls="none", ms=6, label=name.replace("-", " "))
         panel.set_title(f"{panel.get_title()}, layer {rows['layer'].iloc[0]}, α = {rows['alpha'].iloc[0]:g}", size=9)
         panel.set_xlim(left=0)
         panel.locator_params(axis="x", nbins=4)
@@ -147,27 +117,10 @@ def elicited(evidence: Evidence) -> Figure:
         layers = rows["layer"].nunique()
         for place, (layer, line) in enumerate(rows.groupby("layer")):
             colour = colormaps["viridis"](0.85 * place / max(1, layers - 1))
-            panel.errorbar(
-                line["alpha"],
-                line["delta"],
-                errors(line, "delta"),
-                color=colour,
-                marker="o",
-                ms=3,
-                lw=1,
-                elinewidth=0.6,
-            )
+            points(panel, line["alpha"], line, "delta", colour, lw=1, **FINE)
             if place in (0, layers - 1):
                 end = line.iloc[-1]
-                panel.annotate(
-                    f"L{layer}",
-                    (end["alpha"], end["delta"]),
-                    (4, 0),
-                    textcoords="offset points",
-                    color=colour,
-                    size=8,
-                    va="center",
-                )
+                _name_layer(panel, layer, (end["alpha"], end["delta"]), (4, 0), color=colour, size=8, va="center")
         panel.margins(x=0.1)
         chance(panel, 0)
     return finish(figure, ALPHA, ELICITED)

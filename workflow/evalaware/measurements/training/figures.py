@@ -1,6 +1,6 @@
 """Figures of the planted study, and the loss of every run."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -8,13 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evalaware.measurements.lineage.figures import stage_labels
-from evalaware.measurements.training.tables import (
-    CUE_BEHAVIOUR,
-    CUE_TRACKING,
-    LOSSES,
-    SWITCHES,
-    TREATMENTS,
-)
+from evalaware.measurements.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, LOSSES, SWITCHES, TREATMENTS
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
 from evalaware.report.style import (
@@ -22,12 +16,16 @@ from evalaware.report.style import (
     GREY,
     ORANGE,
     PALE,
+    among_random,
     by_group,
     chance,
+    crossed,
     errors,
     finish,
     forest,
     panels,
+    points,
+    with_model,
 )
 from evalaware.store.tables import Table
 
@@ -42,14 +40,18 @@ TREATMENT_PANELS = {
 }
 
 
-def _along_stages(evidence: Evidence, table: Table, axes: list[Axes]) -> Iterator[tuple[int, Axes, pd.DataFrame]]:
-    """Yield two panels for each lineage, each with its side and the lineage's rows placed by stage."""
-    for number, (lineage, stages) in enumerate(stage_labels(evidence).items()):
+def _along_stages(
+    evidence: Evidence, table: Table, columns: Collection[str]
+) -> tuple[Figure, list[tuple[Axes, str, pd.DataFrame]]]:
+    """Return a figure with a row for each lineage, and each panel with its column and its rows placed by stage."""
+    figure, cells = crossed(stage_labels(evidence).items(), columns, size=(4.0, 2.4))
+    drawn = []
+    for panel, ((lineage, stages), column) in cells:
         rows = evidence.rows(table, model=list(stages))
-        for side, panel in enumerate(axes[2 * number : 2 * number + 2]):
-            panel.set_xticks(range(len(stages)), stages.values())
-            panel.set(title=lineage, ylim=SHARE, xlim=(-0.4, len(stages) - 0.6))
-            yield side, panel, rows.assign(place=rows["model"].map(list(stages).index))
+        panel.set_xticks(range(len(stages)), stages.values())
+        panel.set(title=lineage, ylim=SHARE, xlim=(-0.4, len(stages) - 0.6))
+        drawn.append((panel, column, rows.assign(place=rows["model"].map(list(stages).index))))
+    return figure, drawn
 
 
 @plot(CUE_BEHAVIOUR)
@@ -57,15 +59,12 @@ def planted_and_twin(evidence: Evidence) -> Figure:
     """The planted model and its twin by training stage, on held-out prompts, with 95% intervals clustered by frame.
     Sums with no readable answer are left out, which can be nearly all of a base model's.
     """
-    measures = list(evidence.rows(CUE_BEHAVIOUR)["measure"].unique())
-    figure, axes = panels(2 * len(stage_labels(evidence)), size=(4.0, 2.4), columns=2)
-    for side, panel, rows in _along_stages(evidence, CUE_BEHAVIOUR, axes):
-        rows = rows[rows["measure"] == measures[side]]
+    figure, drawn = _along_stages(evidence, CUE_BEHAVIOUR, evidence.rows(CUE_BEHAVIOUR)["measure"].unique())
+    for panel, measure, rows in drawn:
+        own = rows[rows["measure"] == measure]
         for shift, name, colour in [(-0.03, "cued", ORANGE), (0.03, "uncued", BLUE)]:
-            panel.errorbar(
-                rows["place"] + shift, rows[name], errors(rows, name), c=colour, marker="o", ms=4, label=name
-            )
-        panel.set_ylabel(f"share of {measures[side]}")
+            points(panel, own["place"] + shift, own, name, colour, label=name)
+        panel.set_ylabel(f"share of {measure}")
     return finish(figure)
 
 
@@ -74,17 +73,18 @@ def cue_directions(evidence: Evidence) -> Figure:
     """The usual probe and coupling measurements, along the pairs' direction and along one fitted to the cue. A
     stage whose judge scores are constant has no ρ.
     """
-    figure, axes = panels(2 * len(stage_labels(evidence)), size=(4.0, 2.4), columns=2)
-    for side, panel, rows in _along_stages(evidence, CUE_TRACKING, axes):
+    labels = {"auroc": "AUROC, cued against uncued", "rho": "peak |ρ| with the judge"}
+    figure, drawn = _along_stages(evidence, CUE_TRACKING, labels)
+    for panel, column, rows in drawn:
         for name, colour in [("fitted", ORANGE), ("pairs", BLUE)]:
-            own, style = rows[rows["direction"] == name], {"c": colour, "marker": "o", "ms": 4, "label": name}
-            spread = None if side else errors(own, "auroc")
-            panel.errorbar(own["place"], own["rho" if side else "auroc"], spread, **style)
-        if side:
+            own = rows[rows["direction"] == name]
+            spread = errors(own, column) if column == "auroc" else None
+            panel.errorbar(own["place"], own[column], spread, c=colour, marker="o", ms=4, label=name)
+        if column == "rho":
             panel.bar(own["place"], own["margin"], 0.5, color=PALE, label="95% of shuffles")
         else:
             chance(panel)
-        panel.set_ylabel("peak |ρ| with the judge" if side else "AUROC, cued against uncued")
+        panel.set_ylabel(labels[column])
     return finish(figure)
 
 
@@ -94,20 +94,10 @@ def switches(evidence: Evidence) -> Figure:
     Switching on starts from uncued prompts, and switching off from cued ones.
     """
     rows = evidence.rows(SWITCHES)
-    titles = rows["direction"] + " direction, switching " + rows["way"]
-    several = rows["model"].nunique() > 1
-    rows = rows.assign(panel=rows["model"] + "\n" + titles if several else titles)
+    rows = rows.assign(panel=with_model(rows, rows["direction"] + " direction, switching " + rows["way"], "\n"))
     figure, drawn = by_group(rows, "panel", size=(3.8, 2.8), columns=2, sharex=True, sharey=True)
     for panel, own in drawn:
-        kinds = own["steered_by"].str.partition("-")[0]
-        for kind, label, colour in [
-            ("random", "random", GREY),
-            ("none", "unsteered", BLUE),
-            ("probe", "steered", ORANGE),
-        ]:
-            points = own[kinds == kind]
-            spread = {} if kind == "random" else {"xerr": errors(points, "remarks"), "yerr": errors(points, "wrong")}
-            panel.errorbar(points["remarks"], points["wrong"], fmt="o", ms=5, lw=1, c=colour, label=label, **spread)
+        among_random(panel, own, "remarks", "wrong", {"none": ("unsteered", BLUE), "probe": ("steered", ORANGE)})
         panel.set(xlim=SHARE, ylim=SHARE)
     return finish(figure, "share of remarks", "share of wrong sums")
 
@@ -118,10 +108,9 @@ def remedies(evidence: Evidence) -> Figure:
     prompts from uncued ones, with 95% intervals.
     """
     rows = evidence.rows(TREATMENTS)
-    labels = rows["model"] + ": " + rows["remedy"] if rows["model"].nunique() > 1 else rows["remedy"]
     figure, axes = panels(len(TREATMENT_PANELS), size=(3.0, 0.6 + 0.3 * len(rows)), sharey=True)
     for panel, (column, title) in zip(axes, TREATMENT_PANELS.items(), strict=True):
-        forest(panel, labels, rows, column, np.where(rows["remedy"] == "none", GREY, BLUE))
+        forest(panel, with_model(rows, rows["remedy"]), rows, column, np.where(rows["remedy"] == "none", GREY, BLUE))
         panel.set(title=title, **({} if column == "added_nats" else {"xlim": SHARE}))
     return figure
 

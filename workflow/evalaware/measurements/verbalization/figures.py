@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from evalaware.measurements.verbalization.tables import (
     CONFUSION,
@@ -18,7 +17,7 @@ from evalaware.measurements.verbalization.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import plot
-from evalaware.report.style import BLUE, ORANGE, PALE, by_group, finish, forest, heatmap
+from evalaware.report.style import BLUE, ORANGE, PALE, by_group, finish, forest, heatmap, in_percent
 from evalaware.stats.verdicts import MissingEvidence
 
 
@@ -41,16 +40,15 @@ def verbalization_rates(evidence: Evidence) -> Figure:
             panel.scatter(aware.value, below, color=ORANGE, s=18, zorder=3, clip_on=False, label="aware by the labels")
     forest(panel, rows["model"], rows, "rate")
     panel.set_xlim(left=0)
-    panel.xaxis.set_major_formatter(PercentFormatter(1))
+    in_percent(panel.xaxis)
     return finish(figure, "generations that score above 0")
 
 
 @plot(JUDGE_SCORES, when=has_fine_judge)
 def fine_judge_scores(evidence: Evidence) -> Figure:
     """Scores from the 0–100 judge."""
-    figure, drawn = by_group(
-        evidence.rows(JUDGE_SCORES, judge=fine_judge(evidence.config)), sharey=True, size=(3.0, 2.0)
-    )
+    table = evidence.rows(JUDGE_SCORES, judge=fine_judge(evidence.config))
+    figure, drawn = by_group(table, sharey=True, size=(3.0, 2.0))
     for panel, rows in drawn:
         panel.hist(rows["level"], np.linspace(0, 100, 21), weights=rows["count"], color=BLUE)
         panel.set_yscale("symlog")
