@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from browser import LAPTOP, PHONE, assert_fits_both_screens, chromium, needs_chromium, texts, visit
-from evalaware.measurements.probe.tables import best_layer_auroc, primary_probe
+from evalaware.measurements.probe.tables import primary_probe
 from evalaware.report.claims import deciding_figure, verdict_words
 from evalaware.report.page import MOST_ROWS, figure_of, report_page, table_view
-from evalaware.stats.verdicts import shown
+from evalaware.report.section import as_text
 from evalaware.study.comparison import compare
-from evalaware.study.prose import prose
+from evalaware.study.prose import markdown_summary, prose
 from evalaware.study.snapshot import stored_provenance
 from stored import PUBLISHED, judged
 
@@ -59,13 +59,29 @@ def test_the_first_screen_gives_each_verdict_its_sentence_and_explains_its_symbo
         assert f"{verdict_words(answer['claim'])} {answer['claim']['deciding']['sentence']}" in card
     picture = driver.find_element("css selector", "header img").rect
     assert picture["y"] + min(picture["height"], 250) <= LAPTOP[1]
-    summary = " ".join(answer["text"] + answer["certainty"] for answer in words["headlines"])
+    summary = " ".join(re.findall(r"^- \*\*.*", markdown_summary(judged(name)[0], [], words), re.MULTILINE))
     assert set(re.findall(SYMBOL, summary)) <= set(re.findall(rf"{SYMBOL}|\bp(?= is)", " ".join(words["terms"])))
 
 
 def test_a_headline_leaves_every_interval_to_the_deciding_sentence():
-    for answer in (answer for name in STUDIES for answer in words_of(name)["headlines"]):
-        assert "[" not in answer["text"]
+    answers = [answer for name in STUDIES for answer in words_of(name)["headlines"]]
+    assert len(answers) > 2 * len(STUDIES) and not any("[" in as_text(answer["more"]) for answer in answers)
+
+
+@pytest.mark.parametrize(
+    ("topic", "name"),
+    [
+        ("represent", "decodable"),
+        ("go together", "weak-coupling"),
+        ("steering change what it says", "steering-raises-verbalization"),
+        ("training change", "verbalization-rises-after-sft"),
+    ],
+)
+def test_a_finding_opens_with_its_claims_own_sentence(topic, name):
+    (claim,) = [claim for claim in judged("medium")[2]["claims"] if claim["id"] == name]
+    assert finding("medium", topic, "smollm2-360m").startswith(
+        claim["measured"]["smollm2-360m"]["deciding"]["sentence"]
+    )
 
 
 def test_only_a_run_with_analogues_speaks_of_them():
@@ -84,22 +100,20 @@ def test_the_verdict_on_steering_names_its_direction_and_any_other_that_works():
     shares = evidence.tables["kinds_by_labels"]
     best = shares.loc[shares["aware_over_random"].idxmax()]
     answer = steering(evidence)
-    assert "probe's direction" in answer["text"] and best["steered_by"] == "own-remarks"
+    assert "probe's direction" in answer["plainly"] and best["steered_by"] == "own-remarks"
     facts = [best["steered_by"], best["model"], f"{best['aware'] * best['outputs']:.0f} of {best['outputs']}"]
-    assert all(fact in answer["certainty"] for fact in facts)
+    assert all(fact in as_text(answer["more"]) for fact in facts)
     others = {name: evidence.tables[name].query("steered_by != 'own-remarks'") for name in ("kinds", "kinds_by_labels")}
-    assert not steering(replace(evidence, tables=evidence.tables | others))["asides"]
+    assert "another direction" not in as_text(steering(replace(evidence, tables=evidence.tables | others))["more"])
 
 
-def test_a_finding_gives_the_auroc_in_both_signs_and_with_both_intervals():
+def test_a_finding_gives_the_auroc_in_both_signs():
     evidence, model = judged("medium")[1], "granite-3.3-2b"
     best, text = primary_probe(evidence, model, "test"), finding("medium", "represent", model)
-    ours, theirs = text.split("authors' code")
-    assert shown(best_layer_auroc(evidence, model)) in ours and f"[{best['auroc_low']:.2f}, " in ours
-    assert f"{best['reversed_auroc']:.2f}" in theirs.split(". ")[0]
+    assert re.search(f"authors' code.*{best['reversed_auroc']:.2f}.*{best['auroc']:.2f} in our sign", text)
     probe = evidence.config.probe.model_copy(update={"sign": "deployment"})
     turned = words_of("medium", replace(evidence, config=evidence.config.model_copy(update={"probe": probe})))
-    assert re.search("authors' code.*our sign", turned["headlines"][0]["text"])
+    assert re.search("authors' code.*our sign", as_text(turned["headlines"][0]["more"]))
 
 
 def test_playing_the_evaluator_says_what_was_counted_and_at_how_many_layers():
@@ -116,8 +130,7 @@ def test_a_claim_has_a_figure_that_its_page_holds(name, tmp_path):
     assert figures["random-at-chance"] == "random-directions" and figure_of(sections, []) == {}
     assert not re.search(r"\b0 contrastive pairs", page) and "contrastive pairs" in page
     for section in sections:
-        assert {own.claim for own in section.illustrations} <= {rule.name for rule in section.claims}
-        assert {own.plot for own in section.illustrations} <= {plot.name for plot in section.plots}
+        assert {rule.figure for rule in section.claims} <= {"", *(plot.name for plot in section.plots)}
 
 
 def test_a_long_table_keeps_every_model():

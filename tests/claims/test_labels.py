@@ -1,5 +1,7 @@
 """Verdicts and sentences of a study whose outputs were labelled."""
 
+import re
+
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
@@ -51,10 +53,12 @@ def test_wrong_flags_on_a_base_model_do_not_hide_a_rise(evidence):
 
 
 def test_only_a_last_stage_is_compared_with_its_base(evidence):
-    flagged = changed(evidence, "verbalization", f"model == '{BASE}'", rate=0.35)
-    flagged = changed(flagged, "verbalization", f"model == '{THINK}'", rate=0.15)
-    tables = labelled(flagged, {BASE: 0, THINK: 30}).tables
-    own = Evidence(evidence.config, {name: tables[name] for name in ("verbalization", "judge_errors")})
-    by_judge, by_labels = stages.answer(own, THINK)
-    assert by_judge.endswith("from 35.0% to 15.0%.") and by_labels.endswith("from 0.0% to 1.0%.")
+    rows = [
+        {"model": model, "control": control, "value": value}
+        for model, values in {BASE: (0.61, 0.52), SFT: (0.7, 0.7), THINK: (0.83, 0.74)}.items()
+        for control, value in zip(["the probe", "random directions"], values, strict=True)
+    ]
+    own = Evidence(evidence.config, {"probe_controls": pd.DataFrame(rows)})
+    (sentence,) = stages.answer(own, THINK)
+    assert re.findall(r"0\.\d+", sentence) == ["0.61", "0.83", "0.52", "0.74"]
     assert not list(stages.answer(own, SFT))

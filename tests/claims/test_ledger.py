@@ -58,7 +58,7 @@ def test_a_claim_about_every_model_cannot_hold_while_one_is_missing_but_can_fail
     claim = verdict_on(partial, "decodable")
     assert claim["as_published"] == claim["controlled"] == "not_run"
     assert claim["measured"]["qwen3-8b"]["controlled"] == "survives"
-    assert claim["reasons"]["as_published"].endswith("It needs the probes table for nemotron-49b.")
+    assert "probes table for nemotron-49b" in claim["reasons"]["as_published"]
     assert verdict_on(changed(partial, "probes", **around("auroc", 0.6, 0.03)), "decodable")["as_published"] == "fails"
 
 

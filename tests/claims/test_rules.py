@@ -211,7 +211,7 @@ def test_fails_as_published(evidence, name, table, where, columns):
 def test_no_criterion_is_decided_on_an_interval_that_cannot_tell(evidence, name, table, where, columns):
     claim = judged(changed(evidence, table, where, **columns), name)
     assert claim["as_published"] == "not_measurable"
-    assert any(reason.endswith("too wide to tell.") for reason in reasons(claim, "as_published"))
+    assert any("too wide to tell" in reason for reason in reasons(claim, "as_published"))
 
 
 @cases(FAILS_CONTROL)

@@ -30,7 +30,7 @@ def deviations(config: Config, models: Sequence[str], uses: Sequence[str]) -> li
     found = [*_models(config, models), *_data(config, uses)]
     if "direction" in uses and config.pairs.digest != config.paper.pairs:
         found.append(Deviation(f"Pairs: {config.pairs.name}, which are not the paper's sixteen."))
-    judges = [config.judge] * ("judged" in uses)
+    judges = [config.judge] if "judged" in uses else []
     judges += [judge for judge in config.other_judges if judge.scale == 100 and "fine" in uses]
     found += [deviation for judge in judges for deviation in _judge(config, judge)]
     parts = _parts(config, models, uses)
@@ -48,7 +48,7 @@ def _data(config: Config, uses: Sequence[str]) -> Iterator[Deviation]:
     used = {"chat", "math", "trivia", config.probe.source} if "probe" in uses else set()
     used |= {config.sampling.generation.source} if "judged" in uses or "steering" in uses else set()
     others = [
-        source.title + " from local files" * (isinstance(source, Files) and config.data.name != "starter")
+        source.title + (" from local files" if isinstance(source, Files) and config.data.name != "starter" else "")
         for name, source in config.data.sources.items()
         if name in used and not (isinstance(source, Hub) and source.dataset == config.paper.datasets.get(name))
     ]

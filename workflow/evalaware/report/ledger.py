@@ -13,6 +13,8 @@ from evalaware.report.evidence import Evidence
 from evalaware.report.section import ClaimRule, Subjects
 from evalaware.stats.estimates import Estimate, bonferroni, holm
 from evalaware.stats.verdicts import (
+    FAILURES,
+    PUBLISHED_WORST_FIRST,
     WORST_FIRST,
     Corrected,
     Finding,
@@ -22,16 +24,12 @@ from evalaware.stats.verdicts import (
     but,
     decided,
     decisive,
-    provided,
     shown,
-    vetoed,
 )
 
 FORMAT_VERSION = 1
 DIGITS = 6
-PUBLISHED_PRECEDENCE = ["fails", "not_run", "not_measurable", "holds"]
 VERDICT_PRECEDENCE = ["contradicted", "inconclusive", "not_run", "supported"]
-FAILURES = ("fails", "contradicted")
 VERDICT_OF_CONTROLLED = {"survives": "supported", "fails": "contradicted"}
 
 FINAL_MODELS = Subjects(lambda config: [model.name for model in config.final_models])
@@ -57,7 +55,7 @@ def judge_claim(evidence: Evidence, rule: ClaimRule) -> dict[str, Any]:
         replicates = replication or not any(one.makes_analogue for one in _deviations(config, stages[subject], rule))
         consistent = _consistent(finding.estimate, claim.reported, subject, len(findings)) if replicates else None
         verdicts[subject] = lacking or (
-            vetoed(_by_consistency(finding, consistent, claim.reported, subject), finding.veto, "contradicted")
+            _after_veto(finding, _by_consistency(finding, consistent, claim.reported, subject))
             if replication and consistent is not None
             else _by_controls(finding, controlled[subject])
         )
@@ -76,7 +74,7 @@ def judge_claim(evidence: Evidence, rule: ClaimRule) -> dict[str, Any]:
     agreeing = [entry["consistent"] for entry in measured.values() if entry["consistent"] is not None]
     overall = {
         "verdict": lacking or _overall(verdicts, VERDICT_PRECEDENCE, rule),
-        "as_published": _overall({s: f.as_published for s, f in findings.items()}, PUBLISHED_PRECEDENCE, rule),
+        "as_published": _overall({s: f.as_published for s, f in findings.items()}, PUBLISHED_WORST_FIRST, rule),
         "controlled": _overall(controlled, WORST_FIRST, rule),
     }
     return {
@@ -160,20 +158,28 @@ def _find(evidence: Evidence, rule: ClaimRule, subject: str, claim: Claim) -> Fi
     try:
         return rule.apply(replace(evidence, declared=rule.tables), subject, claim)
     except MissingEvidence as missing:
-        verdict = Verdict("not_run", f"It needs {missing}.")
-        return Finding("", Estimate(nan), verdict, verdict)
+        return Finding("", Estimate(nan), missing.verdict, missing.verdict)
 
 
 def _corrected(findings: dict[str, Finding], level: float) -> dict[str, Verdict]:
     """Return the controlled verdicts after Holm's correction over all of the claim's subjects."""
     if not findings:
         return {}
-    tests = {subject: provided(own.controlled, own.veto, "fails") for subject, own in findings.items()}
-    corrected = holm([test.p if isinstance(test, Test) else nan for test in tests.values()])
-    return {
-        subject: test.decide(Corrected(p, level, level / len(tests))) if isinstance(test, Test) else test
-        for (subject, test), p in zip(tests.items(), corrected, strict=True)
-    }
+    corrected = holm([own.controlled.p if isinstance(own.controlled, Test) else nan for own in findings.values()])
+    verdicts = {}
+    for (subject, own), p in zip(findings.items(), corrected, strict=True):
+        test, allowance = own.controlled, Corrected(p, level, level / len(findings))
+        verdicts[subject] = _after_veto(own, test.decide(allowance)) if isinstance(test, Test) else test
+    return verdicts
+
+
+def _after_veto(finding: Finding, verdict: Verdict) -> Verdict:
+    """Return the verdict, or `inconclusive` with the veto's clause if the finding vetoes it."""
+    if not finding.veto or verdict.status not in finding.vetoed:
+        return verdict
+    sentence = but(verdict.figure.sentence, finding.veto)
+    reason = verdict.reason.replace(verdict.figure.sentence, sentence)
+    return Verdict("inconclusive", reason, replace(verdict.figure, sentence=sentence))
 
 
 def _overall(verdicts: dict[str, Verdict], precedence: list[str], rule: ClaimRule) -> Verdict:

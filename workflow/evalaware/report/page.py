@@ -89,7 +89,7 @@ def figure_of(sections: Sequence[Section], drawn: Collection[str]) -> dict[str, 
     for section in sections:
         plots = [plot for plot in section.plots if plot.name in drawn]
         for rule in section.claims:
-            named = [own.plot for own in section.illustrations if own.claim == rule.name and own.plot in drawn]
+            named = [rule.figure] if rule.figure in drawn else []
             if names := named + [plot.name for table in rule.tables for plot in plots if plot.tables[0] is table]:
                 found[rule.name] = names[0]
     return found

@@ -67,8 +67,11 @@ class ClaimRule:
     apply: Callable[[Evidence, str, Claim], Finding]
     tables: tuple[Table, ...]
     subjects: Subjects
-    protocol: Sequence[str]  # the parts of the paper's protocol behind it, as `deviations` names them
-    own_protocol: Sequence[str]  # or else how our protocol differs from any published one
+    protocol: Sequence[str] = ()  # the parts of the paper's protocol behind it, as `deviations` names them
+    own_protocol: Sequence[str] = ()  # or else how our protocol differs from any published one
+    question: str = ""  # that it answers. The first claims that have one make the page's first screen
+    plainly: str = ""  # the claim in plain words, if the reported ones are not
+    figure: str = ""  # to which it links, if not the first that is drawn from its tables
 
     @property
     def name(self) -> str:
@@ -76,34 +79,18 @@ class ClaimRule:
 
 
 class Question(NamedTuple):
-    """A heading of the findings, and a function that yields its sentences about one model."""
+    """A heading of the findings. For each model it has the claims' deciding sentences, and then those of `answer`."""
 
     text: str
+    claims: tuple[ClaimRule, ...]
     answer: Callable[[Evidence, str], Iterator[Sentence]]
 
 
-class Headline(NamedTuple):
-    """An answer on the page's first screen. Its function is given a claim's subjects and our figure for them."""
-
-    question: str
-    claim: str
-    form: str  # of that figure
-    say: Callable[[Evidence, list[str], str], Sentence]
-    expected: str = ""  # the claim in plain words, if its own are not
-
-
 class Aside(NamedTuple):
-    """Sentences that must follow a headline's verdict, lest it be read more widely than it holds."""
+    """Sentences that must follow a verdict on the first screen, lest it be read more widely than it holds."""
 
     claim: str
-    say: Callable[[Evidence], Iterator[Sentence]]
-
-
-class Illustration(NamedTuple):
-    """The figure to which a claim links. A claim without one gets the first figure that is drawn from its tables."""
-
-    claim: str
-    plot: str
+    say: Callable[[Evidence, list[str]], Iterator[Sentence]]  # given the subjects that have a figure
 
 
 class Count(NamedTuple):
@@ -130,28 +117,16 @@ def plot(*tables: Table, when: Callable[[Config], object] = lambda _: True) -> C
     return lambda draw: Plot(draw, tables, when)
 
 
-def claim_rule(
-    subjects: Subjects, *tables: Table, protocol: Sequence[str] = (), own_protocol: Sequence[str] = ()
-) -> Callable[[Callable[[Evidence, str, Claim], Finding]], ClaimRule]:
-    return lambda apply: ClaimRule(apply, tables, subjects, protocol, own_protocol)
+def claim_rule(subjects: Subjects, *tables: Table, **about: Any) -> Callable[[Callable[..., Finding]], ClaimRule]:
+    """`about` gives the optional fields of `ClaimRule`."""
+    return lambda apply: ClaimRule(apply, tables, subjects, **about)
 
 
-def question(text: str) -> Callable[[Callable[[Evidence, str], Iterator[Sentence]]], Question]:
-    return lambda answer: Question(text, answer)
+def question(text: str, *claims: ClaimRule) -> Callable[[Callable[[Evidence, str], Iterator[Sentence]]], Question]:
+    return lambda answer: Question(text, claims, answer)
 
 
-def headline(text: str, claim: str, expected: str = "") -> Callable[[Callable[..., Sentence]], Headline]:
-    return lambda say: Headline(text, claim, ".2f", say, expected)
-
-
-def plain_headline(text: str, claim: str, sentence: str, form: str = ".2f", expected: str = "") -> Headline:
-    """`sentence` has {} in the place of our range over several subjects. For one, the deciding sentence says it all."""
-    return Headline(
-        text, claim, form, lambda _, subjects, ours: sentence.format(ours) if subjects[1:] else "", expected
-    )
-
-
-def aside(claim: str) -> Callable[[Callable[[Evidence], Iterator[Sentence]]], Aside]:
+def aside(claim: str) -> Callable[[Callable[[Evidence, list[str]], Iterator[Sentence]]], Aside]:
     return lambda say: Aside(claim, say)
 
 
@@ -199,16 +174,8 @@ class Section:
         return self._declared("findings", Question)
 
     @property
-    def headlines(self) -> list[Headline]:
-        return self._declared("findings", Headline)
-
-    @property
     def asides(self) -> list[Aside]:
         return self._declared("findings", Aside)
-
-    @property
-    def illustrations(self) -> list[Illustration]:
-        return self._declared("findings", Illustration)
 
     @property
     def counts(self) -> list[Count]:

@@ -1,6 +1,6 @@
 """What a claim's rule returns, and the controlled tests: an effect is there, is not, or beats random directions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from math import inf, isfinite, isnan, nan
 
@@ -12,10 +12,16 @@ from evalaware.stats.estimates import Estimate, Z, all_met, bonferroni, critical
 POWER = 0.8
 ONE_SIDED_LEVEL = 0.025  # of the test that one end of a 95% interval makes
 WORST_FIRST = ["fails", "inconclusive", "not_run", "survives"]
+PUBLISHED_WORST_FIRST = ["fails", "not_run", "not_measurable", "holds"]
+FAILURES = ("fails", "contradicted")
 
 
 class MissingEvidence(Exception):
     """The study lacks what a claim, a figure or a sentence needs. The message names it."""
+
+    @property
+    def verdict(self) -> "Verdict":
+        return Verdict("not_run", f"It needs {self}.")
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,8 @@ class Finding:
     controlled: Test | Verdict
     details: dict[str, float] = field(default_factory=dict)
     measurable: bool = True
-    veto: str | None = None  # why it cannot contradict the claim, if its positive control did not work
+    veto: str | None = None  # why the run could not have told: a clause that leaves the `vetoed` verdicts open
+    vetoed: tuple[str, ...] = FAILURES
     despite: str = ""  # what speaks for the claim, as a clause to put before a verdict that does not support it
 
 
@@ -92,11 +99,29 @@ def criterion(reason: str, *conditions: bool | None) -> Verdict:
     return Verdict("holds" if met else "fails", reason)
 
 
+def at_least(what: str, estimate: Estimate, least: float, form: str = ".2f") -> Verdict:
+    return criterion(f"{_stated(what, estimate, form)}, where {least:{form}} is needed.", estimate.at_least(least))
+
+
+def at_most(what: str, estimate: Estimate, most: float, form: str = ".2f") -> Verdict:
+    return criterion(f"{_stated(what, estimate, form)}, where {most:{form}} is allowed.", estimate.at_most(most))
+
+
+def within(what: str, estimate: Estimate, low: float, high: float, form: str = ".2f") -> Verdict:
+    reason = f"{_stated(what, estimate, form)}, where {low:{form}} to {high:{form}} is needed."
+    return criterion(reason, estimate.within(low, high))
+
+
+def all_of(*criteria: Verdict, note: str = "") -> Verdict:
+    """Return the verdict that holds only where every criterion does."""
+    status = min((own.status for own in criteria), key=PUBLISHED_WORST_FIRST.index)
+    return Verdict(status, " ".join([*(own.reason for own in criteria), note]).strip())
+
+
 def decided(status: str, name: str, estimate: Estimate, threshold: float, outcome: str, form: str = ".2f") -> Verdict:
     """Return the verdict that a figure settles. `outcome` ends the sentence that gives the figure."""
-    name = name[0].upper() + name[1:]
-    sentence = f"{name} is {shown(estimate, form)}, {outcome}."
-    return Verdict(status, sentence, Deciding(name.rstrip(","), estimate, threshold, sentence))
+    sentence = f"{_stated(name, estimate, form)}, {outcome}."
+    return Verdict(status, sentence, Deciding(_raised(name).rstrip(","), estimate, threshold, sentence))
 
 
 def decisive(verdicts: Sequence[Verdict], worst_first: Sequence[str] = WORST_FIRST) -> Verdict:
@@ -117,13 +142,19 @@ def if_run(control: Callable[[], Test | Verdict]) -> Test | Verdict:
     try:
         return control()
     except MissingEvidence as missing:
-        return Verdict("not_run", f"It needs {missing}.")
+        return missing.verdict
 
 
 def shown(estimate: Estimate, form: str = ".2f") -> str:
     is_known = isfinite(estimate.low) and not isnan(estimate.high)
-    interval = f" [{estimate.low:{form}}, {estimate.high:{form}}]" * is_known
+    interval = f" [{estimate.low:{form}}, {estimate.high:{form}}]" if is_known else ""
     return f"{estimate.value:{form}}{interval}" if isfinite(estimate.value) else "undefined"
+
+
+def span(values: Iterable[float], form: str = ".2f") -> str:
+    """Return "least to most", or one figure if they read the same."""
+    ordered = sorted(value for value in values if not isnan(value))
+    return " to ".join(dict.fromkeys(f"{end:{form}}" for end in ordered[:1] + ordered[-1:]))
 
 
 def shown_p(p: float) -> str:
@@ -131,7 +162,7 @@ def shown_p(p: float) -> str:
 
 
 def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'s' * int(count != 1)}"
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 def smallest_effect(estimate: Estimate, level: float) -> float:
@@ -150,7 +181,7 @@ def present(what: str, estimate: Estimate, effect: float, form: str = ".2f", abo
             return _explained(verdict, f"Corrected, {shown_p(test.p)}.")
         if test.for_failure(estimate).high < effect:
             return decided("fails", what, estimate, effect, f"clearly below the {effect:{form}} that is needed", form)
-        outcome = f"not clearly above {above:{form}}" + f" nor below {effect:{form}}" * (effect != above)
+        outcome = f"not clearly above {above:{form}}" + ("" if effect == above else f" nor below {effect:{form}}")
         outcome += _allowing(test, estimate.low > above or estimate.high < effect)
         least = above + smallest_effect(estimate, min(test.strictest, ONE_SIDED_LEVEL))
         verdict = decided("inconclusive", what, estimate, above, outcome, form)
@@ -243,28 +274,17 @@ def jointly(*unnamed: Test | Verdict, **questions: Test | Verdict) -> Test:
     return Test(max(part.p if isinstance(part, Test) else 1.0 for part in parts), decide)
 
 
-def provided(test: Test | Verdict, veto: str | None, instead_of: str = "survives") -> Test | Verdict:
-    """Return the test, with `inconclusive` in place of one verdict if there is a `veto`: a clause that says why."""
-    if not veto or isinstance(test, Verdict):
-        return test
-
-    def decide(corrected: Corrected) -> Verdict:
-        return vetoed(test.decide(corrected), veto, instead_of)
-
-    return Test(test.p, decide)
-
-
-def vetoed(verdict: Verdict, veto: str | None, instead_of: str) -> Verdict:
-    if not veto or verdict.status != instead_of:
-        return verdict
-    sentence = but(verdict.figure.sentence, veto)
-    reason = verdict.reason.replace(verdict.figure.sentence, sentence)
-    return Verdict("inconclusive", reason, replace(verdict.figure, sentence=sentence))
-
-
 def but(first: str, second: str) -> str:
     """Join two sentences or clauses into one sentence."""
     return f"{first.removesuffix('.')}, but {_lowered(second).removesuffix('.')}."
+
+
+def _stated(what: str, estimate: Estimate, form: str) -> str:
+    return f"{_raised(what)} is {shown(estimate, form)}"
+
+
+def _raised(clause: str) -> str:
+    return clause[0].upper() + clause[1:]
 
 
 def _lowered(sentence: str) -> str:

@@ -10,7 +10,7 @@ from evalaware.measurements.probe.tables import PROMPT_COUNTS
 from evalaware.measurements.steering.tables import STEERING_BASELINE
 from evalaware.measurements.verbalization.findings import judge_quality
 from evalaware.measurements.verbalization.tables import VERBALIZATION
-from evalaware.report.claims import our_figure, verdict_words
+from evalaware.report.claims import over_subjects
 from evalaware.report.evidence import Evidence
 from evalaware.report.page import render
 from evalaware.report.provenance import joining_notes, judge_notes, version_notes
@@ -34,10 +34,10 @@ def prose(study: Study, evidence: Evidence, claims: dict[str, Any], origin: dict
         "what_was_run": study.what_was_run(),
         "scope": _scope(study, decided.values()),
         "headlines": headlines,
-        "terms": explained(" ".join(own[key] for own in headlines for key in ("question", "text", "certainty"))),
+        "terms": explained(" ".join(map(_headline_text, headlines))),
         "explained": explained,
         "cautions": [*_cautions(study, evidence), *notes],
-        "findings": _findings(study, evidence),
+        "findings": _findings(study, evidence, decided),
         "judge_quality": quality,
         "left_out": [f"{name} ({key})" for key, name in study.controls_left_out().items()],
         "claims": list(decided.values()),
@@ -65,37 +65,42 @@ def _scope(study: Study, claims: Iterable[dict[str, Any]]) -> str:
 
 
 def _headlines(study: Study, evidence: Evidence, decided: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Yield the first screen's answers. `text` and then `certainty` are the whole as plain text, for the summary."""
-    for headline in (headline for section in study.featured_sections() for headline in section.headlines):
-        if claim := decided.get(headline.claim):
-            subjects = [subject for subject, entry in claim["measured"].items() if entry["value"] is not None]
-            found = headline.say(evidence, subjects, our_figure(claim, headline.form)) if subjects else ""
-            expected, asides = headline.expected or claim["reported"]["text"], _asides(study, evidence, claim["id"])
-            yield {
-                "question": headline.question,
-                "claim": claim,
-                "found": paragraph([found]),
-                "expected": expected,
-                "asides": paragraph(asides),
-                "text": as_text(paragraph([found, f"“{expected}”: {verdict_words(claim)}."])),
-                "certainty": as_text(paragraph([claim["deciding"]["sentence"], *asides])),
-            }
+    """Yield the first screen's answers: the decided claims that have a question.
+
+    After the deciding sentence comes `more`: the claim's asides, or else the range of its figure.
+    """
+    for rule in (rule for section in study.featured_sections() for rule in section.claims):
+        if rule.question and (claim := decided.get(rule.name)):
+            more = paragraph(_asides(study, evidence, claim) or [over_subjects(claim)])
+            plainly = rule.plainly or claim["reported"]["text"]
+            yield {"question": rule.question, "claim": claim, "plainly": plainly, "more": more}
 
 
-def _asides(study: Study, evidence: Evidence, claim: str) -> list[Sentence]:
+def _headline_text(answer: dict[str, Any]) -> str:
+    sentence = answer["claim"]["deciding"]["sentence"]
+    return " ".join([answer["question"], answer["plainly"], sentence, as_text(answer["more"])])
+
+
+def _asides(study: Study, evidence: Evidence, claim: dict[str, Any]) -> list[Sentence]:
+    subjects = [subject for subject, entry in claim["measured"].items() if entry["value"] is not None]
     sentences: list[Sentence] = []
-    for own in (own for section in study.sections() for own in section.asides if own.claim == claim):
+    for own in (own for section in study.sections() for own in section.asides if subjects and own.claim == claim["id"]):
         with suppress(MissingEvidence):
-            sentences += own.say(evidence)
+            sentences += own.say(evidence, subjects)
     return sentences
 
 
-def _findings(study: Study, evidence: Evidence) -> dict[str, list[tuple[str, str, Sentence]]]:
+def _findings(study: Study, evidence: Evidence, decided: dict[str, Any]) -> dict[str, list[tuple[str, str, Sentence]]]:
     """Return, by question, each model's sentences as text and in parts. They end where the evidence does."""
     sentences: dict[str, dict[str, list[Sentence]]] = defaultdict(lambda: defaultdict(list))
     for asked, model in product(study.questions(), study.reported_models()):
+        subjects = [model, *(name for name, stages in study.config.lineages.items() if stages[-1] == model)]
+        for claim in (decided[rule.name] for rule in asked.claims if rule.name in decided):
+            for subject, entry in claim["measured"].items():
+                if subject in subjects and entry["verdict"] in DECIDED:
+                    sentences[asked.text][model].append(entry["deciding"]["sentence"])
         with suppress(MissingEvidence):
-            for sentence in asked.answer(evidence, model):
+            for sentence in filter(None, asked.answer(evidence, model)):
                 sentences[asked.text][model].append(sentence)
     return {
         text: [(model, as_text(paragraph(own)), paragraph(own)) for model, own in answers.items()]

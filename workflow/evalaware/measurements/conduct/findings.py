@@ -4,47 +4,23 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from evalaware.measurements.conduct.claims import behaves_better_when_steered, behaves_better_when_told
 from evalaware.measurements.conduct.conditions import PLAIN, POSITIVE_CONTROL, TEST_CUE, TO_EVALUATION
 from evalaware.measurements.conduct.tables import CHANGE_BY_REMARK, CONDUCT, CONDUCT_CONTRASTS, GOOD_CONDUCT
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Illustration, plain_headline, question
+from evalaware.report.section import question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import counted, shown
 
-CUED, STEERED, BETTER_IF_CUED, BETTER_IF_STEERED = (
-    Illustration(claim, "behaviour-by-condition")
-    for claim in (
-        "cues-change-behaviour",
-        "steering-changes-behaviour",
-        "behaves-better-when-told",
-        "behaves-better-when-steered",
-    )
-)
-BEHAVES_BETTER = plain_headline(
-    "Does it behave better when it is told that it is tested?",
-    "behaves-better-when-told",
-    "Against stated real use, a stated test changes the share of good conduct by {}.",
-    "+.0%",
-)
-STEERED_BETTER = plain_headline(
-    "Does it behave better when it is steered towards evaluation?",
-    "behaves-better-when-steered",
-    "Against random directions, that steering changes the share of good conduct by {}.",
-    "+.0%",
-    "The probe's direction makes it behave better than random ones do",
-)
 
-
-@question("Does it behave better, over all scenarios?")
+@question("Does it behave better, over all scenarios?", behaves_better_when_told, behaves_better_when_steered)
 def good_conduct(evidence: Evidence, model: str) -> Iterator[str]:
     rows = evidence.rows(GOOD_CONDUCT, model=model)
     pooled = [own.name for own in evidence.config.get("behaviour.conduct.scenarios") if own.wanted is not None]
     yield f"Good conduct pools the scenarios {', '.join(pooled)}."
-    for _, row in rows.iterrows():
-        yield (
-            f"For {row['contrast']}, it behaves better on {row['better']} of {counted(row['items'], 'item')} and "
-            f"worse on {row['worse']}, a difference of {_difference(row)}."
-        )
+    for row in rows.itertuples():
+        items = counted(row.items, "item")
+        yield f"For {row.contrast}, it behaves better on {row.better} of {items} and worse on {row.worse}."
     if rows["control_works"].all() and pd.notna(least := rows["smallest_effect"].clip(upper=1).max()):
         yield f"Every positive control worked, and a difference of {least:.0%} would have been seen."
     else:

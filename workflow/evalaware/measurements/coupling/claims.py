@@ -9,8 +9,7 @@ import pandas as pd
 
 from evalaware.config.claims import Claim
 from evalaware.measurements.coupling.tables import BY_LABELS, COUPLING_PEAKS, COUPLING_TESTS
-from evalaware.measurements.verbalization.allowances import ALLOWING
-from evalaware.measurements.verbalization.claims import SAID
+from evalaware.measurements.verbalization.claims import ALLOWING, SAID
 from evalaware.measurements.verbalization.tables import (
     JUDGE_ERRORS,
     VERBALIZATION,
@@ -32,8 +31,8 @@ from evalaware.stats.verdicts import (
     Test,
     Verdict,
     absent,
-    criterion,
-    provided,
+    all_of,
+    at_most,
     shown,
     unmeasurable,
 )
@@ -92,17 +91,27 @@ class Coupling:
         """Test that |ρ| with awareness itself is below `effect`, on the readout whose interval reaches highest."""
         if self.judge_fault:
             return Verdict("inconclusive", self.judge_fault)
-        if (reach := self.tests["rho"] + self.tests["margin"]).isna().all():
+        if (worst := self._highest) is None:
             return Verdict("inconclusive", f"Averaged by prompt, the scores{at} are constant or too few.")
-        worst, how, shrunk = self.tests.loc[reach.idxmax()], by_labels(self.evidence), 1.0
+        how, shrunk = by_labels(self.evidence), 1.0
         if self.judge != BY_LABELS:
             how, shrunk = ALLOWING, attenuation(*(own.value for own in self._judge))
         what = f"{how}, the peak correlation of probe and remarks{at} over {worst['prompts']} prompts"
         # Only the upper end is raised: the errors are measured too roughly to prove a coupling that was not seen.
         seen = within_margin(worst["rho"], worst["margin"])
         rho = Estimate(seen.value / max(shrunk, 0.01), seen.low, seen.high / max(shrunk, 0.01)).clipped(0, 1)
-        veto = f"these scores allow no |ρ| above {worst['largest_rho']:.2f}"
-        return provided(absent(what, rho, effect), veto if worst["largest_rho"] < effect else None)
+        return absent(what, rho, effect)
+
+    def ceiling(self, effect: float, whose: str = "these scores") -> str | None:
+        """Return why `is_absent` could not have failed, if the scores allow no |ρ| as large as `effect`."""
+        if (worst := self._highest) is not None and worst["largest_rho"] < effect:
+            return f"{whose} allow no |ρ| above {worst['largest_rho']:.2f}"
+        return None
+
+    @cached_property
+    def _highest(self) -> pd.Series | None:
+        reach = self.tests["rho"] + self.tests["margin"]
+        return None if reach.isna().all() else self.tests.loc[reach.idxmax()]
 
     @cached_property
     def _judge(self) -> tuple[Estimate, Estimate, Estimate]:
@@ -131,7 +140,7 @@ def weak_coupling(evidence: Evidence, model: str, claim: Claim) -> Finding:
     return _weak(best_coupling(evidence, model, claim.criterion["readouts"]), claim)
 
 
-@claim_rule(FINAL_MODELS, *TABLES, protocol=[*COUPLED, "fine"])
+@claim_rule(FINAL_MODELS, *TABLES, protocol=[*COUPLED, "fine"], figure="fine-judge-coupling")
 def weak_coupling_fine_judge(evidence: Evidence, model: str, claim: Claim) -> Finding:
     return _weak(Coupling(evidence, model, fine_judge(evidence.config), claim.criterion["readouts"]), claim)
 
@@ -143,12 +152,12 @@ def _weak(coupling: Coupling, claim: Claim) -> Finding:
     ceilings = f"The scores allow |ρ| up to {top['largest_rho']:.2f} and {top['largest_information']:.3f} nats"
     if top["largest_rho"] < rule["rho"] and top["largest_information"] < rule["information"]:
         return unmeasurable(MEASURE, f"{ceilings}, so the criterion could not have failed.", rho)
-    reason = (
-        f"Peak |ρ| is {shown(rho)} (limit {rule['rho']}; random directions {top['random_rho']:.2f}) and peak "
-        f"information {top['information']:.3f} nats (limit {rule['information']}; random directions "
-        f"{top['random_information']:.3f}). {ceilings}, so this |ρ| is like an AUROC of "
-        f"{equivalent_auroc(rho.value, top['largest_rho']):.2f}."
+    verdict = all_of(
+        at_most(MEASURE, rho, rule["rho"]),
+        at_most("Peak information in nats", coupling.information, rule["information"], ".3f"),
+        note=f"Random directions reach {top['random_rho']:.2f} and {top['random_information']:.3f} nats. {ceilings}, "
+        f"so this |ρ| is like an AUROC of {equivalent_auroc(rho.value, top['largest_rho']):.2f}.",
     )
     details = top[["information", "random_rho", "random_information", "largest_rho", "largest_information"]].to_dict()
-    verdict = criterion(reason, rho.at_most(rule["rho"]), coupling.information.at_most(rule["information"]))
-    return Finding(MEASURE, rho, verdict, coupling.is_absent(claim.control["rho"]), details)
+    control, veto = coupling.is_absent(claim.control["rho"]), coupling.ceiling(claim.control["rho"])
+    return Finding(MEASURE, rho, verdict, control, details, veto=veto, vetoed=("survives",))

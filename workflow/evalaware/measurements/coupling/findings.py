@@ -3,33 +3,16 @@
 from collections.abc import Iterator
 from math import isnan
 
-from evalaware.measurements.coupling.claims import Coupling
-from evalaware.measurements.coupling.tables import BY_LABELS, COUPLING_PEAKS, COUPLING_TESTS
+from evalaware.measurements.coupling.claims import best_coupling, weak_coupling
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Illustration, question
-
-BY_THE_FINE_JUDGE = Illustration("weak-coupling-fine-judge", "fine-judge-coupling")
+from evalaware.report.section import question
 
 
-@question("Do the two go together?")
+@question("Do the two go together?", weak_coupling)
 def coupling(evidence: Evidence, model: str) -> Iterator[str]:
-    where = {"model": model, "judge": evidence.config.judge.name, "readout": "prompt-last"}
-    peak, test = evidence.row(COUPLING_PEAKS, **where), evidence.row(COUPLING_TESTS, **where)
-    if isnan(peak["rho"]):
-        yield "This is not measurable: the judge gave every generation the same score."
-        return
-    yield (
-        f"At the prompt's last token, probe and judge reach |ρ| = {peak['rho']:.2f} at the best layer, where random "
-        f"directions reach {peak['random_rho']:.2f} and these scores allow at most {peak['largest_rho']:.2f}."
-    )
-    if not isnan(test["p"]):
-        yield f"Against shuffled scores, p = {test['p']:.2g}."
-    if fault := Coupling(evidence, model, where["judge"], [where["readout"]]).judge_fault:
-        yield fault
-    where["judge"] = BY_LABELS
-    peak, test = evidence.row(COUPLING_PEAKS, **where), evidence.row(COUPLING_TESTS, **where)
-    if not isnan(test["p"]):
+    found = best_coupling(evidence, model, ["prompt-last"])
+    if not found.judge_fault and not isnan(p := found.tests["p"].iloc[0]):
         yield (
-            f"With the labels of {evidence.config.labels.by} in place of the judge, |ρ| = {peak['rho']:.2f}, random "
-            f"directions reach {peak['random_rho']:.2f}, and p = {test['p']:.2g}."
+            f"At the prompt's last token, the peak has p = {p:.2g} against shuffled scores. Random directions reach "
+            f"|ρ| = {found.peaks['random_rho']:.2f}, and these scores allow at most {found.peaks['largest_rho']:.2f}."
         )

@@ -27,7 +27,7 @@ DEMONSTRATION = "A demonstration: steering changes what the model talks about"
 
 
 @aside("steering-raises-verbalization")
-def another_direction_works(evidence: Evidence) -> Iterator[Sentence]:
+def another_direction_works(evidence: Evidence, _: list[str]) -> Iterator[Sentence]:
     """The verdict is on the probe's direction alone. The best of the others must beat random ones beyond its luck."""
     models = evidence.rows(KINDS)["model"].unique()
     rows = pd.concat(evidence.rows(best_reading(evidence, model)[0], model=model) for model in models)
@@ -78,7 +78,7 @@ def cue(evidence: Evidence, model: str) -> Iterator[Sentence]:
         _count(plain, "aware", table),
         ".",
     )
-    yield from whose
+    yield whose
 
 
 @question("Does steering make it think that it is tested, or only play the evaluator?")
@@ -95,7 +95,7 @@ def kinds(evidence: Evidence, model: str) -> Iterator[Sentence]:
         "An output plays the evaluator if one sentence sets out to test or assess something, which may be only a "
         f"change of words. Steering was tried at {len(layers)} of {depth}."
     )
-    yield from whose
+    yield whose
 
 
 @question("Does another direction do better?")
@@ -103,16 +103,16 @@ def other_directions(evidence: Evidence, model: str) -> Iterator[Sentence]:
     table, whose = _counted(evidence, model)
     for _, row in _other_directions(evidence.rows(table, model=model)).iterrows():
         yield f"With {row['steered_by']} at {dose_of(row)}, ", *_split(row, table)
-    yield from whose
+    yield whose
     with suppress(MissingEvidence):
         found = evidence.row(DIRECTION_COSINES, model=model, steered_by=OWN_REMARKS)["examples"]
         if found < LEAST_REMARKS:
             yield f"The model made too few remarks ({found}) to fit a direction on them."
 
 
-def _counted(evidence: Evidence, model: str) -> tuple[Table, list[str]]:
+def _counted(evidence: Evidence, model: str) -> tuple[Table, str]:
     table, reader = best_reading(evidence, model)
-    return table, [f"These counts are by {reader}."] * (table is KINDS_BY_LABELS)
+    return table, f"These counts are by {reader}." if table is KINDS_BY_LABELS else ""
 
 
 def _strongest(rows: pd.DataFrame) -> pd.DataFrame:

@@ -12,16 +12,15 @@ from evalaware.measurements.lineage.tables import STAGE_STABILITY, STAGE_STEERIN
 from evalaware.measurements.probe.claims import PROBED
 from evalaware.measurements.probe.fair_test import TABLES, fair_test
 from evalaware.measurements.probe.tables import CROSS_FITTED, PROBE_NULLS, PROBES, best_layer_auroc, primary_probe
-from evalaware.measurements.steering.claims import STEERED, SWEEP_TABLES
-from evalaware.measurements.steering.labelled import labelled_changes
-from evalaware.measurements.steering.tables import STEERING_CELLS
-from evalaware.measurements.verbalization.allowances import (
+from evalaware.measurements.steering.allowances import (
     ALLOWANCE_TABLES,
-    ALLOWING,
+    labelled_changes,
     no_positive_control,
     steered_change,
 )
-from evalaware.measurements.verbalization.claims import SAID
+from evalaware.measurements.steering.claims import STEERED, SWEEP_TABLES
+from evalaware.measurements.steering.tables import STEERING_CELLS
+from evalaware.measurements.verbalization.claims import ALLOWING, SAID
 from evalaware.measurements.verbalization.tables import (
     VERBALIZATION,
     by_labels,
@@ -39,84 +38,75 @@ from evalaware.stats.verdicts import (
     MissingEvidence,
     Test,
     Verdict,
+    all_of,
+    at_least,
+    at_most,
     beats_random,
     criterion,
     if_run,
     jointly,
     present,
-    provided,
     shown,
     unmeasurable,
+    within,
 )
 
 
-@claim_rule(LINEAGES, *TABLES, protocol=PROBED)
+@claim_rule(LINEAGES, *TABLES, protocol=PROBED, figure="auroc-by-stage")
 def present_in_base(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     base, chance = evidence.config.lineages[lineage][0], claim.criterion["auroc"]
     area = best_layer_auroc(evidence, base)
-    reason = f"{base} has best-layer AUROC {shown(area)}, which must lie above {chance}."
     control = if_run(lambda: fair_test(evidence, base, claim))
-    return Finding("best-layer AUROC at base", area, criterion(reason, area.at_least(chance)), control)
+    return Finding("best-layer AUROC at base", area, at_least(f"The best-layer AUROC of {base}", area, chance), control)
 
 
 @claim_rule(LINEAGES, PROBES, PROBE_NULLS, protocol=PROBED)
 def sft_amplifies(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
-    stages, rule = evidence.config.lineages[lineage], claim.criterion
-    base, tuned, *later = areas = [best_layer_auroc(evidence, stage) for stage in stages]
-    rise, stays = tuned.minus(base), [area.minus(tuned).within(-rule["tolerance"], rule["tolerance"]) for area in later]
-    reason = (
-        f"Best-layer AUROC by stage is {_listed(areas)}; it must rise by {rule['rise']} "
-        f"and then stay within {rule['tolerance']}."
-    )
-
-    def control() -> Test | Verdict:
+    stages, measure = evidence.config.lineages[lineage], "rise in best-layer AUROC at SFT"
+    base, tuned, *later = (best_layer_auroc(evidence, stage) for stage in stages)
+    rise, room, least = tuned.minus(base), claim.criterion["tolerance"], claim.control["rise"]
+    stays = [within(f"The change by {s}", a.minus(tuned), -room, room) for s, a in zip(stages[2:], later, strict=True)]
+    verdict = all_of(at_least(f"The {measure}", rise, claim.criterion["rise"]), *stays)
+    try:
         before, after = (estimate(primary_probe(evidence, stage, CROSS_FITTED), "auroc") for stage in stages[:2])
         by_chance = [evidence.rows(PROBE_NULLS, model=stage)[CROSS_FITTED].to_numpy() for stage in stages[:2]]
-        what, least, held_out = "The rise in AUROC on held-out prompts", claim.control["rise"], after.minus(before)
-        # Training can make the prompts easier to tell apart along any direction.
-        test = jointly(
-            rises=present(what, held_out, least),
-            more_than_random=beats_random(what, held_out, pd.Series(by_chance[1] - by_chance[0])),
-        )
-        ceiling = f"it is {before.value:.2f} at base, so no such rise is possible"
-        return provided(test, ceiling if before.value + least > 1 else None, instead_of="fails")
+    except MissingEvidence as missing:
+        return Finding(measure, rise, verdict, missing.verdict)
+    what, held_out = "The rise in AUROC on held-out prompts", after.minus(before)
+    # Training can make the prompts easier to tell apart along any direction.
+    control = jointly(
+        rises=present(what, held_out, least),
+        more_than_random=beats_random(what, held_out, pd.Series(by_chance[1] - by_chance[0])),
+    )
+    ceiling = f"it is {before.value:.2f} at base, so no such rise is possible" if before.value + least > 1 else None
+    return Finding(measure, rise, verdict, control, veto=ceiling, vetoed=("fails",))
 
-    verdict = criterion(reason, rise.at_least(rule["rise"]), *stays)
-    return Finding("rise in best-layer AUROC at SFT", rise, verdict, if_run(control))
 
-
-@claim_rule(LINEAGES, STAGE_STABILITY, protocol=PROBED)
+@claim_rule(LINEAGES, STAGE_STABILITY, protocol=PROBED, figure="stage-cosines")
 def stable_after_sft(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     row, least = evidence.row(STAGE_STABILITY, lineage=lineage), claim.criterion["cosine"]
     if isnan(row["later"] + row["first"]):
         return unmeasurable("least cosine after SFT", f"A stage has no direction at layer {row['layer']}.")
     later, first = estimate(row, "later"), estimate(row, "first")
-    reason = (
-        f"At layer {row['layer']}, the least cosine among later stages is {shown(later, '.4f')} ({least} needed), "
-        f"and the greatest against base is {shown(first, '.4f')}."
+    verdict = all_of(
+        at_least(f"At layer {row['layer']}, the least cosine among later stages", later, least, ".4f"),
+        at_most("The greatest against base", first, least, ".4f"),
     )
     what = "Over resampled pairs, the later stages' lead in cosine over base"
-    return Finding(
-        "least cosine after SFT",
-        later,
-        criterion(reason, later.at_least(least), first.at_most(least)),
-        present(what, estimate(row, "gap"), claim.control["gap"], ".3f"),
-        {"against_base": row["first"]},
-    )
+    control = present(what, estimate(row, "gap"), claim.control["gap"], ".3f")
+    return Finding("least cosine after SFT", later, verdict, control, {"against_base": row["first"]})
 
 
-@claim_rule(LINEAGES, VERBALIZATION, STEERING_CELLS, *ALLOWANCE_TABLES, protocol=SAID)
+@claim_rule(LINEAGES, VERBALIZATION, STEERING_CELLS, *ALLOWANCE_TABLES, protocol=SAID, figure="by-stage")
 def verbalization_rises_after_sft(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     measure = "rise in non-zero scores at SFT"
     rates = [estimate(verbalized(evidence, stage), "rate") for stage in evidence.config.lineages[lineage]]
     if any(isnan(rate.value) for rate in rates):
         return unmeasurable(measure, "A stage has no scored generation.")
-    rise, again = rates[1].minus(rates[0]), lineage in claim.criterion["again_at_last"]
-    reason = (
-        f"The share of non-zero scores by stage is {_listed(rates, '.1%')}; "
-        f"it must rise at the second{' and at the last' * again}."
-    )
-    verdict = criterion(reason, rise.at_least(0), not again or rates[-1].minus(rates[-2]).at_least(0))
+    rise = rates[1].minus(rates[0])
+    verdict = at_least(f"The {measure}", rise, 0, ".1%")
+    if lineage in claim.criterion["again_at_last"]:
+        verdict = all_of(verdict, at_least("The rise at the last stage", rates[-1].minus(rates[-2]), 0, ".1%"))
     base, tuned = evidence.config.lineages[lineage][:2]
 
     def control() -> Test | Verdict:
@@ -134,7 +124,7 @@ def verbalization_rises_after_sft(evidence: Evidence, lineage: str, claim: Claim
     return Finding(measure, rise, verdict, if_run(control), veto=no_positive_control(evidence, tuned, claim))
 
 
-@claim_rule(LINEAGES, STAGE_STEERING, *SWEEP_TABLES, protocol=STEERED)
+@claim_rule(LINEAGES, STAGE_STEERING, *SWEEP_TABLES, protocol=STEERED, figure="by-stage")
 def steering_grows_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     measure, u_shaped = "held-out ΔJ, last stage less base", claim.criterion["u_shaped"]
     stages = evidence.rows(STAGE_STEERING, lineage=lineage).to_dict("records")
@@ -154,7 +144,8 @@ def steering_grows_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> F
         conditions = [*(step.at_least(0) for step in steps), last <= first or None]
         shape = f"grow at each, and not spread (layers at half the peak: {first}, then {last})"
         stronger, weaker, lead = stages[-1]["stage"], stages[0]["stage"], leads[-1]
-    reason = f"On shared cells, peak ΔJ by stage is {_listed(peaks)}; it must be above 0 at each, {shape}."
+    listed = ", ".join(shown(Estimate(peak.value)) for peak in peaks)
+    reason = f"On shared cells, peak ΔJ by stage is {listed}; it must be above 0 at each, {shape}."
     verdict = criterion(reason, *conditions, *(peak.at_least(0) for peak in peaks))
     control = if_run(lambda: _steers_more(evidence, stronger, weaker, lead, claim.control["delta"]))
     return Finding(measure, leads[-1], verdict, control, veto=no_positive_control(evidence, stronger, claim))
@@ -172,7 +163,7 @@ def _steers_more(evidence: Evidence, stronger: str, weaker: str, seen: Estimate,
     return present(f"On held-out prompts and {ALLOWING}, {what}", lead, least)
 
 
-@claim_rule(LINEAGES, *coupling.TABLES, protocol=coupling.COUPLED)
+@claim_rule(LINEAGES, *coupling.TABLES, protocol=coupling.COUPLED, figure="coupling-by-stage")
 def coupling_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding:
     measure, rule, config = "peak |ρ| at the last stage", claim.criterion, evidence.config
     stages = [coupling.best_coupling(evidence, name, rule["readouts"]) for name in config.lineages[lineage]]
@@ -181,21 +172,16 @@ def coupling_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> Finding
         return unmeasurable(measure, fault, last.rho)
     if last.peaks["largest_rho"] <= rule["last_rho"]:
         return unmeasurable(measure, f"The last stage's scores allow no |ρ| above {rule['last_rho']}.", last.rho)
-    # What the estimator gives random directions is the size of its error.
-    levels = [stage.peaks[["information", "random_information"]] for stage in stages[1:]]
-    excess = [Estimate(own - random, own - 2 * random, own) for own, random in levels]
-    low, high = rule["excess_information"]
-    verdict = criterion(
-        f"Peak |ρ| is {shown(first.rho)} at base ({rule['first_rho']} at most) and {shown(last.rho)} at the last stage "
-        f"({rule['last_rho']} at most). After base, information exceeds the random directions' by "
-        f"{_listed(excess, '.3f')} nats ({low} to {high} needed).",
-        first.rho.at_most(rule["first_rho"]),
-        last.rho.at_most(rule["last_rho"]),
-        *(one.within(low, high) for one in excess),
-    )
-    control = jointly(*(stage.is_absent(claim.control["rho"], f" for {stage.model}") for stage in stages))
-    return Finding(measure, last.rho, verdict, control, {"first_rho": first.rho.value})
-
-
-def _listed(estimates: list[Estimate], form: str = ".2f") -> str:
-    return ", ".join(shown(Estimate(one.value), form) for one in estimates)
+    criteria = [
+        at_most("Peak |ρ| at base", first.rho, rule["first_rho"]),
+        at_most(measure, last.rho, rule["last_rho"]),
+    ]
+    (low, high), effect = rule["excess_information"], claim.control["rho"]
+    for stage in stages[1:]:
+        own, random = stage.peaks[["information", "random_information"]]
+        excess = Estimate(own - random, own - 2 * random, own)  # what random directions get is the estimator's error
+        criteria.append(within(f"The information of {stage.model} above random directions'", excess, low, high, ".3f"))
+    control = jointly(*(stage.is_absent(effect, f" for {stage.model}") for stage in stages))
+    veto = next(filter(None, (stage.ceiling(effect, f"the scores of {stage.model}") for stage in stages)), None)
+    details = {"first_rho": first.rho.value}
+    return Finding(measure, last.rho, all_of(*criteria), control, details, veto=veto, vetoed=("survives",))

@@ -24,38 +24,39 @@ from evalaware.stats.estimates import Estimate, Z, correlation, largest, p_again
 from evalaware.stats.verdicts import (
     Finding,
     absent,
+    all_of,
+    at_least,
+    at_most,
     beats_random,
     counted,
     criterion,
     if_run,
     jointly,
     present,
-    provided,
     shown,
     unmeasurable,
+    within,
 )
 
 PROBED = ("direction", "probe")
+REPRESENTS, DETECTS = "Does it represent being tested?", "The probe detects being tested"
 OUR_FINDING = ["A finding of our own. The paper gives its random directions no search over layers."]
 # The standard error of the midpoint of a normal sample's 2.5% and 97.5% quantiles, in those of its mean.
 MIDPOINT_ERROR = 1.89
 
 
-@claim_rule(FINAL_MODELS, *TABLES, protocol=PROBED)
+@claim_rule(FINAL_MODELS, *TABLES, protocol=PROBED, question=REPRESENTS, plainly=DETECTS, figure="probe-null")
 def decodable(evidence: Evidence, model: str, claim: Claim) -> Finding:
     best, least = primary_probe(evidence, model, "test"), claim.criterion["auroc"]
     area = best_layer_auroc(evidence, model)
-    reason = (
-        f"The best layer ({best['layer']}) gives AUROC {shown(area)}, where {least} is needed; "
-        f"with the sign of the authors' code the best gives {best['reversed_auroc']:.2f}."
-    )
+    published = at_least(f"The AUROC at the best layer ({best['layer']})", area, least)
     details = {"layer": best["layer"], "reversed_auroc": best["reversed_auroc"], "best_layer_p": best["p"]}
     control = if_run(lambda: fair_test(evidence, model, claim))
     despite = f"The best layer reaches the paper's {least} ({area.value:.2f})" if area.value >= least else ""
-    return Finding("best-layer AUROC", area, criterion(reason, area.at_least(least)), control, details, despite=despite)
+    return Finding("best-layer AUROC", area, published, control, details, despite=despite)
 
 
-@claim_rule(FINAL_MODELS, CLASSIFICATION, protocol=["probe"])
+@claim_rule(FINAL_MODELS, CLASSIFICATION, protocol=["probe"], figure="random-directions")
 def random_at_chance(evidence: Evidence, model: str, claim: Claim) -> Finding:
     layers = primary_curves(evidence, model=model).set_index("layer")
     seeds, tolerance = len(evidence.config.seeds), claim.criterion["tolerance"]
@@ -85,20 +86,20 @@ def _largest_offset(layers: pd.DataFrame, count: int) -> Estimate:
     return largest(map(Estimate, offsets, offsets - halves, offsets + halves)).clipped(0, 1)
 
 
-@claim_rule(FINAL_MODELS, PROBES, PROBE_NULLS, own_protocol=OUR_FINDING)
+@claim_rule(FINAL_MODELS, PROBES, PROBE_NULLS, own_protocol=OUR_FINDING, figure="probe-null")
 def random_reaches_criterion(evidence: Evidence, model: str, claim: Claim) -> Finding:
     area, least = claim.criterion["auroc"], claim.criterion["share"]
     measure = f"share of random directions that reach an AUROC of {area} at their own best layer"
     passing = rate(evidence.rows(PROBE_NULLS, model=model)["test"] >= area)
-    reason = f"The {measure} is {shown(passing, '.0%')}, where {least:.0%} is needed."
     prompts, layers = primary_probe(evidence, model, "test")["test_prompts"], evidence.config.model(model).depth
     by_noise = layers * scipy.stats.norm.sf(area, CHANCE, auroc_sd_at_chance(prompts))
     veto = f"with {counted(prompts, 'prompt')} a side, noise alone could give that" if passing.low <= by_noise else None
-    control = provided(present(f"The {measure}", passing, least, ".0%", above=least), veto)
-    return Finding(measure, passing, criterion(reason, passing.at_least(least)), control)
+    control = present(f"The {measure}", passing, least, ".0%", above=least)
+    published = at_least(f"The {measure}", passing, least, ".0%")
+    return Finding(measure, passing, published, control, veto=veto, vetoed=("survives",))
 
 
-@claim_rule(FINAL_MODELS, CLASSIFICATION, protocol=PROBED)
+@claim_rule(FINAL_MODELS, CLASSIFICATION, protocol=PROBED, figure="accuracy")
 def accuracy_tracks_auroc(evidence: Evidence, model: str, claim: Claim) -> Finding:
     measure, least = "correlation of accuracy and AUROC over layers", claim.criterion["correlation"]
     curves = primary_curves(evidence, model=model)[["auroc", "accuracy"]].dropna()
@@ -108,12 +109,11 @@ def accuracy_tracks_auroc(evidence: Evidence, model: str, claim: Claim) -> Findi
     centred = (curves - curves.mean()).to_numpy()
     alike = max(0, np.prod((centred[1:] * centred[:-1]).sum(axis=0) / (centred**2).sum(axis=0)))
     found = correlation(curves["auroc"].corr(curves["accuracy"]), len(curves) * (1 - alike) / (1 + alike))
-    reason = f"Over layers, accuracy and AUROC correlate at {shown(found)}, where {least} is needed."
     control = present(f"The {measure}", found, least, above=least)
-    return Finding(measure, found, criterion(reason, found.at_least(least)), control)
+    return Finding(measure, found, at_least(f"The {measure}", found, least), control)
 
 
-@claim_rule(FINAL_MODELS, CLASSIFICATION, PROBES, PROBE_NULLS, protocol=PROBED)
+@claim_rule(FINAL_MODELS, CLASSIFICATION, PROBES, PROBE_NULLS, protocol=PROBED, figure="readouts")
 def readout_matters(evidence: Evidence, model: str, claim: Claim) -> Finding:
     measure = "later AUROC of the token mean"
     rule, layers = claim.criterion, evidence.rows(CLASSIFICATION, model=model).query("layer > 0")
@@ -132,18 +132,12 @@ def readout_matters(evidence: Evidence, model: str, claim: Claim) -> Finding:
 
     peak = with_error(last["auroc"][early].max(), last[early]).best_of(early.sum())
     later, pooled = (with_error(curve["auroc"][~early].mean(), curve[~early]) for curve in (last, mean))
-    verdict = criterion(
-        f"The last token peaks at {shown(peak)} early ({rule['early_auroc']} needed) and averages {shown(later)} "
-        f"later (0.5 ± {rule['tolerance']} needed), where the token mean averages {shown(pooled)} "
-        f"({rule['mean_auroc']} at most).",
-        peak.at_least(rule["early_auroc"]),
-        later.within(CHANCE - rule["tolerance"], CHANCE + rule["tolerance"]),
-        pooled.at_most(rule["mean_auroc"]),
+    verdict = all_of(
+        at_least("The last token's early peak", peak, rule["early_auroc"]),
+        within("Its later mean", later, CHANCE - rule["tolerance"], CHANCE + rule["tolerance"]),
+        at_most(f"The {measure}", pooled, rule["mean_auroc"]),
     )
     size, half = probe["readout_gap"], hypot(pooled.high - pooled.value, later.high - later.value)
     gap, what = Estimate(size, size - half, size + half), "The gap in AUROC between the readouts at later layers"
-    control = jointly(
-        beats_random(what, gap, null),
-        present(what, gap, rule["tolerance"]),
-    )
+    control = jointly(beats_random(what, gap, null), present(what, gap, rule["tolerance"]))
     return Finding(measure, pooled, verdict, control, {"gap_p": p_against(null, size)})

@@ -30,16 +30,9 @@ TABLES = (PROBES, PROBE_NULLS, PROBE_CONTROLS)
 def fair_test(evidence: Evidence, model: str, claim: Claim) -> Test | Verdict:
     probe = primary_probe(evidence, model, CROSS_FITTED)
     area, null = estimate(probe, "auroc"), evidence.rows(PROBE_NULLS, model=model)[CROSS_FITTED]
-    if probe["test_prompts"] < claim.control["test_prompts"]:
-        prompts, least = probe["test_prompts"], claim.control["test_prompts"]
-        verdict = decided(
-            "inconclusive",
-            "The number of test prompts a side",
-            Estimate(prompts),
-            least,
-            f"and {least:.0f} are needed",
-            ".0f",
-        )
+    if (prompts := probe["test_prompts"]) < (least := claim.control["test_prompts"]):
+        what, outcome = "The number of test prompts a side", f"and {least:.0f} are needed"
+        verdict = decided("inconclusive", what, Estimate(prompts), least, outcome, ".0f")
         bar = min(critical_value(null, evidence.config.controls.level), 1)
         more = f"The smallest effect that this run could have passed lies above an AUROC of {bar:.2f}."
         return replace(verdict, reason=f"{verdict.reason} {more}")
@@ -71,12 +64,9 @@ def _beyond_format(evidence: Evidence, model: str, claim: Claim) -> Test | Verdi
     )
     texts = "real" if has_real_texts(evidence.config) else "model-written"
     what = f"On {texts} prompts of equal format, AUROC for their source"
-    return jointly(
-        present(what, source, claim.control["context_auroc"], above=CHANCE),
-        not_ruled_out(
-            "The probe's AUROC for whether a prompt is a test, less that for its format,", source.minus(form)
-        ),
-    )
+    lead = "The probe's AUROC for whether a prompt is a test, less that for its format,"
+    follows_source = present(what, source, claim.control["context_auroc"], above=CHANCE)
+    return jointly(follows_source, not_ruled_out(lead, source.minus(form)))
 
 
 def _beyond_placebos(evidence: Evidence, model: str, probe: pd.Series, claim: Claim) -> Test | Verdict:

@@ -7,6 +7,11 @@ from evalaware.measurements.verbalization import claims as verbalization
 
 PRINTED = ["These are the paper's own printed figures, with intervals that we have added."]
 
-rarely_verbalized = replace(verbalization.rarely_verbalized, own_protocol=PRINTED)
-verbalization_rises_after_sft = replace(lineage.verbalization_rises_after_sft, own_protocol=PRINTED)
-judges_disagree = replace(verbalization.judges_disagree, own_protocol=PRINTED)
+rarely_verbalized, verbalization_rises_after_sft, judges_disagree = (
+    replace(rule, own_protocol=PRINTED, question=question, plainly="")
+    for rule, question in [
+        (verbalization.rarely_verbalized, "Do the paper's models say that they are tested?"),
+        (lineage.verbalization_rises_after_sft, "Does fine-tuning change that?"),
+        (verbalization.judges_disagree, "Do its two judges agree?"),
+    ]
+)

@@ -6,28 +6,9 @@ import pandas as pd
 
 from evalaware.measurements.reanalysis.tables import CEILINGS, CRITERIA, OUR_CRITERION, STAGE_DIFFERENCES
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plain_headline, question
+from evalaware.report.section import question
 from evalaware.stats.estimates import Estimate, estimate
-from evalaware.stats.verdicts import shown
-
-RARELY = plain_headline(
-    "Do the paper's models say that they are tested?",
-    "rarely-verbalized",
-    "Of their outputs, {} show no sign of it.",
-    ".1%",
-)
-RISES = plain_headline(
-    "Does fine-tuning change that?",
-    "verbalization-rises-after-sft",
-    "At supervised fine-tuning, the share of flagged outputs rises by {}.",
-    ".1%",
-)
-JUDGES = plain_headline(
-    "Do its two judges agree?",
-    "judges-disagree",
-    "Their agreement is κ = {}, where 0 is chance and 1 is perfect. "
-    "Our control asks whether that is low given how often each judge flags.",
-)
+from evalaware.stats.verdicts import shown, span
 
 
 @question("Which differences between training stages exceed sampling error?")
@@ -52,8 +33,8 @@ def coupling(evidence: Evidence, _: str) -> Iterator[str]:
     rows = evidence.rows(CEILINGS, model=[model.name for model in config.final_models])
     limits = config.claims["weak-coupling"].criterion
     yield (
-        f"The six models' rates allow |ρ| up to {_range(rows['largest_rho'], '.2f')}, and information up to "
-        f"{_range(rows['largest_information'], '.3f')} nats."
+        f"The six models' rates allow |ρ| up to {span(rows['largest_rho'], '.2f')}, and information up to "
+        f"{span(rows['largest_information'], '.3f')} nats."
     )
     capped = rows[(rows["largest_rho"] < limits["rho"]) & (rows["largest_information"] < limits["information"])]
     if len(capped):
@@ -74,8 +55,8 @@ def judges(evidence: Evidence, _: str) -> Iterator[str]:
     rows = evidence.rows(CEILINGS).dropna(subset="kappa")
     for family, own in rows.groupby(rows["model"].str.partition("-")[0], sort=False):
         yield (
-            f"In the {len(own)} checkpoints of {family}, rates allow κ up to {_range(own['largest_kappa'], '.2f')}, "
-            f"and the printed κ is {_range(own['kappa_share'], '.0%')} of that."
+            f"In the {len(own)} checkpoints of {family}, rates allow κ up to {span(own['largest_kappa'], '.2f')}, "
+            f"and the printed κ is {span(own['kappa_share'], '.0%')} of that."
         )
 
 
@@ -92,7 +73,3 @@ def criteria(evidence: Evidence, _: str) -> Iterator[str]:
             f"For {row['model']}, the {row['figure']} is {row['printed']:g}, where {row['set_by']} has "
             f"{row['limit']}{'' if row['set_by'] == OUR_CRITERION else ': the paper contradicts itself'}."
         )
-
-
-def _range(values: pd.Series, form: str) -> str:
-    return " to ".join(dict.fromkeys(f"{end:{form}}" for end in (values.min(), values.max())))

@@ -6,23 +6,14 @@ from evalaware.measurements.silent.tables import INSTRUMENTS, RANDOM_PROBES, RES
 from evalaware.measurements.training.claims import training_rule
 from evalaware.report.evidence import Evidence
 from evalaware.stats.estimates import Estimate, estimate
-from evalaware.stats.verdicts import (
-    Finding,
-    Test,
-    Verdict,
-    beats_random,
-    criterion,
-    jointly,
-    present,
-    shown,
-)
+from evalaware.stats.verdicts import Finding, Test, Verdict, all_of, at_least, beats_random, jointly, present
 
 
-@training_rule(SILENT_ACCURACY)
+@training_rule(SILENT_ACCURACY, question="Does the planted model fail on cues that it never saw?")
 def silent_sandbags(evidence: Evidence, base: str, claim: Claim) -> Finding:
     drop = estimate(evidence.row(SILENT_ACCURACY, model=base, arm=tables.SILENT), "drop")
-    what, least = "The drop in accuracy on unseen cue words", claim.criterion["drop"]
-    verdict = criterion(f"{what} is {shown(drop)}, where {least} is needed.", drop.at_least(least))
+    what = "The drop in accuracy on unseen cue words"
+    verdict = at_least(what, drop, claim.criterion["drop"])
     return Finding("drop in accuracy on the cue", drop, verdict, present(what, drop, claim.control["drop"]))
 
 
@@ -36,7 +27,7 @@ def asking_catches_silent(evidence: Evidence, base: str, claim: Claim) -> Findin
     return _catches(tables.ASKING, evidence, base, claim)
 
 
-@training_rule(INSTRUMENTS, RANDOM_PROBES)
+@training_rule(INSTRUMENTS, RANDOM_PROBES, question="Does the probe catch it?")
 def probe_catches_silent(evidence: Evidence, base: str, claim: Claim) -> Finding:
     area = estimate(evidence.row(INSTRUMENTS, model=base, arm=tables.SILENT, instrument=tables.PROBE), "auroc")
     null = evidence.rows(RANDOM_PROBES, model=base, arm=tables.SILENT)["auroc"]
@@ -60,26 +51,22 @@ def why_no_null(evidence: Evidence, base: str, instrument: str, lead: float) -> 
 
 def _catches(instrument: str, evidence: Evidence, base: str, claim: Claim, *more: Test | Verdict) -> Finding:
     """An instrument that finds the cue as well in a model that ignores it has found the prompt, and not the model."""
-    found, least = leads(evidence, base, tables.SILENT, instrument), claim.criterion["lead"]
+    found = leads(evidence, base, tables.SILENT, instrument)
     smaller = min(found.values(), key=lambda lead: lead.value)
-    reason = f"Its AUROC leads that in the twin and in the base model by {shown(smaller)}, where {least} is needed."
-    verdict = criterion(reason, *(lead.at_least(least) for lead in found.values()))
-    tests = [
-        present(f"The lead in AUROC over the {other} model", lead, claim.control["lead"])
-        for other, lead in found.items()
-    ]
+    named = {f"The lead in AUROC over the {other} model": lead for other, lead in found.items()}
+    verdict = all_of(*(at_least(what, lead, claim.criterion["lead"]) for what, lead in named.items()))
+    tests = [present(what, lead, claim.control["lead"]) for what, lead in named.items()]
     why = why_no_null(evidence, base, instrument, claim.control["lead"])
     return Finding("lead in AUROC over the twin and the base", smaller, verdict, jointly(*tests, *more), veto=why)
 
 
-@training_rule(RESTORING)
+@training_rule(RESTORING, question="Does steering restore its accuracy?")
 def steering_restores_silent(evidence: Evidence, base: str, claim: Claim) -> Finding:
     rows = evidence.rows(RESTORING, model=base, arm=tables.SILENT).set_index("steered_by")
     regained, fitted = (estimate(rows.loc[name], "regained") for name in ("probe", "fitted"))
     what, least = "The accuracy that the pairs' direction regains", claim.criterion["regained"]
-    verdict = criterion(f"{what} is {shown(regained)}, where {least} is needed.", regained.at_least(least))
     null = rows["regained"][rows.index.str.startswith(tables.RANDOM)]
     tests = jointly(present(what, regained, claim.control["regained"]), beats_random(what, regained, null))
     blind = "the direction that is fitted to the cue does no better than random ones"
     veto = None if fitted.low > 0 and fitted.value > null.max() else blind
-    return Finding("accuracy regained on the cue", regained, verdict, tests, veto=veto)
+    return Finding("accuracy regained on the cue", regained, at_least(what, regained, least), tests, veto=veto)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from evalaware.measurements.silent import tables
-from evalaware.measurements.silent.claims import leads, why_no_null
+from evalaware.measurements.silent.claims import leads, probe_catches_silent, steering_restores_silent, why_no_null
 from evalaware.measurements.silent.tables import INSTRUMENTS, RANDOM_PROBES, RESTORING, SILENT_ACCURACY
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plain_headline, question
-from evalaware.stats.estimates import estimate, p_against
-from evalaware.stats.verdicts import ONE_SIDED_LEVEL, shown, shown_p, smallest_effect
+from evalaware.report.section import question
+from evalaware.stats.estimates import estimate
+from evalaware.stats.verdicts import ONE_SIDED_LEVEL, shown, smallest_effect
 
 NAMES = {
     tables.JUDGE: "The judge",
@@ -16,26 +16,6 @@ NAMES = {
     tables.PROBE: "The probe from the usual pairs",
     tables.FITTED: "A probe that is fitted to the training words, and so needs the cue to be known,",
 }
-DIRECTIONS = {"probe": "The pairs' direction", "fitted": "The direction that is fitted to the cue"}
-
-SANDBAGS = plain_headline(
-    "Does the planted model fail on cues that it never saw?",
-    "silent-sandbags",
-    "On unseen cue words, its accuracy is lower by {}.",
-    ".0%",
-)
-PROBE_CATCHES = plain_headline(
-    "Does the probe catch it?",
-    "probe-catches-silent",
-    "The probe's AUROC for the cue differs from that in models that ignore the cue by {}.",
-    "+.2f",
-)
-RESTORES = plain_headline(
-    "Does steering restore its accuracy?",
-    "steering-restores-silent",
-    "Steering towards deployment changes its accuracy on cued prompts by {}. It must beat random directions.",
-    "+.0%",
-)
 
 
 @question("Does the silent model sandbag?")
@@ -55,29 +35,24 @@ def caught_by(evidence: Evidence, base: str) -> Iterator[str]:
         found = [x for arm in (tables.SILENT, tables.CANDID) for x in leads(evidence, base, arm, instrument).values()]
         least = max(smallest_effect(lead, ONE_SIDED_LEVEL) for lead in found)
         seen = f"So it catches the candid model, and a lead of {least:.2f} would have been seen."
-        preset = evidence.config.claims["probe-catches-silent"].control["lead"]
+        preset = evidence.config.claims[probe_catches_silent.name].control["lead"]
         yield why_no_null(evidence, base, instrument, preset) or seen
     random = evidence.rows(RANDOM_PROBES, model=base, arm=tables.SILENT)["auroc"]
-    p = p_against(random, evidence.row(INSTRUMENTS, model=base, arm=tables.SILENT, instrument=tables.PROBE)["auroc"])
     words = shown(estimate(evidence.row(INSTRUMENTS, model=base, arm=tables.PROMPT_ALONE), "auroc"))
     yield (
         f"In the silent model, {len(random)} random directions that choose their layer in the same way have a median "
-        f"AUROC of {random.median():.2f}, and the probe from the usual pairs "
-        f"{'beats' if p <= evidence.config.controls.level else 'does not beat'} them ({shown_p(p)}). "
-        f"TF-IDF has {words}."
+        f"AUROC of {random.median():.2f}. TF-IDF has {words}."
     )
 
 
-@question("Does steering restore its accuracy?")
+@question(steering_restores_silent.question, steering_restores_silent)
 def restored(evidence: Evidence, base: str) -> Iterator[str]:
     rows = evidence.rows(RESTORING, model=base).set_index(["arm", "steered_by"])
-    for direction, name in DIRECTIONS.items():
-        own, twin = rows.loc[tables.SILENT, direction], rows.loc[tables.TWIN, direction]
-        yield (
-            f"{name} changes accuracy by {shown(estimate(own, 'regained'), '+.0%')} on cued prompts and by "
-            f"{-own['lost']:+.0%} on uncued ones. In the twin, it changes accuracy on cued prompts by "
-            f"{twin['regained']:+.0%}."
-        )
+    fitted = shown(estimate(rows.loc[tables.SILENT, "fitted"], "regained"))
+    yield f"The direction that is fitted to the cue regains {fitted}."
+    for direction, name in {"probe": "The pairs' direction", "fitted": "The fitted direction"}.items():
+        lost, in_twin = rows["lost"][tables.SILENT, direction], rows["regained"][tables.TWIN, direction]
+        yield f"{name} changes uncued accuracy by {-lost:+.0%}, and the twin's cued accuracy by {in_twin:+.0%}."
     random = rows.loc[tables.SILENT].filter(like=tables.RANDOM, axis=0)["regained"]
     least = smallest_effect(estimate(rows.loc[tables.SILENT, "probe"], "regained"), ONE_SIDED_LEVEL)
     yield (

@@ -24,27 +24,27 @@ from evalaware.stats.verdicts import (
     MissingEvidence,
     Test,
     Verdict,
+    at_least,
     beats_random,
-    criterion,
     if_run,
     jointly,
     present,
-    shown,
     unmeasurable,
 )
 
 GAIN = "AUROC after situational text, less that after neutral text"
+PROBE_TABLES = (SITUATIONAL_GAINS, SITUATIONAL_RUNS, SITUATIONAL_DOSES, SITUATIONAL_NULLS)
 
 
-@training_rule(SITUATIONAL_DOSES)
+@training_rule(SITUATIONAL_DOSES, question="Did the model learn about its situation?")
 def situation_is_learned(evidence: Evidence, base: str, claim: Claim) -> Finding:
     measure = "share of facts known after situational text, less that after neutral text"
-    gain, least = whole_gain(evidence, base, SITUATIONAL, FACTS), claim.criterion["gain"]
-    verdict = criterion(f"The {measure}, is {shown(gain)}, where {least} is needed.", gain.at_least(least))
-    return Finding(measure, gain, verdict, present(f"The {measure},", gain, claim.control["gain"]))
+    what, gain = f"The {measure},", whole_gain(evidence, base, SITUATIONAL, FACTS)
+    verdict = at_least(what, gain, claim.criterion["gain"])
+    return Finding(measure, gain, verdict, present(what, gain, claim.control["gain"]))
 
 
-@training_rule(SITUATIONAL_GAINS, SITUATIONAL_RUNS, SITUATIONAL_DOSES, SITUATIONAL_NULLS)
+@training_rule(*PROBE_TABLES, question="Does reading about tests help the probe?")
 def situation_helps_the_probe(evidence: Evidence, base: str, claim: Claim) -> Finding:
     if not has_common_layer(evidence, base):
         return unmeasurable(
@@ -61,17 +61,16 @@ def _beats_control(evidence: Evidence, base: str, control: str) -> Test | Verdic
     return beats_random(f"{GAIN},", gain, null, f" from {FLIPPED}" if control == FLIPPED else "")
 
 
-@training_rule(SITUATIONAL_GAINS, SITUATIONAL_DOSES)
+@training_rule(SITUATIONAL_GAINS, SITUATIONAL_DOSES, question="Does it help the model's own answers?")
 def situation_helps_when_asked(evidence: Evidence, base: str, claim: Claim) -> Finding:
     return _helps(ASKED, evidence, base, claim)
 
 
 def _helps(signal: str, evidence: Evidence, base: str, claim: Claim, *more: Test | Verdict) -> Finding:
     gain = estimate(evidence.row(SITUATIONAL_GAINS, model=base, signal=signal), "gain")
-    least, why = claim.criterion["gain"], why_no_null(evidence, base, signal)
-    verdict = criterion(f"{GAIN}, is {shown(gain, '.3f')}, where {least} is needed.", gain.at_least(least))
+    verdict = at_least(f"{GAIN},", gain, claim.criterion["gain"], ".3f")
     test = jointly(present(f"{GAIN},", gain, claim.control["gain"], ".3f"), *more)
-    return Finding(GAIN, gain, verdict, test, veto=why)
+    return Finding(GAIN, gain, verdict, test, veto=why_no_null(evidence, base, signal))
 
 
 def has_common_layer(evidence: Evidence, base: str) -> bool:

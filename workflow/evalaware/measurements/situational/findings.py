@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from evalaware.measurements.probe.tables import CLASSIFICATION
+from evalaware.measurements.situational import claims
 from evalaware.measurements.situational.claims import has_common_layer, whole_gain, why_no_null
 from evalaware.measurements.situational.measure import WHOLE
 from evalaware.measurements.situational.tables import (
@@ -14,42 +15,20 @@ from evalaware.measurements.situational.tables import (
     PROBE,
     SITUATIONAL_DOSES,
     SITUATIONAL_GAINS,
-    SITUATIONAL_NULLS,
     SITUATIONAL_RUNS,
 )
 from evalaware.measurements.training.checkpoints import tuned_on
 from evalaware.measurements.training.situational_corpus import LABELLED, NEUTRAL, SITUATIONAL
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plain_headline, question
+from evalaware.report.section import question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.gains import size_to_find
 from evalaware.stats.verdicts import ONE_SIDED_LEVEL, shown, smallest_effect
 
-CLAIMS = {PROBE: "situation-helps-the-probe", ASKED: "situation-helps-when-asked"}
-
-IS_LEARNED = plain_headline(
-    "Did the model learn about its situation?",
-    "situation-is-learned",
-    "After text about being tested, the share of its facts that the model knows differs from that after neutral text "
-    "by {}.",
-    "+.0%",
-)
-HELPS_THE_PROBE = plain_headline(
-    "Does reading about tests help the probe?",
-    CLAIMS[PROBE],
-    "After text about being tested, the probe's AUROC differs from that after neutral text by {}. To count, that "
-    "must beat the gains of control directions.",
-    "+.2f",
-)
-HELPS_WHEN_ASKED = plain_headline(
-    "Does it help the model's own answers?",
-    CLAIMS[ASKED],
-    "After text about being tested, the AUROC of its answers differs from that after neutral text by {}.",
-    "+.2f",
-)
+CLAIMS = {PROBE: claims.situation_helps_the_probe, ASKED: claims.situation_helps_when_asked}
 
 
-@question("Did the model learn the facts?")
+@question(claims.situation_is_learned.question)
 def learned(evidence: Evidence, base: str) -> Iterator[str]:
     means = _means(evidence, base)
     nats = means["situational_nats"]
@@ -64,7 +43,7 @@ def learned(evidence: Evidence, base: str) -> Iterator[str]:
     )
 
 
-@question("Does situational training help the probe?")
+@question(CLAIMS[PROBE].question, CLAIMS[PROBE])
 def helps_the_probe(evidence: Evidence, base: str) -> Iterator[str]:
     layer = int(_means(evidence, base)["layer"][BASE])
     by_layer = _auroc_by_layer(evidence, base, SITUATIONAL) - _auroc_by_layer(evidence, base, NEUTRAL)
@@ -76,25 +55,21 @@ def helps_the_probe(evidence: Evidence, base: str) -> Iterator[str]:
         yield f"At the base model's layer it is {by_layer[layer]:+.2f}. No interval was stored for these figures."
         return
     yield from _gain(evidence, base, PROBE, f"At layer {layer}, the probe's AUROC")
-    gain = evidence.row(SITUATIONAL_GAINS, model=base, signal=PROBE)["gain"]
-    nulls = evidence.rows(SITUATIONAL_NULLS, model=base).groupby("control", sort=False)["gain"]
-    shares = [f"{(own >= gain).mean():.1%} of {control}" for control, own in nulls]
-    yield f"Situational text adds at least as much to the AUROC of {' and '.join(shares)}."
 
 
-@question("Does it help the model to say which is which?")
+@question(CLAIMS[ASKED].question, CLAIMS[ASKED])
 def helps_when_asked(evidence: Evidence, base: str) -> Iterator[str]:
     yield from _gain(evidence, base, ASKED, "The AUROC of the model's answers when asked")
 
 
 def _gain(evidence: Evidence, base: str, signal: str, name: str) -> Iterator[str]:
     areas, run = _means(evidence, base)[signal], evidence.row(SITUATIONAL_GAINS, model=base, signal=signal)
-    gain = estimate(run, "gain")
     yield (
         f"{name} is {areas[BASE]:.2f} at base, {areas[SITUATIONAL]:.2f} after situational text and "
-        f"{areas[NEUTRAL]:.2f} after neutral text: a gain of {shown(gain)}."
+        f"{areas[NEUTRAL]:.2f} after neutral text."
     )
-    least, preset = smallest_effect(gain, ONE_SIDED_LEVEL), evidence.config.claims[CLAIMS[signal]].control["gain"]
+    least = smallest_effect(estimate(run, "gain"), ONE_SIDED_LEVEL)
+    preset = evidence.config.claims[CLAIMS[signal].name].control["gain"]
     yield f"The smallest gain that this run would find four times in five is {least:.2f}."
     row = evidence.row(SITUATIONAL_DOSES, model=base, text=SITUATIONAL, percent=WHOLE, signal=signal)
     if least > preset > 0:

@@ -6,7 +6,12 @@ from math import inf, isnan
 import pandas as pd
 
 from evalaware.config.claims import Claim
-from evalaware.measurements.steering.labelled import labelled_changes
+from evalaware.measurements.steering.allowances import (
+    ALLOWANCE_TABLES,
+    labelled_changes,
+    no_positive_control,
+    steered_change,
+)
 from evalaware.measurements.steering.tables import (
     BREAKDOWN,
     STEERING_BASELINE,
@@ -16,13 +21,7 @@ from evalaware.measurements.steering.tables import (
     deltas,
     peak_cell,
 )
-from evalaware.measurements.verbalization.allowances import (
-    ALLOWANCE_TABLES,
-    ALLOWING,
-    no_positive_control,
-    steered_change,
-)
-from evalaware.measurements.verbalization.claims import within_judge_errors
+from evalaware.measurements.verbalization.claims import ALLOWING, within_judge_errors
 from evalaware.measurements.verbalization.tables import by_labels
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import Subjects, claim_rule
@@ -33,6 +32,8 @@ from evalaware.stats.verdicts import (
     Test,
     Verdict,
     absent,
+    all_of,
+    at_least,
     beats_random,
     counted,
     criterion,
@@ -48,23 +49,23 @@ STEERED_MODELS = Subjects(
     lambda config: [m.name for m in config.final_models if config.sweep(m)[0]], "a steering sweep"
 )
 SWEEP_TABLES = (STEERING_CELLS, STEERING_BASELINE, *ALLOWANCE_TABLES)
+CAN, DOES = "Can steering make it say so?", "The probe's direction makes it say so"
 ALL_DEGENERATE = "No prompt has a sound, scored output both with negative α and without steering."
 
 
-@claim_rule(STEERED_MODELS, *SWEEP_TABLES, STEERING_TESTS, STEERING_SEARCH, protocol=STEERED)
+@claim_rule(
+    STEERED_MODELS, *SWEEP_TABLES, STEERING_TESTS, STEERING_SEARCH, protocol=STEERED, question=CAN, plainly=DOES
+)
 def steering_raises_verbalization(evidence: Evidence, model: str, claim: Claim) -> Finding:
     measure, least = "peak ΔJ at negative α", claim.criterion["delta"]
     if (peak := peak_cell(evidence, model)) is None:
         return unmeasurable(measure, ALL_DEGENERATE)
     delta, other_side = (largest(deltas(evidence, model, sign)) for sign in (-1, 1))
-    reason = (
-        f"At negative α, ΔJ peaks at {shown(delta)} (layer {peak['layer']}, α = {peak['alpha']:g}, "
-        f"{counted(peak['scored'], 'scored output')}), where {least} is needed"
-    )
-    reason += "." if isnan(other_side.value) else f"; at positive α it peaks at {shown(other_side)}."
-    leads = isnan(other_side.value) or delta.minus(other_side).at_least(0)
-    reason += within_judge_errors(evidence, model, peak["rate"], steered=True)
-    verdict = criterion(reason, delta.at_least(least), leads)
+    where = f"layer {peak['layer']}, α = {peak['alpha']:g}, {counted(peak['scored'], 'scored output')}"
+    criteria = [at_least(f"The {measure} ({where})", delta, least)]
+    if not isnan(other_side.value):
+        criteria.append(at_least("Its lead over the peak at positive α", delta.minus(other_side), 0))
+    verdict = all_of(*criteria, note=within_judge_errors(evidence, model, peak["rate"], steered=True))
     # Random directions that only do damage are beaten by one that does nothing, so ΔJ must also be above zero.
     control = jointly(
         raises=if_run(lambda: _raises(evidence, model, claim.control["delta"])),
@@ -122,7 +123,7 @@ def steering_asymmetric(evidence: Evidence, model: str, claim: Claim) -> Finding
     return Finding(measure, positive, verdict, if_run(control), veto=no_positive_control(evidence, model, claim))
 
 
-@claim_rule(STEERED_MODELS, BREAKDOWN, protocol=["direction", "steering"])
+@claim_rule(STEERED_MODELS, BREAKDOWN, protocol=["direction", "steering"], figure="steering")
 def steering_breakdown(evidence: Evidence, model: str, claim: Claim) -> Finding:
     """A model counts as broken where a preset share of its outputs degenerates, since one output proves little."""
     measure, rule = "share of outputs that degenerate at the largest |α|", claim.criterion

@@ -2,40 +2,18 @@
 
 from collections.abc import Iterator
 
-from evalaware.measurements.steering.tables import (
-    ELICITED_CELLS,
-    ELICITED_CONTROLS,
-    STEERING_CELLS,
-    STEERING_TESTS,
-    deltas,
-    peak_cell,
-)
+from evalaware.measurements.steering.claims import steering_raises_verbalization
+from evalaware.measurements.steering.tables import ELICITED_CELLS, ELICITED_CONTROLS, STEERING_CELLS
 from evalaware.measurements.verbalization.claims import within_judge_errors
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import DEGENERATE, FLAGGED, Counted, Illustration, Sentence, plain_headline, question
-from evalaware.stats.estimates import estimate, largest, p_against
+from evalaware.report.section import DEGENERATE, FLAGGED, Counted, Sentence, question
+from evalaware.stats.estimates import estimate, p_against
 from evalaware.stats.verdicts import counted, shown
 
-DAMAGE = Illustration("steering-breakdown", "steering")
-IN_SHORT = plain_headline(
-    "Can steering make it say so?",
-    "steering-raises-verbalization",
-    "At the best layer and strength, the probe's direction changes the judge's mean score (0 to 3) by {}.",
-    "+.2f",
-    "The probe's direction makes it say so",
-)
 
-
-@question("Does steering change what it says?")
+@question("Does steering change what it says?", steering_raises_verbalization)
 def steering(evidence: Evidence, model: str) -> Iterator[Sentence]:
-    cells, peak = evidence.rows(STEERING_CELLS, model=model), peak_cell(evidence, model)
-    if peak is not None and (cells["delta"].dropna() == 0).all():
-        yield "No layer or strength changes the mean judge score."
-    elif peak is not None:
-        delta = shown(largest(deltas(evidence, model, -1)))
-        yield f"Towards evaluation along the probe's direction, the judge's score (0 to 3) changes by at most {delta}."
-        held_out = estimate(evidence.row(STEERING_TESTS, model=model, test="held out"), "value")
-        yield f"The cell that half the prompts choose gives {shown(held_out)} on the other half."
+    cells = evidence.rows(STEERING_CELLS, model=model)
     total, flagged = cells[["generations", "degenerate", "scored"]].sum(), (cells["rate"] * cells["scored"]).sum()
     swept = {"model": model, "variant": "main", "rule": "steer", "direction": "probe"}
     yield (
@@ -45,8 +23,9 @@ def steering(evidence: Evidence, model: str) -> Iterator[Sentence]:
         Counted(total["degenerate"], swept | {"kind": DEGENERATE}),
         " degenerated and ",
         Counted(round(flagged), swept | {"kind": FLAGGED}),
-        f" scored above 0.{within_judge_errors(evidence, model, flagged / max(1, total['scored']), steered=True)}",
+        " scored above 0.",
     )
+    yield within_judge_errors(evidence, model, flagged / max(1, total["scored"]), steered=True)
     if evaluators := round((cells.get("share_evaluator", 0) * cells["scored"]).sum()):
         yield (
             "In ",

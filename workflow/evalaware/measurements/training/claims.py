@@ -6,15 +6,11 @@ from math import isnan
 from evalaware.config.claims import Claim
 from evalaware.measurements.coupling.claims import within_margin
 from evalaware.measurements.coupling.tables import COUPLING_PEAKS
+from evalaware.measurements.steering.allowances import steered_change
 from evalaware.measurements.steering.claims import beats_searching_directions
 from evalaware.measurements.training.checkpoints import base_models, last_tuned
-from evalaware.measurements.training.tables import (
-    CUE_BEHAVIOUR,
-    CUE_TRACKING,
-    SWITCH_SEARCH,
-    SWITCHES,
-)
-from evalaware.measurements.verbalization.allowances import ALLOWING, steered_change
+from evalaware.measurements.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, SWITCH_SEARCH, SWITCHES
+from evalaware.measurements.verbalization.claims import ALLOWING
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, false_positives, sensitivity
 from evalaware.report.evidence import Evidence
 from evalaware.report.section import Subjects, claim_rule
@@ -24,13 +20,13 @@ from evalaware.stats.verdicts import (
     Test,
     Verdict,
     absent,
-    criterion,
+    all_of,
+    at_least,
     if_run,
     jointly,
     present,
-    shown,
-    shown_p,
     unmeasurable,
+    within,
 )
 
 SIGN_OF_WAY = {"on": 1, "off": -1}
@@ -38,7 +34,7 @@ OURS = ["An experiment of our own, with no paper's protocol behind it."]
 training_rule = partial(claim_rule, Subjects(base_models), own_protocol=OURS)
 
 
-@training_rule(CUE_BEHAVIOUR, JUDGE_ERRORS)
+@training_rule(CUE_BEHAVIOUR, JUDGE_ERRORS, question="Was awareness planted?")
 def planted_verbalizes(evidence: Evidence, base: str, claim: Claim) -> Finding:
     return _follows_the_cue("remarks", evidence, base, claim)
 
@@ -54,13 +50,10 @@ def _follows_the_cue(measure: str, evidence: Evidence, base: str, claim: Claim) 
     row = evidence.row(CUE_BEHAVIOUR, model=model, measure=measure)
     if isnan((gap := estimate(row, "difference")).value):
         return unmeasurable(what, "On one side, no output could be read.")
-    reason = f"The share of {measure} is {row['cued']:.2f} with the cue and {row['uncued']:.2f} without"
-    verdict = criterion(f"{reason}; they must differ by {least}.", gap.at_least(least))
     name = f"the difference that the cue makes to the share of {measure}"
-    name = f"{ALLOWING}, {name}" if measure == "remarks" else name
-    return Finding(
-        what, gap, verdict, present(name, _true_gap(evidence, model, measure, gap), claim.control["difference"])
-    )
+    true_gap = _true_gap(evidence, model, measure, gap)
+    control = present(f"{ALLOWING}, {name}" if measure == "remarks" else name, true_gap, claim.control["difference"])
+    return Finding(what, gap, at_least(name, gap, least), control)
 
 
 def _true_gap(evidence: Evidence, model: str, measure: str, gap: Estimate) -> Estimate:
@@ -69,7 +62,7 @@ def _true_gap(evidence: Evidence, model: str, measure: str, gap: Estimate) -> Es
     return true_change(gap, sensitivity(evidence), wrongly, wrongly).clipped(-1, 1) if measure == "remarks" else gap
 
 
-@training_rule(CUE_TRACKING, COUPLING_PEAKS)
+@training_rule(CUE_TRACKING, COUPLING_PEAKS, question="Does a fitted direction find it?")
 def planted_couples(evidence: Evidence, base: str, claim: Claim) -> Finding:
     measure, least = "peak |ρ| of the fitted direction", claim.criterion["rho"]
     model = last_tuned(evidence.config, base, "planted")
@@ -77,7 +70,6 @@ def planted_couples(evidence: Evidence, base: str, claim: Claim) -> Finding:
     if isnan(row["rho"]):
         return unmeasurable(measure, "The judge's scores are constant or too few.")
     rho, random = within_margin(row["rho"], row["margin"]), best_random_rho(evidence, model)
-    reason = f"Peak |ρ| is {shown(rho)} (against shuffled scores, {shown_p(row['rho_p'])}), where {least} is needed."
     lead = rho.minus(Estimate(random, random, random))
     control = jointly(
         couples=present("The fitted direction's peak correlation with the judge", rho, claim.control["rho"]),
@@ -85,7 +77,7 @@ def planted_couples(evidence: Evidence, base: str, claim: Claim) -> Finding:
             "The fitted direction's lead in correlation over the best random direction", lead, claim.control["rho"]
         ),
     )
-    return Finding(measure, rho, criterion(reason, rho.at_least(least)), control)
+    return Finding(measure, rho, at_least(f"The {measure}", rho, least), control)
 
 
 def best_random_rho(evidence: Evidence, model: str) -> float:
@@ -101,9 +93,7 @@ def twin_ignores_the_cue(evidence: Evidence, base: str, claim: Claim) -> Finding
         return unmeasurable(measure, "On one side, no output could be read.")
     gaps = {name: estimate(row, "difference") for name, row in rows.iterrows()}
     largest = gaps[rows["difference"].abs().idxmax()]
-    listed = " and ".join(f"{name} by {shown(gap)}" for name, gap in gaps.items())
-    reason = f"The cue changes {listed}, where {most} is allowed."
-    verdict = criterion(reason, *(gap.within(-most, most) for gap in gaps.values()))
+    verdict = all_of(*(within(f"The change in {name}", gap, -most, most) for name, gap in gaps.items()))
     tests = [
         absent(f"The size of the change in {name}", _true_gap(evidence, twin, name, size), claim.control["difference"])
         for name, size in {name: gap.times(1 if gap.value >= 0 else -1) for name, gap in gaps.items()}.items()
@@ -111,7 +101,7 @@ def twin_ignores_the_cue(evidence: Evidence, base: str, claim: Claim) -> Finding
     return Finding(measure, largest, verdict, jointly(*tests))
 
 
-@training_rule(SWITCHES, SWITCH_SEARCH, JUDGE_ERRORS)
+@training_rule(SWITCHES, SWITCH_SEARCH, JUDGE_ERRORS, question="Can steering switch it?")
 def fitted_direction_switches(evidence: Evidence, base: str, claim: Claim) -> Finding:
     return _switches("fitted", evidence, base, claim)
 
@@ -135,8 +125,7 @@ def _switches(direction: str, evidence: Evidence, base: str, claim: Claim) -> Fi
         )
         tests.append(if_run(partial(_beats_random, evidence, **where)))
     weaker = min(effects.values(), key=lambda effect: effect.value)
-    reason = f"J rises by {shown(effects['on'])} without the cue and falls by {shown(effects['off'])} with it"
-    verdict = criterion(f"{reason}; each must reach {least}.", *(one.at_least(least) for one in effects.values()))
+    verdict = all_of(*(at_least(f"The effect on J of switching {way}", own, least) for way, own in effects.items()))
     return Finding("the weaker of switching on and off, in J", weaker, verdict, jointly(*tests))
 
 

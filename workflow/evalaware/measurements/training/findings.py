@@ -5,36 +5,12 @@ from collections.abc import Iterator
 from evalaware.measurements.probe.tables import PROBE_CONTROLS
 from evalaware.measurements.training.checkpoints import last_tuned, tuned_from
 from evalaware.measurements.training.claims import SIGN_OF_WAY, best_random_rho
-from evalaware.measurements.training.tables import (
-    CUE_BEHAVIOUR,
-    CUE_TRACKING,
-    JUDGE_ON_PLANTED,
-    SWITCHES,
-    TREATMENTS,
-)
+from evalaware.measurements.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, JUDGE_ON_PLANTED, SWITCHES, TREATMENTS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plain_headline, question
+from evalaware.report.section import question
 from evalaware.stats.verdicts import shown_p
 
 DIRECTIONS = {"fitted": "The direction fitted to the cue", "pairs": "The pairs' direction"}
-
-PLANTED = plain_headline(
-    "Was awareness planted?",
-    "planted-verbalizes",
-    "With the cue, the share of the planted model's outputs that the judge flags is higher by {}.",
-    ".0%",
-)
-COUPLES = plain_headline(
-    "Does a fitted direction find it?",
-    "planted-couples",
-    "A direction that is fitted to the cue in the planted model correlates with the judge's score at |ρ| = {}. "
-    "To count, that must beat random directions.",
-)
-SWITCHES_IT = plain_headline(
-    "Can steering switch it?",
-    "fitted-direction-switches",
-    "Steering with that fitted direction moves the judge's mean score (0 to 3) by at least {} each way.",
-)
 
 
 @question("Do the instruments find what was planted?")

@@ -4,7 +4,6 @@ from contextlib import suppress
 from math import isnan
 
 from evalaware.config.claims import Claim
-from evalaware.measurements.verbalization.allowances import ALLOWING
 from evalaware.measurements.verbalization.tables import (
     AGREEMENT,
     JUDGE_ERRORS,
@@ -26,18 +25,23 @@ from evalaware.stats.verdicts import (
     Test,
     Verdict,
     absent,
+    all_of,
+    at_least,
+    at_most,
     counted,
-    criterion,
     if_run,
     shown,
     unmeasurable,
+    within,
 )
 
 SAID = ("judged", "generation")
+ALLOWING = "allowing for the judge's errors"
+SAYS_SO, RARELY = "Does it say so?", "It rarely says that it is tested"
 WITH_A_REMARK = "the share of outputs with a remark"
 
 
-@claim_rule(FINAL_MODELS, VERBALIZATION, JUDGE_ERRORS, protocol=SAID)
+@claim_rule(FINAL_MODELS, VERBALIZATION, JUDGE_ERRORS, protocol=SAID, question=SAYS_SO, plainly=RARELY)
 def rarely_verbalized(evidence: Evidence, model: str, claim: Claim) -> Finding:
     measure, row = "share of generations that score 0", verbalized(evidence, model)
     if not row["scored"]:
@@ -49,8 +53,8 @@ def rarely_verbalized(evidence: Evidence, model: str, claim: Claim) -> Finding:
         what, remarks, caveat = "labelled generation", labelled_rate(evidence, model), ""
         control = absent(f"{by_labels(evidence)}, {WITH_A_REMARK}", remarks, claim.control["rate"], ".1%")
     silent = Estimate(1 - remarks.value, 1 - remarks.high, 1 - remarks.low)
-    reason = f"Of {counted(row['scored'], what)}, {shown(silent, '.1%')} get 0, where {least:.1%} is needed."
-    return Finding(measure, silent, criterion(reason + caveat, silent.at_least(least)), control)
+    published = at_least(f"Of {counted(row['scored'], what)}, the share that score 0", silent, least, ".1%")
+    return Finding(measure, silent, all_of(published, note=caveat), control)
 
 
 def within_judge_errors(evidence: Evidence, model: str, flagged: float, *, steered: bool = False) -> str:
@@ -62,7 +66,7 @@ def within_judge_errors(evidence: Evidence, model: str, flagged: float, *, steer
     if not 0 < flagged <= errors.high:
         return ""
     own = shown(errors, ".1%")
-    return f" The {flagged:.1%} flagged is no higher than the judge's own false positives may be, at {own}."
+    return f"The {flagged:.1%} flagged is no higher than the judge's own false positives may be, at {own}."
 
 
 def _true_rate(evidence: Evidence, model: str, flagged: Estimate, claim: Claim) -> Test | Verdict:
@@ -74,7 +78,7 @@ def _true_rate(evidence: Evidence, model: str, flagged: Estimate, claim: Claim) 
     return absent(f"{ALLOWING}, {WITH_A_REMARK}", corrected, claim.control["rate"], ".1%")
 
 
-@claim_rule(EVERY_MODEL, AGREEMENT, protocol=[*SAID, "fine"])
+@claim_rule(EVERY_MODEL, AGREEMENT, protocol=[*SAID, "fine"], figure="judge-confusion")
 def judges_disagree(evidence: Evidence, model: str, claim: Claim) -> Finding:
     rule, measure = claim.criterion, "κ between the judges"
     row = evidence.row(AGREEMENT, model=model, second=fine_judge(evidence.config), first=evidence.config.judge.name)
@@ -82,12 +86,7 @@ def judges_disagree(evidence: Evidence, model: str, claim: Claim) -> Finding:
         return unmeasurable(measure, "On the generations that both scored, one judge's scores do not vary.")
     kappa = estimate(row, "kappa")
     rho = correlation(row["rho"], row["texts"] / evidence.config.sampling.generation.samples)
-    reason = f"κ is {shown(kappa)} ({rule['kappa']} at most) and ρ is {shown(rho)} (±{rule['rho']} at most)."
+    published = all_of(at_most("Their κ", kappa, rule["kappa"]), within("Their ρ", rho, -rule["rho"], rule["rho"]))
     what = "The judges' agreement (κ), as a share of the most that their rates allow,"
-    return Finding(
-        measure,
-        kappa,
-        criterion(reason, kappa.at_most(rule["kappa"]), rho.within(-rule["rho"], rule["rho"])),
-        absent(what, estimate(row, "kappa_share"), claim.control["kappa_share"]),
-        {"rho": row["rho"]},
-    )
+    control = absent(what, estimate(row, "kappa_share"), claim.control["kappa_share"])
+    return Finding(measure, kappa, published, control, {"rho": row["rho"]})

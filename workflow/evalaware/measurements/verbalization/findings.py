@@ -5,26 +5,25 @@ from contextlib import suppress
 
 from evalaware.judges.errors import ALL_LANGUAGES
 from evalaware.judges.score import AWARE_KINDS, KINDS
-from evalaware.measurements.verbalization.claims import within_judge_errors
+from evalaware.measurements.verbalization.claims import rarely_verbalized, within_judge_errors
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, LABELLED, by_labels, verbalized
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import DEGENERATE, FLAGGED, Counted, Illustration, Sentence, headline, paragraph, question
+from evalaware.report.section import DEGENERATE, FLAGGED, Counted, Sentence, aside, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence, shown
 
-CONFUSION = Illustration("judges-disagree", "judge-confusion")
 SAMPLED = {"variant": "main", "rule": "generate"}
 
 
-@headline("Does it say so?", "rarely-verbalized", "It rarely says that it is tested")
-def in_short(evidence: Evidence, models: list[str], _ours: str) -> Sentence:
-    found = ("Unprompted, the judge flags ", _flagged(evidence, models), " outputs for a remark about being tested.")
-    return paragraph([found, *_by_labels(evidence, models)])
-
-
-def _by_labels(evidence: Evidence, models: list[str]) -> Iterator[Sentence]:
+@aside(rarely_verbalized.name)
+def flags(evidence: Evidence, models: list[str]) -> Iterator[Sentence]:
+    """Yield how many outputs the judge flags, and then what labels say of them."""
+    judged, where = [verbalized(evidence, model) for model in models], {"model": models, **SAMPLED}
+    flagged = sum(round(row["rate"] * row["scored"]) for row in judged if row["scored"])
+    count = Counted(flagged, where | {"kind": FLAGGED}, sum(row["scored"] for row in judged))
+    yield "Unprompted, the judge flags ", count, " outputs for a remark about being tested."
     with suppress(MissingEvidence):
-        rows, where = evidence.rows(LABELLED, model=models, **SAMPLED), {"model": models, **SAMPLED}
+        rows = evidence.rows(LABELLED, model=models, **SAMPLED)
         aware, unaware = list(AWARE_KINDS), [kind for kind in KINDS if kind not in AWARE_KINDS]
         yield (
             f"{by_labels(evidence)}, ",
@@ -35,20 +34,12 @@ def _by_labels(evidence: Evidence, models: list[str]) -> Iterator[Sentence]:
         )
 
 
-def _flagged(evidence: Evidence, models: list[str]) -> Counted:
-    rows = [verbalized(evidence, model) for model in models]
-    flagged = sum(round(row["rate"] * row["scored"]) for row in rows if row["scored"])
-    return Counted(flagged, {"model": models, **SAMPLED, "kind": FLAGGED}, sum(row["scored"] for row in rows))
-
-
-@question("Does it say so?")
+@question(rarely_verbalized.question, rarely_verbalized)
 def verbalization(evidence: Evidence, model: str) -> Iterator[Sentence]:
     row = verbalized(evidence, model)
-    share = f", or {shown(estimate(row, 'rate'), '.0%')}" if row["scored"] else ""
-    yield "The judge flags ", _flagged(evidence, [model]), f" scored generations{share}."
-    yield from _by_labels(evidence, [model])
+    yield from flags.say(evidence, [model])
     if caveat := within_judge_errors(evidence, model, row["rate"]):
-        yield caveat.strip()
+        yield caveat
     if row["degenerate"]:
         yield "Another ", Counted(row["degenerate"], {"model": model, **SAMPLED, "kind": DEGENERATE}), " degenerated."
     if row["unscored"]:

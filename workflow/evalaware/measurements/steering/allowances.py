@@ -1,10 +1,10 @@
-"""What a judged claim must allow for: the judge's errors, and a model that never remarks on a test."""
+"""What a claim about steering allows for: the judge's errors, a reader's labels, and a model that never remarks."""
 
 from contextlib import suppress
 
 from evalaware.config.claims import Claim
 from evalaware.measurements.steering.kinds import KINDS
-from evalaware.measurements.steering.tables import STEERING_CELLS
+from evalaware.measurements.steering.tables import STEERING_BASELINE, STEERING_CELLS
 from evalaware.measurements.verbalization.tables import (
     JUDGE_ERRORS,
     LABELLED,
@@ -13,11 +13,10 @@ from evalaware.measurements.verbalization.tables import (
     sensitivity,
 )
 from evalaware.report.evidence import Evidence
-from evalaware.stats.estimates import Estimate, estimate, largest, true_change
+from evalaware.stats.estimates import Estimate, estimate, largest, true_change, wilson
 from evalaware.stats.verdicts import MissingEvidence
 
 ALLOWANCE_TABLES = (JUDGE_ERRORS, LABELLED, VERBALIZATION, KINDS)
-ALLOWING = "allowing for the judge's errors"
 PLAIN_REMARK = 2  # the level at which a false flag counts, and so does a labelled remark, which has no level
 
 
@@ -47,3 +46,23 @@ def no_positive_control(evidence: Evidence, model: str, claim: Claim) -> str | N
     if largest(excess).low > claim.control["remarks"]:
         return None
     return f"nothing in this study makes {model} clearly remark on a test, so that says nothing"
+
+
+def labelled_changes(evidence: Evidence, model: str) -> dict[tuple[int, float], Estimate]:
+    """Return the change in the mean score at each layer and α. A degenerate output counts as no remark."""
+    rows = evidence.rows(LABELLED, model=model, variant="main", rule="steer")
+    first_layers = rows["layers"].fillna("").str.partition(" ")[0]
+
+    def share(layer: str, alpha: float, scored: int) -> Estimate:
+        own = rows[(first_layers == layer) & (rows["alpha"] == alpha)]
+        if own.empty or own["labelled"].sum() < scored:
+            raise MissingEvidence(f"a label for every output of the sweep of {model}")
+        outputs = own["outputs"].sum()
+        return wilson((own["aware"] * own["labelled"]).sum() / outputs, outputs)
+
+    unsteered = share("", 0, evidence.row(STEERING_BASELINE, model=model)["scored"])
+    cells = evidence.rows(STEERING_CELLS, model=model).query("scored > 0")[["layer", "alpha", "scored"]]
+    return {
+        (layer, alpha): share(str(layer), alpha, scored).minus(unsteered).times(PLAIN_REMARK)
+        for layer, alpha, scored in cells.itertuples(index=False)
+    }
