@@ -169,7 +169,7 @@ def test_a_released_gain_between_different_layers_is_not_reported(published):
     assert main(["redraw", str(published / "situational"), "--out", str(published / "again")]) == 0
     summary = (published / "again" / "README.md").read_text()
     assert "by +0.06 on average" in summary and "-0.08" not in summary
-    assert "a gain of 0.00 [-0.05, 0.05]" in summary
+    assert "0.002 [-0.047, 0.050]" in summary
 
 
 @pytest.mark.parametrize("study", RELEASED["cache_keys"])
