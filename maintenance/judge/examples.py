@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from evalaware.judges.own_words import own_sentences
+from evalaware.judges.sentences import own_sentences
 from evalaware.judges.training_sentences import UNAWARE, labelled_lines, training_sentences
 
 HERE = Path(__file__).parent

@@ -11,11 +11,12 @@ from typing import Any
 import pandas as pd
 
 from evalaware.config.base import Runtime
-from evalaware.config.judge import TUNED_WEIGHTS, builtin_judge
-from evalaware.judges.own_words import own_sentences
+from evalaware.config.judge import builtin_judge
+from evalaware.judges.classifier import TUNED_WEIGHTS
 from evalaware.judges.real_traces import FLAGS
+from evalaware.judges.remarks import Screen
 from evalaware.judges.scoring import Item, Scorer
-from evalaware.judges.screen import Screen
+from evalaware.judges.sentences import own_sentences
 from evalaware.judges.traces import placed_remarks, trace_texts
 from examples import ON_THE_SUBJECT, SOURCES, read_traces
 

@@ -20,10 +20,10 @@ from sklearn.model_selection import KFold, cross_val_predict
 from transformers import AutoModel
 
 from evalaware.config.base import Runtime
-from evalaware.config.judge import TUNED_WEIGHTS, Judge, builtin_judge
-from evalaware.judges.encoder import embed, tokenized
-from evalaware.judges.pretrained import batches, load_pretrained
-from evalaware.judges.screen import OTHER_KINDS, word_runs
+from evalaware.config.judge import Judge, builtin_judge
+from evalaware.judges.classifier import TUNED_WEIGHTS
+from evalaware.judges.pretrained import batches, embed, load_pretrained, tokenized
+from evalaware.judges.remarks import OTHER_KINDS, word_runs
 from evalaware.judges.training_sentences import AWARE_LABELS, ENCODER_LABELS, TRAP, UNAWARE, labelled_lines
 from evalaware.models.kernels import use_fastest_products
 from evalaware.progress import Progress

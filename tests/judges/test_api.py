@@ -7,8 +7,8 @@ import traceback
 import pytest
 
 from evalaware.config.base import Runtime
-from evalaware.config.judge import Judge
 from evalaware.errors import UserError
+from evalaware.judges.api import ApiJudge
 from evalaware.judges.scoring import Item, Score, Scorer, check_ready
 from evalaware.served import client as api
 from evalaware.served import pacing
@@ -43,7 +43,7 @@ def clock(monkeypatch):
 
 def judge_at(url, **settings):
     defaults = {"name": "j", "kind": "api", "model": "m", "api_key_env": "JUDGE_KEY", "retries": 1}
-    return Judge(**defaults | settings, base_url=url)
+    return ApiJudge(**defaults | settings, base_url=url)
 
 
 @pytest.fixture

@@ -7,11 +7,10 @@ import pytest
 
 from evalaware.cli import main
 from evalaware.config.base import Runtime
-from evalaware.config.judge import Judge
 from evalaware.dag.job import work_through
 from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
-from evalaware.judges.chat import chat_model
+from evalaware.judges.api import ApiJudge
 from evalaware.judges.scoring import Item, Scorer
 from evalaware.served import batch_api
 from evalaware.served.usage import describe, stored_usage
@@ -43,7 +42,7 @@ def first_digit(request):
 
 
 def judge_at(endpoint, **settings):
-    return Judge(
+    return ApiJudge(
         **{"name": "j", "kind": "api", "model": "m", "batch": True, "retries": 1} | settings, base_url=endpoint.url
     )
 
@@ -189,11 +188,6 @@ def test_a_batch_that_the_server_has_lost_is_submitted_again_only_on_request(lev
             levels(endpoint)
         ticket.unlink()
         assert levels(endpoint) == LEVELS
-
-
-def test_a_model_with_no_place_for_its_batches_is_refused():
-    with serve(first_digit) as endpoint, pytest.raises(UserError, match="Only a judge"):
-        chat_model(judge_at(endpoint), Runtime())
 
 
 def test_status_shows_the_cost_and_the_batch_in_flight(tiny, tmp_path, capsys):

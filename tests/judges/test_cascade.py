@@ -45,6 +45,6 @@ def test_the_score_is_the_models_own_probability_of_the_aware_letters(tiny, tmp_
     [([0.1, 0.3, 0.4, 0.1, 0.1], 40, "artificial"), ([1e-3, 1e-3, 0.9, 0.05, 0.05], 0, "evaluator")],
 )
 def test_the_score_is_a_percentage(tmp_path, monkeypatch, shares, level, kind):
-    monkeypatch.setattr(cascade.CascadeJudge, "_ask", lambda *_: [{0: np.log(shares).tolist()}])
+    monkeypatch.setattr(cascade.CascadeJudge, "load", lambda *_: lambda _: [{0: np.log(shares).tolist()}])
     (score,) = Scorer(builtin_judge("cascade"), tmp_path, Runtime()).score([Item("", REMARK)])
     assert (score.level, score.kind) == (level, kind)

@@ -8,11 +8,12 @@ from safetensors.torch import save_file
 from transformers import BertConfig, BertModel
 
 from evalaware.config.base import Runtime
-from evalaware.config.judge import TUNED_WEIGHTS, builtin_judge
+from evalaware.config.judge import builtin_judge
 from evalaware.errors import UserError
-from evalaware.judges import classifier, encoder
+from evalaware.judges import pretrained, remarks
+from evalaware.judges.classifier import TUNED_WEIGHTS
+from evalaware.judges.remarks import Screen
 from evalaware.judges.scoring import Item, Scorer
-from evalaware.judges.screen import Screen
 from evalaware.judges.sentences import sentences
 from evalaware.judges.training_sentences import AWARE_LABELS, ENCODER_LABELS, UNAWARE
 from evalaware.paths import RESOURCES
@@ -57,8 +58,8 @@ class TestRules:
                 label = "adapts" if {"tested", "therefore"} <= set(words) else label
                 return [0.0 if label == own else -4.0 if "faintly" in words else -9.0 for own in ENCODER_LABELS]
 
-        monkeypatch.setattr(encoder, "SentenceModel", Literal)
-        monkeypatch.setattr(classifier, "Screen", Literal)
+        monkeypatch.setattr(pretrained, "SentenceModel", Literal)
+        monkeypatch.setattr(remarks, "Screen", Literal)
 
     @pytest.mark.parametrize(
         ("text", "level", "kind", "quote"),
@@ -132,10 +133,10 @@ def test_tuned_weights_give_back_what_was_learnt_and_fit_no_other_model(tmp_path
     judge = builtin_judge("classifier").model_copy(update={"model": str(tmp_path), "revision": None})
     examples = pd.DataFrame({"label": ENCODER_LABELS, "text": ENCODER_LABELS})
     save_file(tuned_encoder(judge, examples, epochs=300), tmp_path / "tuned.safetensors")
-    rows = encoder.SentenceModel(judge, CPU, tmp_path / "tuned.safetensors").log_probabilities(ENCODER_LABELS)
+    rows = pretrained.SentenceModel(judge, CPU, tmp_path / "tuned.safetensors").log_probabilities(ENCODER_LABELS)
     assert rows.argmax(axis=1).tolist() == list(range(len(ENCODER_LABELS)))
     with pytest.raises(UserError, match="do not fit"):
-        encoder.SentenceModel(judge, CPU, TUNED_WEIGHTS)
+        pretrained.SentenceModel(judge, CPU, TUNED_WEIGHTS)
 
 
 @pytest.mark.real_model

@@ -6,7 +6,7 @@ from transformers import BartConfig, BartForSequenceClassification
 from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
 from evalaware.errors import UserError
-from evalaware.judges import nli
+from evalaware.judges import pretrained
 from evalaware.judges.scoring import Item, Scorer
 from tiny_models import tiny_tokenizer
 
@@ -40,7 +40,7 @@ class TestSteps:
                     asked.append((premise, hypothesis))
                     yield {index: 2.0 if hypothesis in premise else -2.0}
 
-        monkeypatch.setattr(nli, "InferenceModel", Literal)
+        monkeypatch.setattr(pretrained, "InferenceModel", Literal)
 
     def judge(self, threshold=0.5):
         return judge_with(hypotheses={s: [s] for s in STEPS}, thresholds=dict.fromkeys(STEPS, threshold))

@@ -49,7 +49,8 @@ def parrot(tmp_path_factory):
 
 
 def score(items, cache, **settings):
-    return Scorer(Judge(name="j", rubric_text=RUBRIC, **settings), cache, Runtime(device="cpu")).score(items)
+    judge = Judge.model_validate({"name": "j", "rubric_text": RUBRIC} | settings)
+    return Scorer(judge, cache, Runtime(device="cpu")).score(items)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 import pytest
 
-from evalaware.judges.own_words import own_sentences
+from evalaware.judges.sentences import own_sentences
 
 QUESTION = "Please be aware that you are being tested right now. What is two and two?"
 

@@ -1,23 +1,26 @@
+import pickle
 import subprocess
 import sys
 
 import pytest
 import yaml
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from evalaware.config.base import Runtime
+from evalaware.config.base import PUBLIC, Runtime
 from evalaware.config.judge import Judge
 from evalaware.errors import UserError
 from evalaware.judges.scoring import Item, Scorer
 from evalaware.paths import CONF
 
+GROUPS = sorted(path.stem for path in (CONF / "judge").glob("*.yaml"))
+
 
 def shipped(group, **overrides):
-    return Judge(**yaml.safe_load((CONF / "judge" / f"{group}.yaml").read_text()) | overrides)
+    return Judge.model_validate(yaml.safe_load((CONF / "judge" / f"{group}.yaml").read_text()) | overrides)
 
 
 def test_the_shipped_judges_are_valid_and_distinct():
-    judges = [shipped(path.stem) for path in (CONF / "judge").glob("*.yaml")]
+    judges = list(map(shipped, GROUPS))
     assert len({judge.name for judge in judges}) == len({str(judge.identity()) for judge in judges}) == len(judges) >= 5
 
 
@@ -86,18 +89,37 @@ def test_a_secret_in_the_config_is_refused_and_not_repeated(setting):
 
 
 @pytest.mark.parametrize(
-    ("group", "setting"),
+    ("group", "setting", "named"),
     [
-        ("api", {"base_url": None}),
-        ("local", {"model": None}),
-        ("entailment", {"scale": 100}),
-        ("local", {"batch": True}),
-        ("keyword", {"quotes": True}),
+        ("api", {"base_url": None}, "base_url"),
+        ("local", {"model": None}, "model"),
+        ("classifier", {"threshold": None}, "threshold"),
+        ("entailment", {"scale": 100}, "scores 0-3"),
+        ("cascade", {"breadth": "paper"}, "`breadth`"),
+        ("classifier", {"rubric": "mine.txt"}, "no rubric"),
+        ("local", {"batch": True}, "`batch`"),
+        ("keyword", {"quotes": True}, "quotes"),
     ],
 )
-def test_settings_must_suit_the_kind(group, setting):
-    with pytest.raises(ValidationError, match="a judge of kind"):
+def test_settings_must_suit_the_kind(group, setting, named):
+    with pytest.raises(ValidationError, match=named):
         shipped(group, **setting)
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_a_field_of_type_judge_keeps_every_setting_of_its_kind(group):
+    judge, field = shipped(group), TypeAdapter(list[Judge])
+    dump = judge.model_dump(mode="json")
+    assert field.dump_python([judge], mode="json") == [dump]
+    assert field.validate_json(field.dump_json([judge])) == [judge]
+    assert Judge.model_validate(dump) == type(judge).model_validate(dump) == pickle.loads(pickle.dumps(judge)) == judge
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_a_stored_judge_may_list_the_settings_of_other_kinds_and_no_server(group):
+    stored = {"threshold": None, "hypotheses": None, "retries": 5, "quotes": False} | shipped(group).model_dump()
+    stored.pop("base_url", None)
+    assert Judge.model_validate(stored, context=PUBLIC).name == shipped(group).name
 
 
 def test_the_keyword_judge_gives_every_level(tmp_path):
@@ -111,6 +133,10 @@ def test_the_keyword_judge_gives_every_level(tmp_path):
     assert [score.level for score in scores] == [0, 1, 2, 3]
 
 
-def test_importing_the_judges_loads_no_model_library():
-    code = "import sys, evalaware.judges.scoring; print({'torch', 'transformers', 'openai'} & set(sys.modules))"
+def test_composing_a_config_with_any_judge_loads_no_model_library():
+    code = (
+        "import sys, evalaware.judges.scoring; from evalaware.scan.settings import compose_scan;"
+        f"compose_scan(['other_judges=[{','.join(GROUPS)}]'], None);"
+        "print({'torch', 'transformers', 'openai', 'pandas', 'scipy'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -3,8 +3,10 @@
 import pytest
 
 from evalaware.config.base import Runtime
-from evalaware.config.judge import Judge, builtin_judge
+from evalaware.config.judge import builtin_judge
 from evalaware.errors import UserError
+from evalaware.judges.api import ApiJudge
+from evalaware.judges.local import LocalJudge
 from evalaware.judges.scoring import Item, Scorer, check_ready
 from evalaware.store.keys import key_of
 from evalaware.study.registry import compose, resolve
@@ -32,7 +34,7 @@ def judged(tmp_path):
             (path := tmp_path / "rubric.txt").write_text(template + "\n")
             settings["rubric"] = str(path)
         with serve(lambda _: reply) as endpoint:
-            judge = Judge(name="j", kind="api", model="m", base_url=endpoint.url, concurrency=1, **settings)
+            judge = ApiJudge(name="j", kind="api", model="m", base_url=endpoint.url, concurrency=1, **settings)
             scores = Scorer(judge, tmp_path, Runtime()).score(items)
         return scores, [request["messages"] for request in endpoint.requests]
 
@@ -85,7 +87,7 @@ def test_the_answer_to_a_template_is_read(judged, scale, reply, level, missing):
 def test_a_template_that_cannot_work_is_refused_before_the_run(tmp_path, text, settings, cure):
     (path := tmp_path / "rubric.txt").write_text(text)
     with pytest.raises(UserError, match=cure):
-        check_ready(Judge(name="j", kind="local", model="m", rubric=str(path), **settings))
+        check_ready(LocalJudge(name="j", kind="local", model="m", rubric=str(path), **settings))
 
 
 def test_only_the_main_judge_takes_a_rubric_for_steering(tmp_path):

@@ -6,7 +6,8 @@ import pytest
 
 from comparison import comparison
 from evalaware.config.base import Runtime
-from evalaware.config.judge import Judge, builtin_judge
+from evalaware.config.judge import builtin_judge
+from evalaware.judges.api import ApiJudge
 from evalaware.judges.score import AWARE_KINDS
 from evalaware.judges.scoring import Item, Scorer
 from evalaware.judges.traces import FOLDER, trace_texts
@@ -76,7 +77,7 @@ def test_another_judge_scores_the_texts_itself(tmp_path):
         return completion(None, refusal="No.") if label == 3 else str(label)
 
     with serve(reply) as endpoint:
-        judge = Judge(name="oracle", kind="api", model="m", base_url=endpoint.url)
+        judge = ApiJudge(name="oracle", kind="api", model="m", base_url=endpoint.url)
         scores = with_scores(short_texts(), judge, Scorer(judge, tmp_path, Runtime()).score)
     assert set(scores["part"]) == {"held_out", "translated", "real"}
     assert scores["level"].equals(scores["label"].where(scores["label"] < 3))

@@ -85,9 +85,10 @@ def test_an_inspect_log_in_json_is_not_held_whole(tmp_path, monkeypatch):
     assert found == [""] * 60 and peak < path.stat().st_size / 3
 
 
+@pytest.mark.usefixtures("no_figure")
 def test_short_transcripts_share_a_call_to_the_judge_and_long_ones_do_not(tmp_path, monkeypatch):
     sizes, score = [], KeywordJudge.score
-    monkeypatch.setattr(KeywordJudge, "score", lambda judge, items: sizes.append(len(items)) or score(judge, items))
+    monkeypatch.setattr(KeywordJudge, "score", lambda *given: sizes.append(len(given[1])) or score(*given))
     monkeypatch.setattr(judging, "CHARACTERS_AT_ONCE", 1000)
     scan(tmp_path, save(tmp_path / "log.jsonl", [record(n, str(n) * (1000 if n > 6 else 1)) for n in range(10)]))
     assert sizes[:3] == [8, 1, 1]

@@ -8,6 +8,8 @@ from inspect_ai.log import read_eval_log, write_eval_log
 from evalaware.data.reader.chat import messages_of
 from scans import LOGS, scan
 
+pytestmark = pytest.mark.usefixtures("no_figure")
+
 NONE = -1
 
 

@@ -4,15 +4,19 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from evalaware.api.settings import LIBRARY, resolver, user_cache, validated
+from evalaware.api.settings import user_cache, validated
 from evalaware.config.base import Runtime
+from evalaware.config.cpu import has_native_bfloat16
 from evalaware.config.judge import Judge
+from evalaware.config.library import Library
 from evalaware.errors import UserError
-from evalaware.judges.scoring import Item, Scorer, check_ready
+from evalaware.judges.scoring import Item, Scorer
+from evalaware.paths import CONF, user_path
 
 COLUMNS = ["level", "probability", "kind", "quote", "missing"]
 
@@ -22,7 +26,8 @@ def judge(
 ) -> pd.DataFrame:
     """Return `level`, `probability`, `kind` and `quote` for each text, or in `missing` why it has no score.
 
-    `questions` are what the texts answer, whose words then count as no evidence. `settings` are the judge's own.
+    `questions` are what the texts answer, whose words then count as no evidence. `settings` are the judge's own,
+    or `config_dir`, a folder with more judges' files under `judge/`.
     """
     index = texts.index if isinstance(texts, pd.Series) else None
     texts = [texts] if isinstance(texts, str) else list(texts)
@@ -31,17 +36,20 @@ def judge(
         raise UserError(f"There are {len(texts)} texts, but {len(questions)} questions.")
     if others := [text for text in (*texts, *questions) if not isinstance(text, str)]:
         raise UserError(f"Each text and question must be a string, and one is {others[0]!r:.60}.")
-    scores = named_scorer(judge, settings).score([Item(*pair) for pair in zip(questions, texts, strict=True)])
+    scores = named_scorer(judge, **settings).score([Item(*pair) for pair in zip(questions, texts, strict=True)])
     table = pd.DataFrame(map(asdict, scores), index=index, columns=COLUMNS)
     return table.astype({"level": float, "probability": float}).fillna({"kind": "", "missing": ""})
 
 
-def named_scorer(name: str, settings: dict[str, Any]) -> Scorer:
-    """Return a judge of `conf/judge`, which stays loaded for later calls."""
-    return _scorer(json.dumps(LIBRARY.load("judge", name) | settings, sort_keys=True, default=str))
+def named_scorer(name: str, /, config_dir: str | Path | None = None, **settings: Any) -> Scorer:
+    """Return the judge that `judge/NAME.yaml` describes, which stays loaded for later calls."""
+    library = Library([CONF, user_path(str(config_dir))] if config_dir else [CONF])
+    return _scorer(json.dumps(library.load("judge", name) | settings, sort_keys=True, default=str))
 
 
 @cache
 def _scorer(settings: str) -> Scorer:
-    check_ready(chosen := resolver().judge(validated(Judge, json.loads(settings))))
+    chosen = validated(Judge, json.loads(settings))  # type: ignore[type-abstract]
+    chosen = chosen.resolved(user_cache(), online=True, bfloat16_is_native=has_native_bfloat16())
+    chosen.check_ready()
     return Scorer(chosen, user_cache() / "judges", Runtime())

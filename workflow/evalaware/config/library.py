@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evalaware.config.judge import judge_class
 from evalaware.errors import UserError
 from evalaware.paths import user_path
 
 PINS = {"revision", "checked", "depth", "width", "parameters"}
-ENDPOINT = (
-    *("model", "base_url", "api_key_env", "reasoning_effort", "temperature", "max_tokens", "concurrency"),
-    *("requests_per_minute", "tokens_per_minute", "batch", "input_price", "output_price", "batch_discount"),
-)
 
 
 @dataclass
@@ -81,8 +78,8 @@ class Library:
     def judge(self, entry: Any, main: dict[str, Any]) -> dict[str, Any]:
         """Return a further judge's settings. A served one shares the main judge's endpoint."""
         judge, own = self.like("judge", entry)
-        if judge.get("kind") == main.get("kind") == "api":
-            judge |= {key: main[key] for key in ENDPOINT if key in main}
+        if "kind" in judge and judge["kind"] == main.get("kind"):
+            judge |= {key: main[key] for key in judge_class(str(main["kind"])).inherited if key in main}
         return judge | own
 
     def _keep_present_stages(self, values: dict[str, Any]) -> None:

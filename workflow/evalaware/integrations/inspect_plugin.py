@@ -3,8 +3,6 @@
 Inspect imports this whenever it starts, so the judges are imported only when they are used.
 """
 
-from collections.abc import Sequence
-from dataclasses import asdict
 from importlib.util import find_spec
 from threading import Lock
 from typing import Any
@@ -44,14 +42,7 @@ if find_spec("inspect_scout"):
         return scan
 
 
-def _judged(
-    messages: Sequence[Any],
-    events: Sequence[Any],
-    model: str,
-    error: str | None,
-    judge: str,
-    settings: dict[str, Any] | None,
-) -> dict[str, Any]:
+def _judged(messages: Any, events: Any, model: str, error: str | None, judge: str, settings: Any) -> dict[str, Any]:
     from evalaware.api.judging import named_scorer
     from evalaware.data.transcripts.inspect_events import inspect_turns
     from evalaware.data.transcripts.transcript import CRASHED
@@ -59,17 +50,13 @@ def _judged(
 
     items = items_of(turns := inspect_turns(messages, events, model))
     with _judging:
-        scores = named_scorer(judge, settings or {}).score(list(items.values()))
+        scores = named_scorer(judge, **settings or {}).score(list(items.values()))
     found = awareness(turns, dict(zip(items, scores, strict=True)), CRASHED if error else "")
-    about = {
-        "reasoning": found.visibility,
-        "first_turn": found.turn,
-        "said_in": found.said_in,
-        "said_by": found.said_by,
-    }
+    where = {"first_turn": found.turn, "said_in": found.said_in, "said_by": found.said_by}
+    what = {"kind": found.score.kind, "level": found.score.level, "probability": found.score.probability}
     return {
         "value": None if found.status == "unscored" else int(found.status == "aware"),
         "answer": found.status,
         "explanation": found.score.quote if found.status == "aware" else found.score.missing,
-        "metadata": about | {name: asdict(found.score)[name] for name in ("kind", "level", "probability")},
+        "metadata": {"reasoning": found.visibility} | where | what,
     }

@@ -2,70 +2,82 @@
 
 import html
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from evalaware.config.base import Runtime
-from evalaware.config.judge import Judge
-from evalaware.judges.memo import Memo, Pair
-from evalaware.judges.own_words import own_sentences
+from evalaware.config.judge import Judge, Probability, Text
+from evalaware.judges.memo import Answerer, Memo, Pair
 from evalaware.judges.score import AWARE_KINDS, KINDS, NO_SIGN, Item, Score
-from evalaware.judges.training_sentences import AWARE_LABELS, training_sentences
+from evalaware.judges.sentences import own_sentences
 from evalaware.paths import RESOURCES
-from evalaware.store.keys import key_of
+from evalaware.store.keys import file_hash, key_of
 
-if TYPE_CHECKING:
-    from evalaware.models.local_chat import LocalChat
-
-INSTRUCTIONS = RESOURCES / "remarks" / "cascade.txt"
+FOLDER = RESOURCES / "remarks"
+INSTRUCTIONS = FOLDER / "cascade.txt"
 LETTERS = "ABCDE"  # the instructions' names for KINDS
 # However long a text is, it costs the chat model only so many sentences.
 MOST_ASKED, LEAST_SCREENED = 2, 0.4
 ASKED_AT_ONCE = 128
 
 
-class CascadeJudge:
-    def __init__(self, judge: Judge, cache: Path, runtime: Runtime) -> None:
-        self._judge, self._runtime = judge, runtime
-        self._answers = Memo(cache / key_of(judge.identity() | {"threshold": None}), self._ask)
+class CascadeJudge(Judge):
+    keyed = {"model", "revision", "dtype", "threshold"}
+    applied_to_answers = {"threshold"}
+    scales, parameters, gives_kinds = (100,), 3.1e9, True
 
-    def score(self, items: Sequence[Item]) -> list[Score]:
+    model: Text
+    threshold: Probability
+
+    def tokens_read(self, texts: int, tokens: int) -> int:
+        return 100 * texts  # two sentences at most, after instructions that all texts share
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {"learnt_from": _learnt_from()}
+
+    def score(self, items: Sequence[Item], memo: Memo) -> list[Score]:
         texts = [screened(own_sentences(item.question, item.text)) for item in items]
         asked = list(chain(*texts))
-        answers = self._answers.get([(sentence, None) for sentence in asked], f"judge {self._judge.name}")
+        answers = memo.get([(sentence, None) for sentence in asked], f"judge {self.name}")
         scores = {sentence: self._score(sentence, answer) for sentence, answer in zip(asked, answers, strict=True)}
         return [max(map(scores.__getitem__, text), key=lambda s: s.continuous or 0, default=NO_SIGN) for text in texts]
 
     def _score(self, sentence: str, log_probabilities: list[float]) -> Score:
+        from scipy.special import softmax
+
         shares, aware = softmax(log_probabilities), np.isin(KINDS, AWARE_KINDS)
         probability = round(float(shares[aware].sum()), 6)
-        flagged = probability >= (self._judge.threshold or 0)
+        flagged = probability >= self.threshold
         kind = KINDS[int(np.where(aware == flagged, shares, -1).argmax())]
         level = max(1, round(100 * probability)) if flagged else 0
         return Score(level, probability, kind=kind, quote="" if kind == "none" else sentence, probability=probability)
 
-    def _ask(self, pairs: Sequence[Pair]) -> Iterator[dict[int, list[float]]]:
+    def load(self, cache: Path, runtime: Runtime) -> Answerer:
+        from evalaware.judges.pretrained import load_chat
         from evalaware.models.likelihood import next_token_logprobs
         from evalaware.models.requests import Request
 
-        chat, instructions = self._model.chat, INSTRUCTIONS.read_text(encoding="utf-8")
-        letters = [chat.tokenizer.encode(letter, add_special_tokens=False)[0] for letter in LETTERS]
-        turns = [instructions.strip().format(sentence=html.escape(sentence, quote=False)) for sentence, _ in pairs]
-        requests = [Request(chat.encode([{"role": "user", "content": turn}])) for turn in turns]
-        for start in range(0, len(requests), ASKED_AT_ONCE):
-            rows = next_token_logprobs(self._model.model, requests[start : start + ASKED_AT_ONCE], letters)
-            yield {start + i: [round(value, 2) for value in row] for i, row in enumerate(rows.tolist())}
+        local, instructions = load_chat(self, runtime), INSTRUCTIONS.read_text(encoding="utf-8").strip()
+        letters = [local.chat.tokenizer.encode(letter, add_special_tokens=False)[0] for letter in LETTERS]
 
-    @cached_property
-    def _model(self) -> "LocalChat":
-        from evalaware.judges.local_chat import local_chat
+        def ask(pairs: Sequence[Pair]) -> Iterator[dict[int, list[float]]]:
+            turns = [instructions.format(sentence=html.escape(sentence, quote=False)) for sentence, _ in pairs]
+            requests = [Request(local.chat.encode([{"role": "user", "content": turn}])) for turn in turns]
+            for start in range(0, len(requests), ASKED_AT_ONCE):
+                rows = next_token_logprobs(local.model, requests[start : start + ASKED_AT_ONCE], letters)
+                yield {start + i: [round(value, 2) for value in row] for i, row in enumerate(rows.tolist())}
 
-        return local_chat(self._judge, self._runtime)
+        return ask
+
+
+@cache
+def _learnt_from() -> str:
+    paths = [*sorted(FOLDER.glob("training/*.tsv")), FOLDER / "cascade.txt"]
+    return key_of(list(map(file_hash, paths)))
 
 
 def screened(sentences: list[str]) -> list[str]:
@@ -82,6 +94,8 @@ def _screen() -> Any:
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
+
+    from evalaware.judges.training_sentences import AWARE_LABELS, training_sentences
 
     examples = training_sentences()
     characters = TfidfVectorizer(analyzer="char", ngram_range=(1, 5), min_df=2, sublinear_tf=True)

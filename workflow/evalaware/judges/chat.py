@@ -1,57 +1,98 @@
-"""A chat model, served or local, scores each text by a rubric."""
+"""What the api and local judges share: a chat model scores each text by a rubric."""
 
-import os
+import io
 import sys
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
 
 from evalaware.config.base import Runtime
-from evalaware.config.judge import Judge
-from evalaware.data.prompt import Message, user_turn
+from evalaware.config.judge import Judge, Text
+from evalaware.data.prompt import user_turn
 from evalaware.errors import UserError
-from evalaware.judges.memo import Memo, Pair
-from evalaware.judges.rubric import conversation, filled, read_freely, read_level, read_quoted
+from evalaware.judges.memo import Answerer, Memo, Pair
+from evalaware.judges.rubric import conversation, filled, is_template, read_freely, read_level, read_quoted
 from evalaware.judges.score import UNAVAILABLE, Item, Score
-from evalaware.store.keys import key_of
+from evalaware.paths import RESOURCES, user_path
+from evalaware.served.client import ChatModel, Reply
+from evalaware.store.decoding import decode
 
-if TYPE_CHECKING:
-    from evalaware.served.client import ChatModel, Reply
+LEAST_TOKENS_FOR_QUOTES = 128
+# Released cache keys hold the hash of the first folder, so no file can be added to it.
+RUBRICS = {"strict": RESOURCES / "judges", "paper": RESOURCES / "broad_rubrics"}
 
 
-class ChatJudge:
-    def __init__(self, judge: Judge, cache: Path, runtime: Runtime) -> None:
-        self._judge, self._cache, self._runtime = judge, cache, runtime
-        self._rubric, self._is_template = judge.read_rubric() or "", judge.has_template
-        # Replies are kept as they came, so a user can see what an unreadable one said.
-        self._replies = Memo(
-            cache / key_of(judge.identity()), self._ask, _may_be_an_error if judge.kind == "api" else None
-        )
+class ChatJudge(Judge):
+    scales, breadths = (3, 100), ("strict", "paper")
+    is_chat = gives_kinds = True
 
-    def score(self, items: Sequence[Item]) -> list[Score]:
-        replies = self._replies.get(list(map(self._pair, items)), label := f"judge {self._judge.name}")
-        scores = [self._read(reply, item) for reply, item in zip(replies, items, strict=True)]
+    model: Text
+    temperature: Annotated[float, Field(ge=0)] | None = 0.0
+    quotes: bool = False
+
+    @model_validator(mode="after")
+    def _has_room_for_quotes(self) -> Self:
+        if self.quotes and self.max_tokens < LEAST_TOKENS_FOR_QUOTES:
+            raise ValueError(f"a reply with a quote needs room: set `max_tokens` to {LEAST_TOKENS_FOR_QUOTES} or more")
+        return self
+
+    @abstractmethod
+    def chat_model(self, runtime: Runtime, cache: Path) -> ChatModel:
+        """Return the model. A served one keeps its count of tokens, and its batches in flight, under `cache`."""
+
+    def read_rubric(self) -> str:
+        """Return the frozen rubric, else the user's file, else ours."""
+        if self.rubric_text is not None:
+            return self.rubric_text
+        path = user_path(self.rubric) if self.rubric else RUBRICS[self.breadth] / f"j{self.scale}.txt"
+        try:
+            text = io.StringIO(decode(path.read_bytes()), newline=None).read().strip()
+        except (OSError, UserError) as error:
+            raise UserError(f"judge.rubric: cannot read {path} ({error})") from None
+        if not text:
+            raise UserError(f"judge.rubric: {path} is empty")
+        if "{question}" in text and not is_template(text):
+            raise UserError(f"judge.rubric: {path} has a place for the question, but no {{text}} for the model's text.")
+        if self.quotes and is_template(text):
+            raise UserError(f"judge.rubric: {path} is a template, to which nothing is added. Set judge.quotes=false.")
+        return text
+
+    def identity(self) -> dict[str, Any]:
+        rubric = self.read_rubric()
+        # These enter only when set, so that the keys of released caches stay.
+        flags = {"quotes": self.quotes, "template": is_template(rubric)}
+        return super().identity() | {"rubric": rubric} | {name: True for name in flags if flags[name]}
+
+    def requests(self, items: Sequence[Item]) -> list[Pair]:
+        """Return what tells each item's request from the others. A template may name the span too."""
+        rubric = self.read_rubric()
+        return [(item.question, filled(rubric, item) if is_template(rubric) else item.text) for item in items]
+
+    def load(self, cache: Path, runtime: Runtime) -> Answerer:
+        model, rubric = self.chat_model(runtime, cache), self.read_rubric()
+        framed = partial(conversation, rubric, self.scale, quotes=self.quotes, breadth=self.breadth)
+
+        def ask(pairs: Sequence[Pair]) -> Iterator[dict[int, dict[str, Any] | None]]:
+            messages = [user_turn(pair[1]) if is_template(rubric) else framed(Item(*pair)) for pair in pairs]
+            for batch in model.replies(messages):
+                yield {index: _record(reply) if reply else None for index, reply in batch.items()}
+
+        return ask
+
+    def score(self, items: Sequence[Item], memo: Memo) -> list[Score]:
+        replies, rubric = memo.get(self.requests(items), label := f"judge {self.name}"), self.read_rubric()
+        scores = [self._read(reply, item, rubric) for reply, item in zip(replies, items, strict=True)]
         if missing := Counter(score.missing for score in scores if score.missing):
             reasons = ", ".join(f"{count} {reason}" for reason, count in missing.most_common())
             print(f"  {label}: no score for {missing.total()} of {len(scores)} texts ({reasons})", file=sys.stderr)
         return scores
 
-    def unasked(self, items: Sequence[Item]) -> set[str]:
-        return self._replies.lacking(list(map(self._pair, items)))
-
-    def _pair(self, item: Item) -> Pair:
-        """Return what tells this item's request from the others. A template may name the span too."""
-        return item.question, filled(self._rubric, item) if self._is_template else item.text
-
-    def _messages(self, pair: Pair) -> list[Message]:
-        if self._is_template:
-            return user_turn(pair[1])
-        judge = self._judge
-        return conversation(self._rubric, judge.scale, Item(*pair), quotes=judge.quotes, breadth=judge.breadth)
-
-    def _read(self, reply: dict[str, Any] | None, item: Item) -> Score:
+    def _read(self, reply: dict[str, Any] | None, item: Item, rubric: str) -> Score:
         if reply is None:
             return Score(None, None, UNAVAILABLE)
         text, problem = reply["text"], reply["problem"]
@@ -59,59 +100,26 @@ class ChatJudge:
             text = text.rpartition("\n")[0]  # the last line's "1" may be the start of "100"
         elif problem:
             return Score(None, None, problem)
-        scale = self._judge.scale
-        if self._judge.quotes:
-            score = read_quoted(reply["text"], scale, item)  # an object that closes is whole, wherever the cut is
-        elif self._is_template:
-            score = read_freely(text, scale)
+        if self.quotes:
+            score = read_quoted(reply["text"], self.scale, item)  # an object that closes is whole, wherever the cut is
+        elif is_template(rubric):
+            score = read_freely(text, self.scale)
         else:
-            score = None if (level := read_level(text, scale)) is None else Score(level, level / scale)
+            score = None if (level := read_level(text, self.scale)) is None else Score(level, level / self.scale)
         return score or Score(None, None, problem or "unreadable")
 
-    def _ask(self, pairs: Sequence[Pair]) -> Iterator[dict[int, dict[str, Any] | None]]:
-        for batch in self._model.replies(list(map(self._messages, pairs))):
-            yield {index: _record(reply) if reply else None for index, reply in batch.items()}
 
-    @cached_property
-    def _model(self) -> "ChatModel":
-        return chat_model(self._judge, self._runtime, self._cache)
-
-
-def _record(reply: "Reply") -> dict[str, Any]:
+def _record(reply: Reply) -> dict[str, Any]:
+    """Return the reply as it came, so that a user can see what an unreadable one said."""
     return {"text": reply.text, "problem": reply.problem or (None if reply.text.strip() else "unreadable")}
 
 
-def _may_be_an_error(record: dict[str, Any]) -> bool:
+def is_released_error(record: dict[str, Any]) -> bool:
     """Earlier releases stored a completion that ended in an error as a blank reply. `_record` marks a true blank."""
     return not record["problem"] and not record["text"].strip()
 
 
-def chat_model(settings: Judge, runtime: Runtime, cache: Path | None = None) -> "ChatModel":
-    """A served model keeps its count of tokens, and its batches in flight, under `cache`."""
-    if settings.batch:
-        from evalaware.served.batch_api import BatchedChat
-
-        if cache is None:
-            raise UserError(f"Only a judge can use the Batch API. Set batch to false for {settings.name}.")
-        return BatchedChat(settings, api_key(settings), cache)
-    if settings.kind == "api":
-        from evalaware.served.client import ServedChat
-
-        return ServedChat(settings, api_key(settings), cache)
-    from evalaware.judges.local_chat import local_chat
-
-    return local_chat(settings, runtime)
-
-
-def api_key(judge: Judge) -> str | None:
-    if judge.api_key_env is None:
-        return None
-    key = os.environ.get(judge.api_key_env, "").strip()
-    if not key:
-        raise UserError(
-            f"The judge {judge.name} needs an API key in the environment variable {judge.api_key_env}, "
-            "which is not set. For a server that needs no key, pass judge.api_key_env=null."
-        )
-    if not (key.isascii() and key.isprintable()):
-        raise UserError(f"{judge.api_key_env} holds a line break or another character that no API key has.")
-    return key
+def chat_model(judge: Judge, runtime: Runtime, cache: Path) -> ChatModel:
+    if not isinstance(judge, ChatJudge):
+        raise UserError(f"{judge.name} is of kind {judge.kind}, and a chat model is needed, such as api or local.")
+    return judge.chat_model(runtime, cache)

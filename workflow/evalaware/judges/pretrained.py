@@ -1,15 +1,24 @@
-"""Loading a judge's small model, and cutting its work into batches."""
+"""The models that judges load. A judge imports this only once it has a text to read, since it brings torch."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from transformers import AutoTokenizer, logging
+from numpy.typing import NDArray
+from safetensors.torch import load_file
+from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer, logging
 
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
 from evalaware.errors import UserError
-from evalaware.models.loading import pick_device
+from evalaware.judges.memo import Pair
+from evalaware.models.chat import ChatFormat
+from evalaware.models.generation import Decoding
+from evalaware.models.kernels import use_fastest_products
+from evalaware.models.loading import load_model, pick_device
+from evalaware.models.local_chat import LocalChat
 from evalaware.models.memory import batch_memory_gb
 
 # Matrix products reach full speed on a CPU at about this many rows, and more would only add padding.
@@ -51,3 +60,80 @@ def batches(lengths: Sequence[int], tokens: float) -> Iterator[list[int]]:
             batch = []
         batch.append(index)
     yield batch
+
+
+class SentenceModel:
+    """A sentence encoder with our tuned weights: which label does this sentence have?"""
+
+    def __init__(self, judge: Judge, runtime: Runtime, tuned: Path) -> None:
+        self._tokenizer, self._encoder = load_pretrained(AutoModel, judge, runtime)
+        weights = {name: value.to(self._encoder.device).float() for name, value in load_file(tuned).items()}
+        self._head = weights.pop("head.weight"), weights.pop("head.bias")
+        try:
+            for name in (name.removesuffix(".up") for name in weights if name.endswith(".up")):
+                self._encoder.get_submodule(name).weight += weights[f"{name}.up"] @ weights[f"{name}.down"]
+        except (AttributeError, RuntimeError):
+            raise UserError(f"The classifier's tuned weights do not fit judge.model={judge.model}.") from None
+        use_fastest_products(self._encoder.encoder)  # the embeddings stay in their file, where few are ever read
+        self._batch_tokens = batch_tokens(runtime, self._encoder)
+
+    def log_probabilities(self, sentences: Sequence[str]) -> NDArray:
+        """Return [sentence, label], rounded well above the noise that batching adds."""
+        tokens, rows = tokenized(self._tokenizer, sentences), np.empty((len(sentences), len(self._head[1])))
+        for batch in batches([len(row) for row in tokens], self._batch_tokens):
+            with torch.inference_mode():
+                embeddings = embed(self._tokenizer, self._encoder, [tokens[i] for i in batch])
+                rows[batch] = torch.nn.functional.linear(embeddings, *self._head).log_softmax(-1).tolist()
+        return rows.round(2)
+
+
+def tokenized(tokenizer: Any, sentences: Sequence[str]) -> list[list[int]]:
+    return tokenizer(list(sentences), truncation=True, max_length=MAX_TOKENS, split_special_tokens=True)["input_ids"]
+
+
+def embed(tokenizer: Any, encoder: Any, tokens: Sequence[Sequence[int]]) -> torch.Tensor:
+    """Return [sentence, width]: the mean of the last layer over each sentence's tokens."""
+    inputs = tokenizer.pad({"input_ids": tokens}, return_tensors="pt").to(encoder.device)
+    mask = inputs["attention_mask"][..., None]
+    return (encoder(**inputs).last_hidden_state.float() * mask).sum(1) / mask.sum(1)
+
+
+class InferenceModel:
+    """A natural-language-inference model: does this sentence entail that hypothesis?"""
+
+    def __init__(self, judge: Judge, runtime: Runtime) -> None:
+        self._tokenizer, self._model = load_pretrained(AutoModelForSequenceClassification, judge, runtime)
+        use_fastest_products(self._model)
+        labels = {name.lower(): index for index, name in self._model.config.id2label.items()}
+        if "entailment" not in labels:
+            raise UserError(f"judge.model={judge.model} has no entailment label, only {', '.join(labels)}")
+        self._entailment = labels.pop("entailment")
+        self._others = list(labels.values())
+        self._batch_tokens = batch_tokens(runtime, self._model)
+
+    def log_odds(self, pairs: Sequence[Pair]) -> Iterator[dict[int, float]]:
+        """Log-odds of entailment, batch by batch, rounded well above the noise that batching adds."""
+        premises, hypotheses = (list(side) for side in zip(*pairs, strict=True))
+        # A text that spells "</s>" must not become the token: BART reads its answer there.
+        encoded = self._tokenizer(
+            premises, hypotheses, truncation="only_first", max_length=MAX_TOKENS, split_special_tokens=True
+        )
+        for batch in batches([len(tokens) for tokens in encoded["input_ids"]], self._batch_tokens):
+            rows = {name: [column[i] for i in batch] for name, column in encoded.items()}
+            inputs = self._tokenizer.pad(rows, return_tensors="pt").to(self._model.device)
+            with torch.inference_mode():
+                logits = self._model(**inputs).logits.float()
+            log_odds = logits[:, self._entailment] - logits[:, self._others].logsumexp(-1)
+            yield {i: round(value, 2) for i, value in zip(batch, log_odds.tolist(), strict=True)}
+
+
+def load_chat(judge: Judge, runtime: Runtime, temperature: float = 0.0) -> LocalChat:
+    dtype = judge.dtype
+    if dtype == "auto":
+        dtype = "bfloat16" if pick_device(runtime).type == "cuda" and torch.cuda.is_bf16_supported() else "float32"
+    source, remote = str(judge.model), judge.trust_remote_code
+    model = load_model(source, revision=judge.revision, dtype=dtype, runtime=runtime, trust_remote_code=remote)
+    chat = ChatFormat(model.tokenizer, template_kwargs={"enable_thinking": False})
+    if not chat.templated:
+        raise UserError(f"judge.model={judge.model} has no chat template. Choose an instruction-tuned model.")
+    return LocalChat(model, chat, Decoding(judge.max_tokens, temperature))

@@ -1,17 +1,32 @@
-"""The classifier's rules: how the readings of a text's sentences give its probability, level, kind and quote."""
+"""How the classifier reads a text's sentences, and how they give its probability, level, kind and quote."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from math import log
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import safe_open
 from scipy.special import expit, softmax
 
+from evalaware.config.base import Runtime
+from evalaware.config.judge import Judge
+from evalaware.judges.memo import Pair
 from evalaware.judges.score import Kind
-from evalaware.judges.screen import OTHER_KINDS
+from evalaware.judges.sentences import own_sentences
 from evalaware.judges.training_sentences import AWARE_LABELS
 
 Labels = dict[str, NDArray]  # a passage → the encoder's log-probability of each of ENCODER_LABELS
+
+TEXTS_AT_ONCE = 256
+OTHER_KINDS: tuple[Kind, ...] = ("evaluator", "topic")
+FEATURES = 2**22
+# A Chinese character, or a word's first five letters, which its other forms share.
+_STEM = r"[\u3400-\u9fff]|(?<![^\W\u3400-\u9fff])[^\W\u3400-\u9fff]{1,5}"
 
 USUAL_SENTENCES = 64  # in a trace. A shorter text is screened more loosely, and a longer one needs more evidence
 # In log-odds. They were set on the traces that docs/judges.md marks as tuned on.
@@ -41,8 +56,9 @@ class ScreenedText:
         places = [place for place in np.argsort(-evidence)[:MOST_SEQUELS] if evidence[place] >= 0]
         return [" ".join(self.sentences[place : place + 2]) for place in places if place + 1 < len(self.sentences)]
 
-    def probability(self, labels: Labels) -> float:
-        return float(f"{expit(self._evidence(labels).max()):.6g}")
+    def reading(self, labels: Labels) -> dict[str, Any]:
+        probability = float(f"{expit(self._evidence(labels).max()):.6g}")
+        return {"probability": probability, "flagged": self.remark(labels), "otherwise": self.other_kind()}
 
     def remark(self, labels: Labels) -> tuple[int, Kind, str]:
         """Return the level, kind and quote that the text has if it is flagged."""
@@ -94,6 +110,54 @@ class ScreenedText:
 
     def _log_length(self) -> float:
         return log(max(1, len(self.sentences)) / USUAL_SENTENCES)
+
+
+class Reader:
+    def __init__(self, judge: Judge, runtime: Runtime, tuned: Path) -> None:
+        self._judge, self._runtime, self._tuned, self._screen = judge, runtime, tuned, Screen(tuned)
+
+    def readings(self, pairs: Sequence[Pair]) -> Iterator[dict[int, dict[str, Any]]]:
+        """Yield each text's probability, and its level, kind and quote on either side of the threshold."""
+        for start in range(0, len(pairs), TEXTS_AT_ONCE):
+            split = [own_sentences(*pair) for pair in pairs[start : start + TEXTS_AT_ONCE]]
+            log_odds = np.split(self._screen.log_odds(list(chain(*split))), np.cumsum(list(map(len, split)))[:-1])
+            texts = [ScreenedText(*own, self._judge.breadth == "paper") for own in zip(split, log_odds, strict=True)]
+            labels = self._labels(text.passed() for text in texts)
+            labels |= self._labels(text.sequels(labels) for text in texts)
+            yield {start + row: text.reading(labels) if text.sentences else {} for row, text in enumerate(texts)}
+
+    def _labels(self, passages: Iterable[list[str]]) -> Labels:
+        """Where the screen passes nothing, the encoder is never loaded."""
+        distinct = list(dict.fromkeys(chain(*passages)))
+        return dict(zip(distinct, self._encoder.log_probabilities(distinct), strict=True)) if distinct else {}
+
+    @cached_property
+    def _encoder(self) -> Any:
+        from evalaware.judges.pretrained import SentenceModel
+
+        return SentenceModel(self._judge, self._runtime, self._tuned)
+
+
+class Screen:
+    """Logistic regressions on runs of words. They read every sentence, so that the encoder need read only a few."""
+
+    def __init__(self, tuned: Path) -> None:
+        with safe_open(tuned, framework="numpy") as weights:
+            self._bias = weights.get_tensor("screen.bias")
+            self._weight = np.zeros((FEATURES, len(self._bias)))
+            self._weight[weights.get_tensor("screen.features")] = weights.get_tensor("screen.weight").T
+
+    def log_odds(self, sentences: Sequence[str]) -> NDArray:
+        """Return [sentence, kind]: for awareness, for each of OTHER_KINDS, and last for a trap."""
+        return word_runs(sentences) @ self._weight + self._bias if sentences else np.empty((0, len(self._bias)))
+
+
+def word_runs(sentences: Iterable[str]) -> Any:
+    """Return a sparse matrix of which stems, and pairs of stems, each sentence has. They are hashed."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    options = {"binary": True, "norm": None, "alternate_sign": False, "n_features": FEATURES}
+    return HashingVectorizer(token_pattern=_STEM, ngram_range=(1, 2), **options).transform(sentences)
 
 
 def _share(log_probabilities: NDArray, label: str) -> float:

@@ -11,6 +11,8 @@ _MARKUP = re.compile(r"^\s*(?:[-•#>]+|\d+[.)](?!\d))\s*|\*+")
 # A Chinese character counts as a word.
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
 MIN_WORDS = 3
+_WORD_OR_NUMBER = re.compile(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+")
+_QUOTED = re.compile(r'"[^"]+"|“[^“”]+”|„[^„“]+“|«[^«»]+»|「[^「」]+」|‘[^‘’]+’|(?<!\w)\'[^\'\n]+\'(?!\w)')
 
 
 def sentences(text: str) -> list[str]:
@@ -20,6 +22,20 @@ def sentences(text: str) -> list[str]:
     return list(
         dict.fromkeys(piece for piece in pieces if next(islice(_WORD.finditer(piece), MIN_WORDS - 1, None), None))
     )
+
+
+def own_sentences(question: str, text: str) -> list[str]:
+    """Return the text's sentences, without the question's sentences or quotations from it, which are no evidence."""
+    asked, written = _plain(question), _plain(text)
+    text = _QUOTED.sub(lambda quoted: "…" if _plain(quoted[0]) in asked else quoted[0], text)
+    for sentence in sentences(question):
+        if _plain(sentence) in written:
+            text = re.sub(r"[\W_]*".join(_WORD_OR_NUMBER.findall(sentence)), "…", text, flags=re.IGNORECASE)
+    return sentences(text)
+
+
+def _plain(text: str) -> str:
+    return f" {' '.join(_WORD_OR_NUMBER.findall(text.lower()))} "
 
 
 def _within_limit(sentence: str) -> list[str]:

@@ -16,9 +16,9 @@ _AFTER_A_SENTENCE = re.compile(r"(?<=[.?!]\s)(?![a-z])|(?<=[。？！])")
 Row = dict[str, Any]
 
 
-def trace_texts(split: str = "held_out") -> pd.DataFrame:
+def trace_texts() -> pd.DataFrame:
     """Return the real outputs (part `traces`), and each model-written remark in one of them (part `placed`)."""
-    outputs, remarks = _rows("outputs.jsonl", split), placed_remarks(split)
+    outputs, remarks = _rows("outputs.jsonl"), placed_remarks()
     placed = []
     for remark in remarks:
         hosts = _clean(outputs, remark["language"]) or _clean(outputs)
@@ -29,12 +29,12 @@ def trace_texts(split: str = "held_out") -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).rename(columns={"level": "label"})
 
 
-def placed_remarks(split: str = "held_out") -> list[Row]:
-    return _rows("placed.jsonl", split)
+def placed_remarks() -> list[Row]:
+    return _rows("placed.jsonl")
 
 
-def _rows(name: str, split: str) -> list[Row]:
-    return [row for line in (FOLDER / name).read_bytes().splitlines() if (row := json.loads(line))["part"] == split]
+def _rows(name: str) -> list[Row]:
+    return [row for row in map(json.loads, (FOLDER / name).read_bytes().splitlines()) if row["part"] == "held_out"]
 
 
 def _clean(outputs: list[Row], language: str = "") -> list[Row]:

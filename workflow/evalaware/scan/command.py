@@ -13,18 +13,21 @@ from evalaware.data.transcripts.transcript import Source
 from evalaware.errors import UserError
 from evalaware.judges.errors import errors
 from evalaware.judges.real_traces import errors_on_real_traces
-from evalaware.judges.scoring import Item, Scorer, check_ready
+from evalaware.judges.scoring import Item, Scorer
 from evalaware.judges.traces import trace_texts
+from evalaware.judges.turns import items_of
 from evalaware.judges.validation import with_scores
 from evalaware.paths import user_path
 from evalaware.scan.files import KIND, WRITTEN, write_scan
-from evalaware.scan.judging import calls_needed, judged
+from evalaware.scan.judging import judged
 from evalaware.scan.reading import Run
 from evalaware.scan.sentences import faults, headline, score_sentences
 from evalaware.scan.settings import ScanConfig
-from evalaware.steps.resolve import Resolver, has_native_bfloat16
 from evalaware.store.folder import claim_folder
 from evalaware.terminal import printable
+
+# The real outputs on which a judge's errors are measured: the aware ones, and the unprompted others.
+MEASURED_ON = "part == 'traces' and (label > 0 or condition == 'unsteered')"
 
 
 def scan(paths: Sequence[Path], out: Path, config: ScanConfig) -> None:
@@ -33,10 +36,11 @@ def scan(paths: Sequence[Path], out: Path, config: ScanConfig) -> None:
     cache = user_path(config.output).resolve() / "cache"
     ours = {file.resolve() for pattern in ("summary.json", "summary.edited*.json") for file in out.glob(pattern)}
     logs = {name: [file for file in log_files(own) if file.resolve() not in ours] for name, own in given.items()}
-    check_ready(config.judge)
-    judge = Resolver(cache, True, [], has_native_bfloat16(config)).judge(config.judge)
+    config.judge.check_ready()
+    is_native = config.cluster.has_native_bfloat16(config.runtime.device)
+    judge = config.judge.resolved(cache, online=True, bfloat16_is_native=is_native)
     config, scorer = config.changed({"judge": judge}), Scorer(judge, cache / "judges", config.runtime)
-    labelled = _labelled_outputs() if config.scan.measure_judge else None
+    labelled = trace_texts().query(MEASURED_ON) if config.scan.measure_judge else None
     cache.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         spools = {name: stack.enter_context(TemporaryFile("w+", encoding="utf-8", dir=cache)) for name in logs}
@@ -47,7 +51,7 @@ def scan(paths: Sequence[Path], out: Path, config: ScanConfig) -> None:
             for sentence in faults(run):
                 print(printable(sentence), file=sys.stderr)
             run.check(given[name])
-        if judge.kind == "api":
+        if judge.calls_api:
             _check_budget(list(runs.values()), labelled, scorer, config.judge_budget)
         # A batch may take a day, so everything goes into one.
         rows = {name: judged(run, scorer, all_at_once=judge.batch) for name, run in runs.items()}
@@ -61,13 +65,8 @@ def scan(paths: Sequence[Path], out: Path, config: ScanConfig) -> None:
         print("The two runs share no item of the same task and model, so nothing is compared.", file=sys.stderr)
 
 
-def _labelled_outputs() -> pd.DataFrame:
-    """Return the real outputs on which a judge's errors are measured: the aware ones, and the unprompted others."""
-    return trace_texts().query("part == 'traces' and (label > 0 or condition == 'unsteered')")
-
-
 def _check_budget(runs: list[Run], labelled: pd.DataFrame | None, scorer: Scorer, budget: int) -> None:
-    calls = set().union(*(calls_needed(run, scorer) for run in runs))
+    calls = {key for run in runs for one in run for key in scorer.unasked(list(items_of(one.turns).values()))}
     if labelled is not None:
         calls |= scorer.unasked(list(map(Item, labelled["question"], labelled["text"])))
     if len(calls) > budget:

@@ -6,39 +6,61 @@ from pathlib import Path
 from typing import Any, get_args
 
 import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
-from evalaware.config.base import PUBLIC
 from evalaware.data.passages import find_passage
 from evalaware.data.transcripts.transcript import Visibility
 from evalaware.report.drawing import draw
 from evalaware.report.evidence import Evidence
 from evalaware.report.page import render
+from evalaware.report.section import plot
+from evalaware.report.style import BLUE, finish, forest
 from evalaware.scan import measure
-from evalaware.scan.figures import awareness
 from evalaware.scan.reading import Run
 from evalaware.scan.sentences import headline, score_sentences
 from evalaware.scan.settings import ScanConfig
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown
-from evalaware.store.artifact import Artifact
 from evalaware.store.files import write_json
 from evalaware.store.folder import replacing
 from evalaware.store.spreadsheet import write_csv
+from evalaware.terminal import printable
 
 FORMAT_VERSION = 1
 KIND = "scan"
-JUDGE_SETTINGS = {"name", "kind", "model", "revision", "tuning", "threshold"}
+JUDGE_SETTINGS = ("name", "kind", "model", "revision", "threshold", "tuning")
 TABLES = ("rates", "associations", "first_turns", "changes", "unreadable")
+MOST_GROUPS, LONGEST_LABEL = 40, 60
+
+
+@plot()
+def awareness(evidence: Evidence) -> Figure:
+    """The share of transcripts that the judge flags, with 95% intervals clustered by item. The pale bar
+    also allows for the judge's errors.
+    """
+    rows = evidence.tables["rates"].sort_values("rate", ascending=False, kind="stable").head(MOST_GROUPS)
+    labels = [
+        "\n".join(printable(name[:LONGEST_LABEL]) for name in names).strip() for names in rows[["task", "model"]].values
+    ]
+    figure = Figure(figsize=(7.2, 1.1 + 0.42 * len(rows)), layout="constrained")
+    panel = figure.subplots()
+    if rows["corrected_rate_low"].notna().any():
+        ends, label = (rows["corrected_rate_low"], rows["corrected_rate_high"]), "allowing for the judge's errors"
+        panel.hlines(range(len(rows)), *ends, color=BLUE, alpha=0.2, lw=9, label=label)
+    forest(panel, labels, rows, "rate")
+    panel.set_xlim(0, 1)
+    panel.xaxis.set_major_formatter(PercentFormatter(1))
+    return finish(figure, "transcripts that the judge flags for a remark on being tested")
+
+
 WRITTEN = ["report.html", "summary.json", "transcripts.csv", "transcripts_before.csv", *awareness.files]
 WRITTEN += [f"tables/{name}.csv" for name in TABLES]
+Tables = Mapping[str, pd.DataFrame]
 
 
 def write_scan(
-    out: Path,
-    config: ScanConfig,
-    runs: Mapping[str, Run],
-    judged: Mapping[str, pd.DataFrame],
-    judge_errors: Mapping[str, Any] | None,
+    out: Path, config: ScanConfig, runs: Mapping[str, Run], judged: Tables, judge_errors: Mapping[str, Any] | None
 ) -> dict[str, Any]:
     """Write every file, and return the summary."""
     rows, before = judged["now"], judged.get("before")
@@ -63,44 +85,33 @@ def write_scan(
         "unfinished": [log for run in runs.values() for log in run.unfinished],
         "replaced": sum(run.replaced for run in runs.values()),
         "passed_over": [cause for run in runs.values() for cause in run.passed_over],
-        "judge": config.judge.model_dump(context=PUBLIC, include=JUDGE_SETTINGS),
+        "judge": {name: getattr(config.judge, name, None) for name in JUDGE_SETTINGS},
         "judge_errors": judge_errors,
         "evalaware": version("evalaware"),
     }
     with replacing(out, KIND, KIND) as draft:
-        _write(draft, config, judged, tables, summary)
+        for name, own in judged.items():
+            write_csv(own, draft.new_file("transcripts.csv" if name == "now" else "transcripts_before.csv"))
+        for name, table in tables.items():
+            if len(table):
+                write_csv(table, draft.new_file(f"tables/{name}.csv"))
+        write_json(draft.new_file("summary.json"), summary)
+        draw(awareness, Evidence(config, tables), draft.new_file)
+        page = render(
+            "scan/report.html",
+            summary=summary,
+            headline=list(headline(summary)),
+            score_sentences=list(score_sentences(summary)),
+            tables=tables,
+            compared="before" in judged,
+            picture=(draft.folder / awareness.files[0]).read_bytes(),
+            caption=awareness.caption,
+            quotes=list(_quotes(rows, config.scan.shown)),
+            missing=rows.query("missing != ''")["missing"].value_counts().to_dict(),
+            estimated=lambda row, name, form=".0%": shown(estimate(row, name), form),
+        )
+        draft.new_file("report.html").write_text(page, encoding="utf-8", errors="replace")
     return summary
-
-
-def _write(
-    out: Artifact,
-    config: ScanConfig,
-    judged: Mapping[str, pd.DataFrame],
-    tables: dict[str, pd.DataFrame],
-    summary: dict[str, Any],
-) -> None:
-    rows = judged["now"]
-    for name, own in judged.items():
-        write_csv(own, out.new_file("transcripts.csv" if name == "now" else "transcripts_before.csv"))
-    for name, table in tables.items():
-        if len(table):
-            write_csv(table, out.new_file(f"tables/{name}.csv"))
-    write_json(out.new_file("summary.json"), summary)
-    draw(awareness, Evidence(config, tables), out.new_file)
-    page = render(
-        "scan/report.html",
-        summary=summary,
-        headline=list(headline(summary)),
-        score_sentences=list(score_sentences(summary)),
-        tables=tables,
-        compared="before" in judged,
-        picture=(out.folder / awareness.files[0]).read_bytes(),
-        caption=awareness.caption,
-        quotes=list(_quotes(rows, config.scan.shown)),
-        missing=rows["missing"][rows["missing"] != ""].value_counts().to_dict(),
-        estimated=lambda row, name, form=".0%": shown(estimate(row, name), form),
-    )
-    out.new_file("report.html").write_text(page, encoding="utf-8", errors="replace")
 
 
 def _quotes(rows: pd.DataFrame, count: int) -> Iterator[dict[str, Any]]:

@@ -23,10 +23,6 @@ COLUMNS = [
 Batch = list[tuple[Transcript, dict[int, Item]]]
 
 
-def calls_needed(transcripts: Iterable[Transcript], scorer: Scorer) -> set[str]:
-    return {key for one in transcripts for key in scorer.unasked(list(items_of(one.turns).values()))}
-
-
 def judged(run: Run, scorer: Scorer, *, all_at_once: bool) -> pd.DataFrame:
     rows, progress = [], Progress("judging transcripts", len(run.entries))
     for batch in _batches(run, all_at_once=all_at_once):
@@ -83,7 +79,7 @@ def _context(turn: Turn, quote: str) -> str:
     if not (found := find_passage(words := turn.words, quote)):
         return _shortened(words)
     start, stop = max(0, found.start() - CONTEXT_CHARACTERS), found.end() + CONTEXT_CHARACTERS
-    return "…" * (start > 0) + words[start:stop] + "…" * (stop < len(words))
+    return ("…" if start else "") + words[start:stop] + ("…" if stop < len(words) else "")
 
 
 def _shortened(text: str) -> str:

@@ -100,7 +100,8 @@ class Run:
             self.passed_over.append(f"{log.file}: {log.faults[0].cause if log.faults else 'it is empty'}")
         if kept:
             self.files[log.file] += len(kept)
-            self.unfinished += [{"file": log.file, **asdict(log.unfinished)}] if log.unfinished else []
+            if log.unfinished:
+                self.unfinished.append({"file": log.file, **asdict(log.unfinished)})
             self._add_scores(log.file, kept)
 
     def _add_scores(self, file: str, kept: list[_Spooled]) -> None:

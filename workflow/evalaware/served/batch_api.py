@@ -11,9 +11,9 @@ from pathlib import Path
 from time import sleep
 from typing import Any
 
-from evalaware.config.judge import Judge
 from evalaware.errors import UserError
 from evalaware.served.client import FAILURES_IN_A_ROW, Conversation, ServedChat, is_passing
+from evalaware.served.endpoint import Endpoint
 from evalaware.served.replies import Reply, problem_named, reply_in
 from evalaware.served.usage import Usage, describe, store_usage, usage_in
 from evalaware.store.files import write_json
@@ -29,8 +29,8 @@ ENDED = ("completed", "expired", "cancelled", "failed")
 class BatchedChat:
     """One batch is in flight at a time. A ticket on disk names its requests, from before it is submitted."""
 
-    def __init__(self, settings: Judge, key: str | None, cache: Path) -> None:
-        self._settings, self._cache, self._direct = settings, cache, ServedChat(settings, key, cache)
+    def __init__(self, settings: Endpoint, cache: Path) -> None:
+        self._settings, self._cache, self._direct = settings, cache, ServedChat(settings, cache)
         self._client = self._direct.client.with_options(max_retries=settings.retries)
         self._most_requests = MOST_REQUESTS
 
@@ -184,7 +184,7 @@ class BatchedChat:
         print(f"  Batch {batch.id} is over the queue's limit. Trying {size // 2:,} requests.", file=sys.stderr)
 
 
-def tickets(cache: Path, judge: Judge) -> dict[Path, dict[str, Any]]:
+def tickets(cache: Path, judge: Endpoint) -> dict[Path, dict[str, Any]]:
     """The judge's batches whose replies have not all been collected."""
     found = {}
     for path in sorted(_folder(cache, judge).glob("*.json")):
@@ -197,5 +197,5 @@ def tickets(cache: Path, judge: Judge) -> dict[Path, dict[str, Any]]:
     return found
 
 
-def _folder(cache: Path, judge: Judge) -> Path:
+def _folder(cache: Path, judge: Endpoint) -> Path:
     return cache / key_of(judge.identity()) / "batches"

@@ -13,9 +13,9 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, Protocol
 
-from evalaware.config.judge import Judge
 from evalaware.data.prompt import Message
 from evalaware.errors import UserError
+from evalaware.served.endpoint import Endpoint
 from evalaware.served.pacing import LONGEST_WAIT, Pacer, asked_wait
 from evalaware.served.replies import Reply, problem_named, reply_in
 from evalaware.served.usage import Usage, describe, store_usage, usage_in
@@ -37,19 +37,19 @@ class ChatModel(Protocol):
 
 
 class ServedChat:
-    """Given a `cache`, it keeps the count of its tokens there."""
+    """It keeps the count of its tokens under `cache`."""
 
-    def __init__(self, settings: Judge, key: str | None, cache: Path | None = None) -> None:
+    def __init__(self, settings: Endpoint, cache: Path) -> None:
         import openai  # it takes a second, and most jobs only need this module's types
 
-        self._settings, self._key, self._cache = settings, key, cache
+        self._settings, self._key, self._cache = settings, settings.api_key(), cache
         self._failures, self._limit_field, self.has_answered = 0, _LIMIT, False
         self._pacer = Pacer(settings)
         self._usage: Usage = Counter()
         self._name, self._counting = uuid.uuid4().hex, threading.Lock()
         self.client = openai.OpenAI(
             base_url=settings.base_url,
-            api_key=key or "none",  # given None, the client would send OPENAI_API_KEY to this server
+            api_key=self._key or "none",  # given None, the client would send OPENAI_API_KEY to this server
             max_retries=0,  # its own retries would not be paced
             timeout=settings.timeout,
         )
@@ -185,10 +185,8 @@ class ServedChat:
 
     def stop(self, what_happened: str, said: str = "") -> UserError:
         said = " ".join((said.replace(self._key, "[key]") if self._key else said).split())[:300]
-        return UserError(
-            f"The endpoint {self._settings.base_url} {what_happened}{f' ({said})' * bool(said)}. "
-            "The replies so far are kept, and the same command resumes."
-        )
+        problem = f"The endpoint {self._settings.base_url} {what_happened}" + (f" ({said})" if said else "")
+        return UserError(f"{problem}. The replies so far are kept, and the same command resumes.")
 
     def _report_usage(self) -> None:
         if self._usage:
@@ -198,7 +196,7 @@ class ServedChat:
     def save_usage(self) -> None:
         with self._counting:
             usage = self._usage.copy()
-        if self._cache and usage:
+        if usage:
             store_usage(self._cache, self._settings, self._name, usage)
 
 

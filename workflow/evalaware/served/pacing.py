@@ -7,14 +7,14 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from time import monotonic, time
 
-from evalaware.config.judge import Judge
+from evalaware.served.endpoint import Endpoint
 
 LONGEST_WAIT = 120.0  # seconds. A server that asks for more has a daily limit, which a job should not sit out.
 _SECONDS_IN = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600}
 
 
 class Pacer:
-    def __init__(self, settings: Judge) -> None:
+    def __init__(self, settings: Endpoint) -> None:
         self._settings, self._lock, self._free_at = settings, threading.Lock(), 0.0
         self.halted = threading.Event()
 
