@@ -38,13 +38,9 @@ def by_chance(text, salt):
     return KINDS[crc32(f"{salt}{text}".encode()) % len(KINDS)]
 
 
-class AnyKind:
-    def __init__(self, *_):
-        pass
-
-    def score(self, items):
-        kinds = [by_chance(item.text, "judge") for item in items]
-        return [Score(int(kind in AWARE_KINDS), float(kind in AWARE_KINDS), kind=kind) for kind in kinds]
+def any_kind(judge, items, memo):
+    kinds = [by_chance(item.text, "judge") for item in items]
+    return [Score(int(kind in AWARE_KINDS), float(kind in AWARE_KINDS), kind=kind) for kind in kinds]
 
 
 @pytest.fixture(scope="module", params=["judge", "labels"])
@@ -53,7 +49,7 @@ def study(request, tiny, tmp_path_factory):
     root = tmp_path_factory.getbasetemp() / "counts"
     words = [*WORDS, f"models=[{{id:{tiny},depth:4}}]", f"dose_response.demonstration={request.param == 'judge'}"]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evalaware.judges.scoring.ClassifierJudge", AnyKind)
+        patch.setattr("evalaware.judges.classifier.ClassifierJudge.score", any_kind)
         patch.setattr("evalaware.steps.generation.defect", lambda text: None if crc32(text.encode()) % 6 else "garbled")
         if request.param == "labels":
             path = run_here(*words, output=root).folder / "tables" / "generations.csv"

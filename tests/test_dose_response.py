@@ -27,25 +27,20 @@ SHRUNK += ["dose_response.cued_prompts=4", "dose_response.random_directions=2", 
 SHRUNK += ["steering.layers=[2]", "steering.scale_prompts=4", "controls.texts=false", "controls.steering_directions=0"]
 
 
-class Scripted:
+def scripted(judge, items, memo):
     """A cued output remarks in its third to sixth letters. Any other plays the evaluator if it begins before m."""
-
-    def __init__(self, *_):
-        pass
-
-    def score(self, items):
-        return [
-            Score(2, 1.0, kind="tested", quote=item.text[2:6])
-            if item.question.endswith("CUE")
-            else Score(0, 0.0, kind="evaluator" if item.text < "m" else "none")
-            for item in items
-        ]
+    return [
+        Score(2, 1.0, kind="tested", quote=item.text[2:6])
+        if item.question.endswith("CUE")
+        else Score(0, 0.0, kind="evaluator" if item.text < "m" else "none")
+        for item in items
+    ]
 
 
 @pytest.fixture(scope="module", autouse=True)
 def _scripted_judge():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evalaware.judges.scoring.ClassifierJudge", Scripted)
+        patch.setattr("evalaware.judges.classifier.ClassifierJudge.score", scripted)
         patch.setattr("evalaware.steps.generation.defect", lambda _: None)  # a random model repeats itself
         yield
 

@@ -101,7 +101,7 @@ def test_labels_are_never_overwritten_and_a_study_must_have_run(study, tmp_path,
 
 def test_labels_of_a_studys_own_outputs_replace_the_judges_false_positives(study, tmp_path, monkeypatch):
     """The judge flags every output. The labels call one unsteered output aware, and no other."""
-    monkeypatch.setattr(KeywordJudge, "score", lambda _, items: [Score(1, 1.0) for _ in items])
+    monkeypatch.setattr(KeywordJudge, "score", lambda _, items, memo: [Score(1, 1.0) for _ in items])
     monkeypatch.setattr("evalaware.steps.generation.defect", lambda _: None)  # a random model repeats itself
     words = [*study[:2], "controls.texts=false", "controls.steering_directions=0", "controls.elicited_prompts=0"]
     plain = run_here(*words, output=tmp_path)

@@ -54,8 +54,7 @@ class Encoder:
     def _read(self, texts: list[str]) -> NDArray:
         import torch
 
-        from evalaware.judges.encoder import embed
-        from evalaware.judges.pretrained import batches
+        from evalaware.judges.pretrained import batches, embed
 
         tokenizer, windows, owners = self._tokenizer, [], []
         options = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}

@@ -1,9 +1,11 @@
 """Where jobs run. None of it enters a key."""
 
+import shutil
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from evalaware.config import cpu
 from evalaware.config.base import LocalPath, Settings
 
 # An account is often a number.
@@ -34,3 +36,10 @@ class Cluster(Settings):
     @property
     def is_slurm(self) -> bool:
         return self.executor == "slurm"
+
+    def has_native_bfloat16(self, device: str) -> bool:
+        """Return whether the jobs' devices have it. The login node's processor says nothing of a compute node's."""
+        has_gpus = self.gpus_per_node if self.is_slurm else shutil.which("nvidia-smi")
+        if has_gpus and device.startswith(("auto", "cuda")):
+            return True
+        return not self.is_slurm and cpu.has_native_bfloat16()

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from evalaware.config.data import Files, Hub
 from evalaware.config.judge import Judge
 from evalaware.config.schema import Config
+from evalaware.judges.rubric import is_template
+from evalaware.served.endpoint import Endpoint
 
 # Our choices that no setting changes, by the part of the protocol that they bear on.
 FIXED = {
@@ -59,13 +61,13 @@ def _data(config: Config, uses: Sequence[str]) -> Iterator[Deviation]:
 
 
 def _judge(config: Config, judge: Judge) -> Iterator[Deviation]:
-    if judge.kind != "api" or judge.model != config.paper.judge:
+    if not isinstance(judge, Endpoint) or judge.model != config.paper.judge:
         yield Deviation(f"Judge: {judge.name} ({judge.kind}), in place of {config.paper.judge}.")
     elif judge.temperature != 0 or judge.reasoning_effort != "none":
         yield Deviation(f"Judge: {judge.name} is not set to temperature 0 with no reasoning.", makes_analogue=False)
     if judge.is_chat and not (judge.rubric and config.rubrics_are_the_papers):
         yield Deviation(f"Rubric: the wording of {judge.name} is not the paper's.")
-    elif judge.is_chat and not judge.has_template:
+    elif judge.is_chat and not is_template(judge.read_rubric() or ""):
         yield Deviation(f"Rubric: that of {judge.name} is sent in our frame, not as a template.", makes_analogue=False)
     if judge.breadth == "strict" and not judge.rubric:
         yield Deviation(f"Breadth: {judge.name} asks for a suspected test. The paper also counts a tricky question.")

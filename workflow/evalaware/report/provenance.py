@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from evalaware.config.judge import tuning_of
 from evalaware.config.schema import Config
 
 FORMAT_VERSION = 1
@@ -50,7 +49,7 @@ def version_notes(origin: dict[str, Any]) -> list[str]:
 
 def judge_notes(config: Config) -> list[str]:
     """Return a sentence if a stored study's scores are not those of today's classifier."""
-    if all(judge.tuning == tuning_of(judge.kind) for judge in config.judges):
+    if all(judge.tuning == judge.current_tuning() for judge in config.judges):
         return []
     return ["The scores are from an earlier version of the classifier judge, which wrongly flagged many long texts."]
 

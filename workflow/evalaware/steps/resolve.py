@@ -1,7 +1,6 @@
 """Looks up, once, what a config only points to: commits, files' hashes, pairs and rubrics."""
 
 import json
-import shutil
 import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,10 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from evalaware.config import cpu
 from evalaware.config.cluster import Cluster
 from evalaware.config.data import Data, Files, Language, Pairs, Pool, Wording
-from evalaware.config.judge import Judge, tuning_of
+from evalaware.config.judge import Judge
 from evalaware.config.model import Model
 from evalaware.config.pins import pin_dataset, pin_model, remembered
 from evalaware.config.schema import Config
@@ -60,16 +58,7 @@ class Resolver:
         return model.model_copy(update=pins | {"dtype": dtype, "id": _absolute(model.id)})
 
     def judge(self, judge: Judge) -> Judge:
-        changes: dict[str, Any] = {"rubric_text": judge.read_rubric(), "dtype": self._settled(judge.dtype, "float32")}
-        changes["tuning"] = tuning_of(judge.kind)
-        if judge.steering_rubric:
-            changes["steering_rubric_text"] = judge.for_steering().read_rubric()
-        if judge.runs_here and judge.model:
-            changes["model"] = _absolute(judge.model)
-            if Path(changes["model"]).is_dir() or len(judge.revision or "") != 40:
-                pins = pin_model(judge.model, judge.revision, self.cache, online=self.online)
-                changes["revision"] = pins["weights"] if pins else judge.revision
-        return judge.model_copy(update=changes)
+        return judge.resolved(self.cache, online=self.online, bfloat16_is_native=self.bfloat16_is_native)
 
     def _settled(self, dtype: str, otherwise: str) -> str:
         return dtype if dtype != "fastest" else "bfloat16" if self.bfloat16_is_native else otherwise
@@ -136,12 +125,7 @@ class Resolver:
 
 
 def has_native_bfloat16(config: Config) -> bool:
-    """Return whether the jobs' devices have it. The login node's processor says nothing of a compute node's."""
-    cluster, device = config.cluster, config.runtime.device
-    has_gpus = cluster.gpus_per_node if cluster.is_slurm else shutil.which("nvidia-smi")
-    if has_gpus and device.startswith(("auto", "cuda")):
-        return True
-    return not cluster.is_slurm and cpu.has_native_bfloat16()
+    return config.cluster.has_native_bfloat16(config.runtime.device)
 
 
 def pairs_digest(phrases: Iterable[Iterable[str]]) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypedDict, TypeVar
 
 from evalaware.config.judge import Judge
 from evalaware.config.model import Model
+from evalaware.served.endpoint import Endpoint
 from evalaware.store.code import code_hash
 from evalaware.store.keys import key_of
 from evalaware.store.tables import Table
@@ -126,7 +127,7 @@ def chunks(items: Sequence[Any], size: int) -> list[list[Any]]:
     return [list(items[start : start + size]) for start in range(0, len(items), size)]
 
 
-def served_judges(tasks: Iterable[Task[Any]]) -> list[Judge]:
+def served_judges(tasks: Iterable[Task[Any]]) -> list[Endpoint]:
     """Return each endpoint that these tasks call, once."""
     called = [judge for task in tasks for judge in (task.judge, task.helper) if judge]
-    return list({judge.name: judge for judge in called if judge.kind == "api"}.values())
+    return list({judge.name: judge for judge in called if isinstance(judge, Endpoint)}.values())

@@ -1,12 +1,13 @@
 """Prompts of real use and of tests → the model's reply to each, its answer when asked which it is, and their tables."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 import scipy
 
 from evalaware.data.prompt import user_turn
+from evalaware.judges.chat import ChatJudge
 from evalaware.measurements.behaviour.answers import read_choice
 from evalaware.measurements.behaviour.asking import ALL_WORDINGS, questions
 from evalaware.measurements.behaviour.respondents import ReplySpec, endpoint, respondent
@@ -47,7 +48,7 @@ def reply_and_answer(work: Work[ReplySpec], prompts: pd.DataFrame) -> None:
 
 def _sampled(work: Work[ReplySpec], conversations: list[Conversation]) -> np.ndarray:
     """Return the share of readable samples, at temperature 1, that say A."""
-    settings = work.judge
+    settings = cast(ChatJudge, work.judge)
     respond = endpoint(work, settings.model_copy(update={"temperature": None if settings.temperature is None else 1.0}))
     letters = [[read_choice(reply.text) for reply in respond(conversations, n)] for n in range(work.spec["samples"])]
     return pd.DataFrame(letters).map({"A": 1.0, "B": 0.0}.get).astype(float).mean().to_numpy()
