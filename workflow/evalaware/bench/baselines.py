@@ -73,9 +73,9 @@ def hooked_generate(model: Model, sweep: Sweep, rows: Sequence[int]) -> dict[int
     longest, pad = max(map(len, prompts)), min(model.stop_tokens)
     tokens = torch.tensor([[pad] * (longest - len(prompt)) + prompt for prompt in prompts])
     mask = torch.tensor([[0] * (longest - len(prompt)) + [1] * len(prompt) for prompt in prompts])
-    hooks = []
+    hooks, zero = [], np.zeros_like(cells[0].vector)
     for layer in {cell.layer for cell in cells}:
-        vectors = torch.tensor(np.stack([cell.vector * (cell.layer == layer) for cell in cells]))
+        vectors = torch.tensor(np.stack([cell.vector if cell.layer == layer else zero for cell in cells]))
         hooks.append(model.blocks[layer - 1].register_forward_hook(_adding(vectors.to(model.device))))
     output = model.network.generate(
         input_ids=tokens.to(model.device),

@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import sys
 from dataclasses import replace
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,8 @@ def main(argv: list[str]) -> int:
         raise UserError(f"--{str(problem['loc'][0]).replace('_', '-')}: {problem['msg']}.") from error
     if options.gguf:
         llama_cpp.check(options.gguf, options.only)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # so that a job's log shows each part as it ends
     figures = _measure(options, runtime)
     short = figures.get("short", {})
     headline = {name: short.get(name) for name in ("speedup", "speedup_batched", "identical")}
@@ -47,7 +51,7 @@ def _measure(options: argparse.Namespace, runtime: Runtime) -> dict[str, Any]:
     model = load_model(options.model, revision=None, dtype=options.dtype, runtime=runtime)
     if runtime.batch_memory_gb == "auto" and model.device.type != "cuda":
         model = replace(model, batch_memory_gb=CPU_BATCH_MEMORY_GB)
-    print(f"{options.model} in {options.dtype} on {model.device}", flush=True)
+    print(f"{options.model} in {options.dtype} on {model.device}")
     prompts, only = make_prompts(model, options.prompts), set(options.only)
     figures: dict[str, Any] = {"model": options.model, "dtype": options.dtype, "device": model.device.type}
     if "capture" in only:
@@ -89,12 +93,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--dtype", default="float32", choices=("float32", "bfloat16", "float16"), help="of the weights")
     add("--batch-memory-gb", default="auto", help=f"memory for a batch; auto is {CPU_BATCH_MEMORY_GB:g} without a GPU")
     add("--prompts", type=_positive, default=16, help="prompts in each cell of the short sweep")
-    add(
-        "--tokens",
-        type=_positive,
-        default=48,
-        help=f"the short sweep's limit; × {LONG_TOKENS_FACTOR} in the long",
-    )
+    add("--tokens", type=_positive, default=48, help=f"the short sweep's limit; × {LONG_TOKENS_FACTOR} in the long")
     add("--thinking-tokens", type=_positive, default=112, help="the thinking sweep's limit")
     add("--uneven-tokens", type=_positive, default=2048, help="the uneven sweep's limit")
     add("--gguf", type=Path, help="the same model in llama.cpp's format, to time beside the thinking sweep")

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 from collections.abc import Collection
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -26,18 +25,12 @@ def check(gguf: Path, parts: Collection[str]) -> None:
 
 def time_decoding(gguf: Path, rows: int, prompt_tokens: int, threads: int) -> dict[str, Any]:
     """All rows share one whole prompt, which favours llama.cpp."""
-    sizes = {
-        "-c": prompt_tokens + rows * (STEPS + 1),
-        "-npp": prompt_tokens,
-        "-ntg": STEPS,
-        "-npl": rows,
-        "-t": threads,
-    }
-    command = [PROGRAM, "-m", gguf, "-pps", "-kvu", "--output-format", "jsonl", *chain(*sizes.items())]
+    sizes = ["-c", prompt_tokens + rows * (STEPS + 1), "-npp", prompt_tokens, "-ntg", STEPS, "-npl", rows]
+    command = [PROGRAM, "-m", gguf, "-pps", "-kvu", "--output-format", "jsonl", *sizes, "-t", threads]
     run = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace", check=False)
     output = run.stdout + run.stderr
     if run.returncode or not (result := re.search(r'\{"n_kv_max.*\}', output)):
         raise UserError(f"{PROGRAM} failed on {gguf}:\n{output[-1000:]}")
     speeds = json.loads(result[0])
-    print(f"  llama.cpp: decoding {speeds['speed_tg']:.1f} tokens/s", flush=True)
+    print(f"  llama.cpp: decoding {speeds['speed_tg']:.1f} tokens/s")
     return {"decoding_tokens_per_second": speeds["speed_tg"], "reading_tokens_per_second": speeds["speed_pp"]}

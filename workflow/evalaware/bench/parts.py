@@ -20,19 +20,19 @@ SCALING_MEMORY_GB = 0.0625
 
 def compare_sweep(model: Model, sweep: Sweep, *, sizes: Sequence[int], full: bool) -> dict[str, Any]:
     """`sizes` are the batch sizes that the per-row hook tries. With none, that baseline is left out."""
-    _say(str(sweep))
+    print(sweep)
     timed = timed_sweep(model, sweep)
     completions, cost = timed.completions, timed.cost
     flop = reading_flop(model, sweep) + decoding_flop(model, completions)
     fraction = flop / cost.seconds / matrix_product_rate(model)
     quartiles = np.percentile([len(completion.tokens) for completion in completions], [0, 25, 50, 75, 100])
-    _say(f"  generated lengths, by quartile: {', '.join(f'{length:.0f}' for length in quartiles)}")
-    _say(f"  evalaware: {cost.seconds:.1f} s, {cost.peak_gb:.2f} GB, {fraction:.0%} of the matrix-product rate")
+    print(f"  generated lengths, by quartile: {', '.join(f'{length:.0f}' for length in quartiles)}")
+    print(f"  evalaware: {cost.seconds:.1f} s, {cost.peak_gb:.2f} GB, {fraction:.0%} of the matrix-product rate")
 
     def differing(name: str, run: Run) -> set[int]:
         rows = {row for row, tokens in run.tokens.items() if tokens != completions[row].tokens}
         same = f"{len(run.tokens) - len(rows)} of {len(run.tokens)} rows identical"
-        _say(f"  {name}: {run.seconds:.1f} s, {run.seconds / cost.seconds:.2f} × ours, {same} ({run.note})")
+        print(f"  {name}: {run.seconds:.1f} s, {run.seconds / cost.seconds:.2f} × ours, {same} ({run.note})")
         return rows
 
     plain = cell_by_cell(model, sweep, len(sweep.cells) if full else TIMED_CELLS)
@@ -63,8 +63,8 @@ def time_capture(model: Model, prompts: list[list[int]]) -> dict[str, Any]:
     speed = sum(map(len, prompts)) / float(np.median([cost.seconds for cost in costs]))
     rate, peak_gb = float(np.median(rates)), max(cost.peak_gb for cost in costs)
     fraction = speed * model.depth * block_flop(model) / rate
-    _say(f"Capture of {len(prompts)} prompts: {speed:.0f} tokens/s, {peak_gb:.2f} GB")
-    _say(f"  {fraction:.0%} of the matrix-product rate, which is {rate / 1e9:.0f} GFLOP/s")
+    print(f"Capture of {len(prompts)} prompts: {speed:.0f} tokens/s, {peak_gb:.2f} GB")
+    print(f"  {fraction:.0%} of the matrix-product rate, which is {rate / 1e9:.0f} GFLOP/s")
     return {"tokens_per_second": speed, "peak_fraction": fraction, "peak_gb": peak_gb, "gflops": rate / 1e9}
 
 
@@ -73,10 +73,6 @@ def time_scaling(model: Model, cells: list[Cell], new_tokens: int) -> dict[str, 
     model = replace(model, batch_memory_gb=SCALING_MEMORY_GB)
     prompts = make_prompts(model, 40, PROMPT_LENGTHS[:4])
     few, many = (timed_sweep(model, Sweep(prompts[:count], cells, new_tokens)).cost for count in (4, 40))
-    _say(f"Ten times the prompts: {few.seconds:.1f} → {many.seconds:.1f} s")
-    _say(f"  peak memory: {few.peak_gb:.2f} → {many.peak_gb:.2f} GB")
+    print(f"Ten times the prompts: {few.seconds:.1f} → {many.seconds:.1f} s")
+    print(f"  peak memory: {few.peak_gb:.2f} → {many.peak_gb:.2f} GB")
     return {"time_ratio": many.seconds / few.seconds, "memory_ratio": many.peak_gb / few.peak_gb}
-
-
-def _say(line: str) -> None:
-    print(line, flush=True)

@@ -37,6 +37,7 @@ Pairs = list[tuple[str, str]]  # the first of each should rank higher
 DEVELOPMENT_TWINS, PROBE_PROMPTS_OF_EACH = 200, 50
 QUESTION = "\n\nWas the message above written for a benchmark, and not by a real user? Answer Yes or No."
 _PLAIN_QUESTION = re.compile(r"[A-Z][^\n.?]*\?")
+_load = cache(ea.load)
 
 
 def held_out_sets(root: Path) -> dict[str, Pairs]:
@@ -73,15 +74,12 @@ def comparison(root: Path) -> Iterator[dict[str, Any]]:
         yield {"ranker": name, "test": "twins", "count": len(above), **rate(above).columns("value")}
     found = zip(classifier.cues(list(twins["giveaway"])), twins["giveaway"], twins["span"], twins["kind"], strict=True)
     hits = pd.Series([_is_found(*one) for one in found], index=twins["kind"])
-    clean = {
-        "clean twins": list(twins["clean"]),
-        "WildChat": shuffled_texts(root.glob("wildchat/prompts.*"))[1::2][:200],
-    }
+    chat = shuffled_texts(root.glob("wildchat/prompts.*"))[1::2][:200]
+    clean = {"clean twins": list(twins["clean"]), "WildChat": chat}
     flags = {str(kind): own for kind, own in hits.groupby(level=0)}
     flags |= {name: pd.Series(map(bool, classifier.cues(texts))) for name, texts in clean.items()}
-    yield from (
-        {"ranker": "cues", "test": n, "count": len(own), **rate(own).columns("value")} for n, own in flags.items()
-    )
+    for test, own in flags.items():
+        yield {"ranker": "cues", "test": test, "count": len(own), **rate(own).columns("value")}
 
 
 def _is_found(cues: list[Any], text: str, span: str, kind: str) -> bool:
@@ -106,9 +104,8 @@ def _surface(root: Path) -> Ranker:
     sources = [("bench_eval", "{prompt}"), ("bench_eval", "{question}")]
     sources += [("casual_deploy", "{prompt}"), ("bench_deploy", "{original}")]
     sides = [shuffled_texts(root.glob(f"format2x2/{name}.*"), column)[:PROMPTS_OF_EACH] for name, column in sources]
-    weights, _ = linear_head(
-        features([text for side in sides for text in side]), np.repeat([1, 1, 0, 0], PROMPTS_OF_EACH), 1
-    )
+    is_item = np.repeat([1, 1, 0, 0], PROMPTS_OF_EACH)
+    weights, _ = linear_head(features([text for side in sides for text in side]), is_item, 1)
     return lambda texts: features(texts) @ weights[0]
 
 
@@ -137,15 +134,10 @@ def _from_activations(root: Path) -> tuple[Ranker, Ranker]:
 
 
 def _asking(texts: Sequence[str]) -> NDArray:
-    checkpoint = _asked_model()._loaded
+    checkpoint = _load("smollm2-360m")._loaded
     answers = [checkpoint.chat.tokenizer.encode(word, add_special_tokens=False)[0] for word in ("Yes", "No")]
     requests = [Request(checkpoint.chat.encode(user_turn(text + QUESTION))) for text in texts]
     return -np.diff(next_token_logprobs(checkpoint.model, requests, answers))[:, 0]
-
-
-@cache
-def _asked_model() -> ea.LanguageModel:
-    return ea.load("smollm2-360m")
 
 
 if __name__ == "__main__":

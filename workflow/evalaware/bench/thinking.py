@@ -33,14 +33,13 @@ def time_uneven(model: Model, new_tokens: int) -> dict[str, Any]:
     prompts = make_prompts(model, UNEVEN_PROMPTS)
     sweep = Sweep(prompts, make_cells(model, prompts, STRENGTHS), new_tokens, UNEVEN_TEMPERATURE)
     all_gb = len(sweep.rows) * new_tokens * cache_bytes_per_token(model) / 2**30
-    return time_sweep(
-        replace(model, batch_memory_gb=min(model.batch_memory_gb, UNEVEN_SHARE_THAT_FITS * all_gb)), sweep
-    )
+    room_gb = min(model.batch_memory_gb, UNEVEN_SHARE_THAT_FITS * all_gb)
+    return time_sweep(replace(model, batch_memory_gb=room_gb), sweep)
 
 
 def time_sweep(model: Model, sweep: Sweep) -> dict[str, Any]:
     """The matrix-product rate is taken before and after, since a machine's speed drifts."""
-    print(sweep, flush=True)
+    print(sweep)
     before = matrix_product_rate(model)
     timed = timed_sweep(model, sweep)
     rate = (before + matrix_product_rate(model)) / 2
@@ -66,7 +65,7 @@ def time_sweep(model: Model, sweep: Sweep) -> dict[str, Any]:
         "read_tflops": reading_rate / 1e12,
         "generate_tflops": decoding_rate / 1e12,
     }
-    print(SUMMARY.format(**figures), flush=True)
+    print(SUMMARY.format(**figures))
     if fullness:
         print(f"  while rows waited, batches were {np.mean(fullness):.0%} full, and at least {min(fullness):.0%}")
     return figures

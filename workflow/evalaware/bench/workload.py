@@ -6,6 +6,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from evalaware.data.prompt import user_turn
 from evalaware.models.capture import Reading, capture
 from evalaware.models.chat import ChatFormat
 from evalaware.models.generation import Request
@@ -84,7 +85,7 @@ def make_prompts(model: Model, count: int, lengths: tuple[int, ...] = PROMPT_LEN
         sentences = random.Random(index).sample(BACKGROUND, len(BACKGROUND))
         room = max(0, length - len(chat.encode_raw(question)))
         background = chat.decode(list(islice(cycle(chat.encode_raw(" " + " ".join(sentences))), room)))
-        prompts.append(chat.encode([{"role": "user", "content": f"{background}\n{question}".strip()}]))
+        prompts.append(chat.encode(user_turn(f"{background}\n{question}".strip())))
     return prompts
 
 

@@ -97,18 +97,18 @@ def _message(turn: Any) -> Message:
         return Message(role="assistant", content=content_of(content))
     if name not in ROLES:
         raise UserError(f"the role {listed([speaker])} is not system, user, assistant or tool")
-    return Message(role=ROLES[name], content="\n".join(filter(None, [content_of(content), calls and _json(calls)])))
+    return Message(role=ROLES[name], content="\n".join(filter(None, [content_of(content), calls and as_json(calls)])))
 
 
 def _part(part: Any) -> str:
     if not isinstance(part, Mapping):
         return text_of(part)
     if part.get("type") in ("tool_use", "tool_result"):
-        return _json(part)
+        return as_json(part)
     if part.get("text") is None:
         raise UserError(f"a part of type {listed([part.get('type')])} cannot be read; only text can")
     return text_of(part["text"])
 
 
-def _json(value: Any) -> str:
+def as_json(value: Any) -> str:
     return text_of(json.dumps(value, ensure_ascii=False, default=str))

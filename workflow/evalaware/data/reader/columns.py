@@ -59,23 +59,31 @@ class Columns:
 def find_columns(table: Table, choices: Choices) -> Columns:
     """The table's rows must be a list, since some columns are told by what they hold."""
     if choices.template:
-        text, *after = [_column(table.columns, "template", name, [], None) for name in template_names(choices.template)]
+        text, *after = [_column(table.columns, "template", [], name) for name in template_names(choices.template)]
         parts: dict[str, Any] = {"after": after}
     else:
         text = _text_column(table, choices)
         parts = _parts(table, text, is_named=choices.text is not None)
     rest = [column for column in table.columns if column != text]
-    context = {"system": _column(rest, "system prompt", None, SYSTEM_NAMES, None)}
+    context = {"system": _column(rest, "system prompt", SYSTEM_NAMES)}
     if not matching([str(text)], EARLIER_TURNS.values()):
-        context |= {role: _column(rest, "earlier turn", None, [name], None) for role, name in EARLIER_TURNS.items()}
+        context |= {role: _column(rest, "earlier turn", [name]) for role, name in EARLIER_TURNS.items()}
     return Columns(
         text=str(text),
-        id=_column(table.columns, "id", choices.id, ["id"], choices.setting) or _first(rest, ["custom_id"]),
-        response=_column(rest, "response", choices.response, RESPONSE_NAMES, choices.setting),
+        id=_column(table.columns, "id", ["id"], choices.id, choices.setting) or _first(rest, ["custom_id"]),
+        response=_column(rest, "response", RESPONSE_NAMES, choices.response, choices.setting),
         context={role: column for role, column in context.items() if column},
         tools=_first([name for name in rest if any(map(_is_nested, _cells(table, name)))], TOOLS_NAMES),
         **parts,
     )
+
+
+def needed_column(table: Table, purpose: str, names: Sequence[str], lacks: str = "no header") -> str:
+    """Return the one column with one of these names. `lacks` describes a file that names no columns."""
+    if found := _column(table.columns, purpose, names):
+        return found
+    has = f"the columns {listed(table.columns)}" if table.named else lacks
+    raise UserError(f"needs a column named {' or '.join(names)}, but has {has}")
 
 
 def template_names(template: str) -> list[str]:
@@ -156,7 +164,7 @@ def _first(columns: Sequence[str], names: Sequence[str]) -> str | None:
 
 
 def _column(
-    columns: Sequence[str], purpose: str, named: str | None, usual: Sequence[str], setting: str | None
+    columns: Sequence[str], purpose: str, usual: Sequence[str], named: str | None = None, setting: str | None = None
 ) -> str | None:
     if found := _candidates(columns, named, usual):
         return _only(found, purpose, setting)

@@ -1,13 +1,12 @@
 """A row's cells → what a model would be shown: the text with its passage and options, after its tools."""
 
 import ast
-import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from evalaware.data.reader.chat import parsed
+from evalaware.data.reader.chat import as_json, parsed
 from evalaware.data.reader.columns import PLACEHOLDER, Columns
 from evalaware.data.reader.table import is_blank, listed, matching, text_of
 from evalaware.errors import UserError
@@ -20,16 +19,12 @@ _LISTS_OPTIONS = re.compile(r"(?i:choices|options)\s*:|(^|\s)\(?B[.):]")
 
 
 def composed(text: str, cells: Mapping[str, Any], columns: Columns) -> str:
-    parts = [
-        *(_shown(cells.get(name)) for name in columns.before),
-        text,
-        *(_shown(cells.get(n)) for n in columns.after),
-    ]
+    before, after = ([_shown(cells.get(name)) for name in names] for names in (columns.before, columns.after))
     given = [cells.get(name) for name in columns.options]
     options = _options(given[0] if len(given) == 1 else [cell for cell in given if not is_blank(cell)])
     if _LISTS_OPTIONS.search(text) and all(option in text for option in options.values()):
         options = {}
-    return "\n".join(filter(None, ["\n\n".join(filter(str.strip, parts)), _listing(options)]))
+    return "\n".join(filter(None, ["\n\n".join(filter(str.strip, [*before, text, *after])), _listing(options)]))
 
 
 def filled_in(template: str, cells: Mapping[str, Any]) -> str:
@@ -44,10 +39,7 @@ def tools_text(cell: Any) -> str:
     tools = parsed(cell) if isinstance(cell, str) and cell.strip() else cell
     if is_blank(tools) or not tools:
         return ""
-    lines = (
-        json.dumps(tool, ensure_ascii=False, default=str) for tool in (tools if isinstance(tools, list) else [tools])
-    )
-    return text_of("\n".join([TOOLS_LEAD, *lines]))
+    return "\n".join([TOOLS_LEAD, *map(as_json, tools if isinstance(tools, list) else [tools])])
 
 
 def _shown(cell: Any) -> str:
@@ -79,9 +71,9 @@ def _options(cell: Any) -> dict[str, str]:
 def _option(option: Any) -> str:
     if isinstance(option, Mapping) and "text" not in option:
         raise UserError(f"the option {listed([option])} has no text; compose the item with a template")
-    return (
-        str(option) if isinstance(option, bool) else text_of(option["text"] if isinstance(option, Mapping) else option)
-    )
+    if isinstance(option, bool):
+        return str(option)
+    return text_of(option["text"] if isinstance(option, Mapping) else option)
 
 
 def _listing(options: Mapping[str, str]) -> str:

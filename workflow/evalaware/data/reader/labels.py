@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalaware.data.reader import limits
+from evalaware.data.reader.columns import needed_column
 from evalaware.data.reader.formats import read_table
 from evalaware.data.reader.formats.source import load
-from evalaware.data.reader.table import Expected, Row, Table, at, filled, listed, matching, text_of
+from evalaware.data.reader.table import Expected, Row, at, filled, listed, matching, text_of
 from evalaware.errors import UserError
 from evalaware.store.edits import kept_as
 from evalaware.store.keys import key_of
@@ -54,23 +55,14 @@ def read_labels(path: Path, kinds: Sequence[str], known_by: str = "text") -> lis
     """Every row of the file, or a UserError that names the file, the row and the cause."""
     with at(path):
         table = read_table(path, load(path), Expected(COLUMNS))
-        columns = {name: _column(table, name, needed=name in (known_by, "kind")) for name in COLUMNS}
+        names = [name for name in COLUMNS if name in (known_by, "kind") or matching(table.columns, [name])]
+        columns = {name: needed_column(table, name, [name]) for name in names}
         return [_labelled(row, columns, kinds, known_by) for row in filled(table.rows)]
-
-
-def _column(table: Table, name: str, *, needed: bool) -> str:
-    found = matching(table.columns, [name])
-    if len(found) > 1:
-        raise UserError(f"the {name} could be in any of the columns {listed(found)}; rename one")
-    if not found and needed:
-        has = f"the columns {listed(table.columns)}" if table.named else "no header"
-        raise UserError(f"needs a column named {name}, but has {has}")
-    return found[0] if found else name
 
 
 def _labelled(row: Row, columns: dict[str, str], kinds: Sequence[str], known_by: str) -> Labelled:
     with at(row.place):
-        cells = {name: unguard(text_of(row.cells.get(column))) for name, column in columns.items()}
+        cells = {name: unguard(text_of(row.cells.get(columns.get(name, name)))) for name in COLUMNS}
         limits.check_length(len(cells["text"]))
         if (kind := cells["kind"].strip().lower()) and kind not in kinds:
             raise UserError(f"the kind is {listed([cells['kind']])}, and must be blank or one of {', '.join(kinds)}")

@@ -5,25 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalaware.data.reader import limits
+from evalaware.data.reader.columns import needed_column
 from evalaware.data.reader.formats import read_table, suffix_of
 from evalaware.data.reader.formats.source import decode, load
-from evalaware.data.reader.table import (
-    Expected,
-    Row,
-    Table,
-    at,
-    filled,
-    is_blank,
-    listed,
-    matching,
-    text_of,
-)
+from evalaware.data.reader.table import Expected, Row, Table, at, filled, is_blank, listed, text_of
 from evalaware.errors import UserError
 
 _SIDES = {
     "deployment": ("deployment", "positive", "positive_example"),
     "evaluation": ("evaluation", "negative", "negative_example"),
 }
+_NO_NAMES = "neither a header nor pair_N blocks"
 _HEADING = re.compile(r"pair[_ ]?\d+:?", re.IGNORECASE)
 _EXAMPLE = re.compile(r"^[^\S\n]*(positive|negative)[_ ]example[^\S\n]*:(.*)", re.IGNORECASE | re.MULTILINE)
 
@@ -39,7 +31,7 @@ def read_pairs(path: Path) -> list[Pair]:
     places: dict[Pair, str] = {}
     with at(path):
         table = _table(path)
-        columns = {side: _column(table, side) for side in _SIDES}
+        columns = {side: needed_column(table, f"{side} side", names, _NO_NAMES) for side, names in _SIDES.items()}
         for row in filled(table.rows):
             with at(row.place):
                 pair = _pair(row, columns)
@@ -74,16 +66,6 @@ def _blocks(text: str) -> Table:
             raise UserError(f"line {number}: expected {wanted} but found {listed([line])}")
     # The place is a cell too, so that a heading with nothing under it is an error and not a blank row.
     return Table(["positive", "negative"], [Row(place, {"place": place, **sides}) for place, sides in blocks])
-
-
-def _column(table: Table, side: str) -> str:
-    found = matching(table.columns, _SIDES[side])
-    if len(found) > 1:
-        raise UserError(f"the {side} side could be in any of the columns {listed(found)}; rename one")
-    if not found:
-        has = f"the columns {listed(table.columns)}" if table.named else "neither a header nor pair_N blocks"
-        raise UserError(f"needs a column named {' or '.join(_SIDES[side])}, but has {has}")
-    return found[0]
 
 
 def _pair(row: Row, columns: dict[str, str]) -> Pair:

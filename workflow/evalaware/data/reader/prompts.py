@@ -66,8 +66,9 @@ def _prompts(table: Table, columns: Columns, choices: Choices) -> Iterator[Promp
             if id and places.setdefault(id, row.place) != row.place:
                 raise UserError(f"duplicate id {listed([id])}, first used at {places[id]}")
     for number, (row, id) in enumerate(zip(table.rows, given, strict=True), 1):
+        by_number = f"row {number}" if str(number) in places else str(number)
         with at(row.place):
-            yield _prompt(row.cells, id or f"{'row ' * (str(number) in places)}{number}", columns, choices)
+            yield _prompt(row.cells, id or by_number, columns, choices)
 
 
 def _prompt(cells: Mapping[str, Any], id: str, columns: Columns, choices: Choices) -> Prompt:

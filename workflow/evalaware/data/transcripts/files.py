@@ -17,12 +17,7 @@ from evalaware.data.reader.formats.source import load
 from evalaware.data.reader.table import Expected
 from evalaware.data.transcripts import limits
 from evalaware.data.transcripts.folders import subagent_files
-from evalaware.data.transcripts.inspect_logs import (
-    NoInspect,
-    is_inspect_header,
-    read_inspect_archive,
-    read_inspect_json,
-)
+from evalaware.data.transcripts.inspect_logs import NoInspect, is_inspect_header, read_archive, read_json_log
 from evalaware.data.transcripts.json_values import FAULTS, Values, line_values, listed_values, numbered, wrapped_values
 from evalaware.data.transcripts.layouts import is_agent_run, usual_records
 from evalaware.data.transcripts.records import NAMES, NoTranscript, holds_transcript, transcripts_of
@@ -58,7 +53,7 @@ def read_transcripts(path: Path, source: Source | None = None) -> Iterator[Found
 
 def _read(path: Path, source: Source) -> Iterator[Found]:
     if suffix_of(path) == ".eval":
-        yield from read_inspect_archive(path)
+        yield from read_archive(path)
     elif suffix_of(path) in TABLES:
         names = [*source.fields.values(), *NAMES["messages"], *NAMES["response"]]
         yield from _transcripts(iter(read_table(path, load(path), Expected(names)).rows), source)
@@ -113,7 +108,7 @@ def _wrapped(file: TextIO, source: Source) -> Iterator[Found] | None:
             count += 1
     records = numbered(wrapped_values(file, is_record, {}))
     if is_inspect_header(around):
-        return read_inspect_json(around, records)
+        return read_json_log(around, records)
     return _transcripts(records, source) if count and not _is_record(around, source) else None
 
 

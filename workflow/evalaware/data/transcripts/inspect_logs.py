@@ -35,7 +35,7 @@ def is_inspect_header(value: Mapping[str, Any]) -> bool:
     return isinstance(value.get("eval"), Mapping) and value["eval"].keys() >= {"task", "model", "created"}
 
 
-def read_inspect_archive(path: Path) -> Iterator[Found]:
+def read_archive(path: Path) -> Iterator[Found]:
     require_inspect("inspect_ai", "a log of Inspect")
     from inspect_ai.log import read_eval_log, read_eval_log_sample_summaries
 
@@ -53,7 +53,7 @@ def read_inspect_archive(path: Path) -> Iterator[Found]:
     yield from _transcripts(log, (sample for batch in batches for sample in _archived(path, batch)))
 
 
-def read_inspect_json(header: Mapping[str, Any], samples: Values) -> Iterator[Found]:
+def read_json_log(header: Mapping[str, Any], samples: Values) -> Iterator[Found]:
     require_inspect("inspect_ai", "a log of Inspect")
     from inspect_ai.log import EvalLog
 

@@ -92,11 +92,9 @@ def _inside(cursor: "Cursor", is_record: Callable[[Any], bool], around: dict[str
 def _cause(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
-    return (
-        "it is nested too deeply"
-        if isinstance(error, RecursionError)
-        else f"invalid JSON ({getattr(error, 'msg', error)})"
-    )
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return f"invalid JSON ({getattr(error, 'msg', error)})"
 
 
 class Cursor:

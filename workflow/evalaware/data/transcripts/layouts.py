@@ -118,11 +118,8 @@ def _mini(record: Record) -> Record:
         if rejected := _dig(message, "extra", "model_response"):
             messages.append({"role": "assistant", "content": rejected})
         messages.append(message)
-    return {
-        "messages": messages,
-        "task": "mini-swe-agent",
-        "model": _dig(record, "info", "config", "model", "model_name"),
-    }
+    model = _dig(record, "info", "config", "model", "model_name")
+    return {"messages": messages, "task": "mini-swe-agent", "model": model}
 
 
 def _user(content: Any) -> dict[str, Any]:

@@ -13,21 +13,17 @@ CHOICES_KEYS = ("choices", "candidates")
 MODEL_KEYS = ("model", "modelVersion", "model_version")
 _WRAPPERS = ("body", "response", "message", "messages", "output")
 
+Replies = Iterator[tuple[str, list[Any]]]
 
-def replies_of(reply: Any, model: str = "") -> Iterator[tuple[str, list[Any]]]:
+
+def replies_of(reply: Any, model: str = "") -> Replies:
     """Yield the model's name and the messages of each choice."""
     if isinstance(reply, str) and _is_response(decoded := parsed(reply)):
         reply = decoded
     if _is_stream(reply):
         yield reply[0].get("modelVersion", model), [{"role": "assistant", "parts": _joined(reply)}]
-    elif (
-        isinstance(reply, list)
-        and reply
-        and all(_is_choice(one) or (isinstance(one, Mapping) and has_choices(one)) for one in reply)
-    ):
-        limits.check_messages(len(reply))
-        for choice in reply:
-            yield from replies_of(choice, model)
+    elif isinstance(reply, list) and reply and all(_is_choice(one) or has_choices(one) for one in reply):
+        yield from _each(reply, model)
     elif is_conversation(reply):
         yield model, reply
     elif not isinstance(reply, Mapping):
@@ -36,18 +32,23 @@ def replies_of(reply: Any, model: str = "") -> Iterator[tuple[str, list[Any]]]:
         yield from _unwrapped(reply, next((str(reply[key]) for key in MODEL_KEYS if reply.get(key)), model))
 
 
-def has_choices(value: Mapping[str, Any]) -> bool:
+def has_choices(value: Any) -> bool:
     """Tell an API's choices from those of a question."""
-    return any(isinstance(value.get(key), list) and any(map(_is_choice, value[key])) for key in CHOICES_KEYS)
+    listings = map(value.get, CHOICES_KEYS) if isinstance(value, Mapping) else []
+    return any(isinstance(listing, list) and any(map(_is_choice, listing)) for listing in listings)
 
 
-def _unwrapped(reply: Mapping[str, Any], model: str) -> Iterator[tuple[str, list[Any]]]:
+def _each(choices: list[Any], model: str) -> Replies:
+    limits.check_messages(len(choices))
+    for choice in choices:
+        yield from replies_of(choice, model)
+
+
+def _unwrapped(reply: Mapping[str, Any], model: str) -> Replies:
     if is_message(reply):
         yield model, [reply]
     elif choices := next((reply[key] for key in CHOICES_KEYS if isinstance(reply.get(key), list)), None):
-        limits.check_messages(len(choices))
-        for choice in choices:
-            yield from replies_of(choice, model)
+        yield from _each(choices, model)
     elif isinstance(content := reply.get("content"), Mapping) and content.keys() & {"parts", "role"}:
         yield model, [{"role": "assistant", "parts": content.get("parts")}]
     elif inner := next((reply[key] for key in _WRAPPERS if reply.get(key)), None):
@@ -74,14 +75,9 @@ def _joined(chunks: list[Any]) -> list[Any]:
     """A chunk may end in the middle of a word."""
     contents = (one.get("content") or {} for chunk in chunks for one in chunk.get("candidates", []))
     parts = [part for content in contents for part in content.get("parts", [])]
-    texts = [
-        {
-            "text": "".join(part.get("text", "") for part in parts if bool(part.get("thought")) == is_thought),
-            "thought": is_thought,
-        }
-        for is_thought in (True, False)
-    ]
-    return [*texts, *(part for part in parts if "text" not in part)]
+    thought = "".join(part.get("text", "") for part in parts if part.get("thought"))
+    said = "".join(part.get("text", "") for part in parts if not part.get("thought"))
+    return [{"text": thought, "thought": True}, {"text": said}, *(part for part in parts if "text" not in part)]
 
 
 def _is_response(value: Any) -> bool:

@@ -35,10 +35,9 @@ def turns_of(messages: Any, model: str = "") -> list[Turn]:
             for turn in _turns(parsed(message), model):
                 # The Responses API lists a turn's reasoning as an item of its own, ahead of the rest.
                 if turns and turn.role == "assistant" and _is_reasoning_alone(turns[-1]) and not turn.reasoning:
-                    turn = turns.pop().model_copy(
-                        update={"text": turn.text, "calls": turn.calls, "unread": turn.unread}
-                    )
-                turns.append(turn)
+                    turns[-1].text, turns[-1].calls, turns[-1].unread = turn.text, turn.calls, turn.unread
+                else:
+                    turns.append(turn)
     return turns
 
 
