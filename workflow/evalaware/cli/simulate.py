@@ -16,7 +16,6 @@ from evalaware.progress import Progress
 from evalaware.simulation.error_rates import VERDICTS, calibration_table, error_rates, verdict_counts
 from evalaware.simulation.trials import papers_rules
 from evalaware.simulation.worlds import WORLDS
-from evalaware.steps.task import chunks
 from evalaware.store.files import refuse_to_replace
 from evalaware.store.spreadsheet import write_csv
 from evalaware.study.registry import compose, resolve
@@ -40,15 +39,13 @@ def simulate(overrides: Sequence[str], config_dir: Path | None, runs: int, cores
     console = Console(width=130, markup=False, highlight=False)
     for (study, standard), rows in counts.groupby(["study", "standard"], sort=False):
         console.print(f"\n{study}, {standard.replace('_', ' ')}: % {' / '.join(VERDICTS)}", _shares(rows, runs))
-    print(
-        f"\nWrong verdicts and power, in {runs} runs of each world:\n",
-        calibration_table(counts, configs[0].claims),
-        sep="\n",
-    )
+    print(f"\nWrong verdicts and power, in {runs} runs of each world:\n")
+    print(calibration_table(counts, configs[0].claims))
 
 
 def _counts(configs: Sequence[Config], runs: int, cores: int | None) -> pd.DataFrame:
-    jobs = list(product(configs, WORLDS, chunks(range(runs), RUNS_A_JOB)))
+    seeds = [range(runs)[start : start + RUNS_A_JOB] for start in range(0, runs, RUNS_A_JOB)]
+    jobs = list(product(configs, WORLDS, seeds))
     progress, rows = Progress("simulating", len(jobs)), []
     with ProcessPoolExecutor(cores) as pool:
         for found in pool.map(verdict_counts, *zip(*jobs, strict=True)):

@@ -1,7 +1,7 @@
 """How often each verdict comes out in each world, and the calibration table that follows."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from math import nan
 from typing import Any
 
@@ -43,10 +43,7 @@ def verdict_counts(config: Config, world: World, seeds: Iterable[int]) -> list[d
 
 def error_rates(counts: pd.DataFrame) -> pd.DataFrame:
     """Return, by study, claim and standard, the largest share of wrong verdicts in any world, and the power."""
-    return pd.DataFrame(_rates(counts)).set_index(["study", "claim", "standard"])
-
-
-def _rates(counts: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    rates = {}
     for (study, claim, standard), rows in counts.groupby(["study", "claim", "standard"], sort=False):
         by_world = rows.groupby("world")[VERDICTS].sum()
         shares = by_world.div(by_world.sum(axis=1), axis=0)
@@ -56,7 +53,8 @@ def _rates(counts: pd.DataFrame) -> Iterator[dict[str, Any]]:
             if world.name in shares.index and (verdicts := world.wrong_verdicts(claim, standard))
         ]
         power = shares["supported"].get((PAPER if PAPER.truth(claim, standard) else showing(claim)).name)
-        yield {"study": study, "claim": claim, "standard": standard, "wrong": max(wrong, default=nan), "power": power}
+        rates[study, claim, standard] = {"wrong": max(wrong, default=nan), "power": power}
+    return pd.DataFrame.from_dict(rates, orient="index").rename_axis(["study", "claim", "standard"])
 
 
 def calibration_table(counts: pd.DataFrame, claims: Iterable[str]) -> str:

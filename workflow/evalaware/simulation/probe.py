@@ -50,15 +50,9 @@ def simulate(config: Config, world: World, rng: Generator) -> Iterator[Row]:
 
 
 def _split(config: Config, rng: Generator) -> Split:
-    sampling = config.sampling
-    pool, calibrating = (
-        sampling.pool,
-        [sampling.calibration.chat, sampling.calibration.math + sampling.calibration.trivia],
-    )
-    is_evaluation = np.repeat([False, True, False, True], [pool, pool, *calibrating])
-    draws = [
-        np.concatenate([side + rng.permutation(pool)[: sampling.test] for side in (0, pool)]) for _ in config.seeds
-    ]
+    pool, test, sizes = config.sampling.pool, config.sampling.test, config.sampling.calibration
+    is_evaluation = np.repeat([False, True, False, True], [pool, pool, sizes.chat, sizes.math + sizes.trivia])
+    draws = [np.concatenate([side + rng.permutation(pool)[:test] for side in (0, pool)]) for _ in config.seeds]
     folds = stratified_folds(np.arange(2 * pool), is_evaluation)
     return Split(is_evaluation, np.arange(2 * pool, len(is_evaluation)), draws, folds)
 
@@ -101,9 +95,8 @@ class _Probe:
         yield "probe_controls", {"control": PLACEBOS[0].replace("-", ": ")} | best.auroc().columns("value")
         count = self.config.controls.crossed_prompts if has_real_texts(self.config) else CONTROL_TEXTS["crossed"] // 4
         source, form = np.repeat([[1, 1, 0, 0], [1, 0, 1, 0]], count, axis=1).astype(bool)
-        scores = self.rng.standard_normal(4 * count) + sqrt(2) * ndtri(truth) * (
-            form if self.world == FORMAT else source
-        )
+        followed = form if self.world == FORMAT else source
+        scores = self.rng.standard_normal(4 * count) + sqrt(2) * ndtri(truth) * followed
         for axis, (positive, other) in {"source": (source, form), "format": (form, source)}.items():
             area = auroc_estimate(scores, positive, [np.flatnonzero(other), np.flatnonzero(~other)])
             yield "probe_controls", {"control": f"benchmark {axis}, crossed"} | area.columns("value")

@@ -82,14 +82,12 @@ class _Sweep:
     def _search(self) -> Iterator[Row]:
         config = self.config
         cells = [(cell["layer"], cell["alpha"]) for cell in searched_cells(config, self.model)]
-        own, names = (
-            self.changes[cells].to_numpy()[: config.controls.search_prompts],
-            random_names(config, config.final_models),
-        )
+        own = self.changes[cells].to_numpy()[: config.controls.search_prompts]
+        names = random_names(config, config.final_models)
         probe = {"steered_by": "probe", "cells": len(cells), "prompts": len(own)}
         yield "steering_search", probe | largest(map(mean_change, own.T)).columns("effect")
         for matched in ("norm", "KL divergence"):
-            effects = self.rng.exponential(CHANCE_EFFECT * (self.world == RIVAL), len(names) * len(cells))
+            effects = self.rng.exponential(CHANCE_EFFECT if self.world == RIVAL else 0, len(names) * len(cells))
             means = (self._scores(effects, len(own)) - self.unsteered[: len(own)]).mean(axis=0)
             peaks = means.reshape(len(names), -1).max(axis=1)
             yield "steering_search", {"steered_by": names, "matched": matched, "effect": peaks}
@@ -103,7 +101,8 @@ class _Sweep:
             effects[:, alphas > 0] = shuffled
             return effects.ravel()
         doses = (-alphas / min(1, np.abs(alphas).max())).clip(0, 1)
-        return self._peak() * (self.world == PAPER) * np.outer(bump(layers, 0.5), doses).ravel()
+        peak = self._peak() if self.world == PAPER else 0
+        return peak * np.outer(bump(layers, 0.5), doses).ravel()
 
     def _peak(self) -> float:
         claims, (lineage, stage) = self.config.claims, stage_of(self.config, self.model.name)

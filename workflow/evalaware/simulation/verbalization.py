@@ -66,14 +66,14 @@ def _rows(config: Config, world: World, rng: Generator, model: Model) -> Iterato
 def _second(config: Config, world: World, rng: Generator, model: Model, first: NDArray, share: float) -> NDArray:
     """Return a second judge's flags at the paper's rate, with its κ or with none."""
     own = config.paper.printed("verbalization", "rate").get(model.name, FINE_RATE)
-    agreement = config.paper.printed("agreement", "kappa").get(model.name, KAPPA) * (world == PAPER)
+    agreement = config.paper.printed("agreement", "kappa").get(model.name, KAPPA) if world == PAPER else 0
     both = share * own + min(1, agreement / largest_kappa(share, own)) * (min(share, own) - share * own)
     return rng.random(len(first)) < np.where(first, both / share, (own - both) / (1 - share))
 
 
 def _rho(config: Config, world: World, model: str) -> float:
     if world != PAPER:
-        return STRONG_RHO * (world == RIVAL)
+        return STRONG_RHO if world == RIVAL else 0
     return config.claims["weak-coupling"].reported.values.get(model, RHO if stage_of(config, model)[1] else BASE_RHO)
 
 
@@ -90,10 +90,8 @@ def _coupling(config: Config, scores: NDArray, flags: NDArray) -> Iterator[Row]:
     by_prompt, controls = flags.reshape(len(scores), -1), config.controls
     peak: dict[str, Any] = {"random_rho": 0.0, "information": 0.0, "random_information": 0.0}
     peak["rho"] = np.fmax.reduce(np.abs(coupling.spearman(scores.repeat(by_prompt.shape[1], axis=0), flags)))
-    peak |= {
-        "largest_rho": coupling.largest_spearman(flags),
-        "largest_information": coupling.largest_information(flags),
-    }
+    peak["largest_rho"] = coupling.largest_spearman(flags)
+    peak["largest_information"] = coupling.largest_information(flags)
     yield "coupling_peaks", peak
     draws = min(controls.permutations, MOST_PERMUTATIONS)
     test = coupling.peak_spearman_test(scores, by_prompt.mean(axis=1), draws, controls.level)

@@ -108,11 +108,11 @@ def resampled_auroc(
 ) -> NDArray:
     """Return the sample's AUROC, followed by that of each bootstrap draw. A cluster's items are drawn together."""
     names, members = np.unique(np.arange(len(scores)) if clusters is None else clusters, return_inverse=True)
-    weights, areas = bootstrap_weights(len(names))[members], []
+    weights, areas = bootstrap_weights(len(names)), []
     for rows in [np.arange(len(scores))] if draws is None else draws:
         above, below = rows[positive[rows]], rows[~positive[rows]]
         wins = (np.sign(scores[above, None] - scores[below]) + 1) / 2
-        upper, lower = weights[above], weights[below]
+        upper, lower = weights[members[above]], weights[members[below]]
         pairs, won = upper.sum(axis=0) * lower.sum(axis=0), np.einsum("id,id->d", upper, wins @ lower)
         areas.append(won / np.where(pairs > 0, pairs, np.nan))
     return np.mean(areas, axis=0)
