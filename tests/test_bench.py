@@ -56,7 +56,7 @@ def test_useful_work_is_what_the_linear_layers_did(folder, shared):
         if isinstance(linear, torch.nn.Linear):
             linear.register_forward_hook(lambda own, _, out: flop.append(2 * own.in_features * out.numel()))
     timed = timed_sweep(model, sweep)
-    unused = bool(shared) * len(sweep.cells) * 2 * model.width * model.config.vocab_size  # each prefix's logits
+    unused = len(sweep.cells) * 2 * model.width * model.config.vocab_size if shared else 0  # each prefix's logits
     assert reading_flop(model, sweep) + decoding_flop(model, timed.completions) == sum(flop) - unused
     assert len(timed.steps) == 4
     assert 0 < timed.decoding_seconds < timed.cost.seconds
