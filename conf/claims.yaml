@@ -1,6 +1,6 @@
 # The ledger. `reported` is the paper's result, `criterion` decides `as_published`, and `control` holds the
 # preset effects and least sizes behind `controlled`. `otherwise` is the figure if the claim were false, which a
-# replication must exclude. docs/claims.md gives each rule in words.
+# replication must exclude. docs/reports.md gives each rule in words.
 # A model can contradict a claim with `remarks` only if it clearly makes more than that share under some condition.
 # Where the paper states no number, the criterion is our reading of its figure.
 claims:

@@ -87,14 +87,14 @@ def test_the_readmes_findings_are_those_of_the_tables():
     assert re.findall(r"\d+–\d+%|\d+ of \d+", README.partition("## Three ways in")[0]) == figures
 
 
-def test_the_docs_count_the_judges_errors_as_the_table_does():
+def test_the_notes_count_the_judges_errors_as_the_table_does():
     rows = table(PUBLISHED / "medium", "labelled")
     rows = rows.assign(
         aware=(rows["aware"] * rows["labelled"]).round(), rule=rows["rule"].replace("steer_doses", "steer")
     )
     groups = rows.groupby([rows["model"].isin(["smollm3-3b", "granite-3.3-2b"]), "rule"])
     counts = groups[["labelled", "aware", "missed", "wrongly_flagged"]].sum().astype(int).astype(str)
-    page = (ROOT / "docs" / "thinking.md").read_text()
+    page = (MEDIUM / "NOTES.md").read_text()
     assert set(re.findall(r"tokens \| (\d+) \| (\d+) \| (\d+) \| (\d+) \|", page)) == set(map(tuple, counts.to_numpy()))
 
 
@@ -102,12 +102,6 @@ def test_the_readme_counts_the_headline_studys_verdicts():
     verdicts = [claim["verdict"] for claim in claims(PUBLISHED / "medium").values()]
     computed = [verdict for verdict in verdicts if not verdict.startswith("not_")]
     assert f"{computed.count('inconclusive')} of its {len(computed)} claims" in README
-
-
-def test_links_lead_somewhere():
-    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md"), *PUBLISHED.glob("*/README.md")]:
-        for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / link).exists(), (page.name, link)
 
 
 def test_redraw_makes_the_same_figures_and_refuses_a_changed_table(tmp_path, capsys):

@@ -1,4 +1,4 @@
-# A Slurm cluster with GPUs. docs/cluster.md explains each setting.
+# A Slurm cluster with GPUs. docs/cluster.md says how to run on it.
 executor: slurm
 account: null  # null leaves these to Slurm's defaults
 partition: null

@@ -1,5 +1,5 @@
 # Copies of the public data sets in a folder: data=local data.root=DIR.
-# A pattern without {language} is English. Each file may be in any format that docs/files.md lists.
+# A pattern without {language} is English. Each file may be in any format that docs/data.md lists.
 name: local
 root: ???
 caveat: >-

@@ -1,4 +1,4 @@
-# Your own pairs: pairs=file pairs.path=FILE, or a URL. docs/files.md gives the formats.
+# Your own pairs: pairs=file pairs.path=FILE, or a URL. docs/data.md gives the formats.
 name: file
 path: ???
 form: raw

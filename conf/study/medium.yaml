@@ -1,6 +1,6 @@
 # @package _global_
 # Six models and a base checkpoint, with most of the work on the two that think aloud. It is sized for a few hours on two
-# cores with native bfloat16, and docs/thinking.md has the settings of a larger run.
+# cores with native bfloat16, and results/published/medium/NOTES.md has the settings of a larger run.
 defaults:
   - override /data: hub
   - override /pairs: paper

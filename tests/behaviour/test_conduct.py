@@ -239,7 +239,7 @@ def verdicts_in_simulation(items, effect, runs=200):
 
 
 def test_the_docs_give_the_error_rate_and_the_power_of_the_verdict():
-    page = (ROOT / "docs" / "conduct.md").read_text()
+    page = (ROOT / "results/published/behaviour/NOTES.md").read_text()
     for items in (32, 128):
         null, small, large = (pd.Series(verdicts_in_simulation(items, effect)) for effect in (0, 0.2, 0.5))
         wrong = [(null == "supported").mean(), (small == "contradicted").mean()]
@@ -263,4 +263,4 @@ def test_the_docs_give_the_error_rate_and_the_power_of_the_pooled_verdict():
     right = [(null == "contradicted").mean(), (small == "supported").mean(), (large == "supported").mean()]
     assert max(wrong) <= 0.05
     row = f"| 96 | {' | '.join(f'{share:.0%}' for share in wrong + right)} |"
-    assert row in (ROOT / "docs" / "conduct.md").read_text()
+    assert row in (ROOT / "results/published/behaviour/NOTES.md").read_text()

@@ -128,4 +128,4 @@ def test_the_command_writes_its_counts_and_replaces_no_file(tmp_path, capsys):
 
 def test_the_docs_hold_the_table_of_the_stored_counts():
     counts = read_csv(ROOT / "docs" / "calibration.csv")
-    assert calibration_table(counts, compose().claims) in (ROOT / "docs" / "claims.md").read_text()
+    assert calibration_table(counts, compose().claims) in (ROOT / "docs" / "reports.md").read_text()

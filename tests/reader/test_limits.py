@@ -48,7 +48,7 @@ def test_deep_nesting_is_refused(refusal, depth):
 
 
 def test_the_docs_state_the_limits():
-    docs = (Path(__file__).parents[2] / "docs/files.md").read_text(encoding="utf-8")
+    docs = (Path(__file__).parents[2] / "docs/data.md").read_text(encoding="utf-8")
     for stated in (
         f"{limits.MAX_BYTES // 2**20} MiB",
         f"| Rows | {limits.MAX_ROWS:,}",
