@@ -2,46 +2,37 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
-from evalaware.dag.snakefile import Studies, drop_default_rate_limit
+from evalaware.dag.snakefile import Studies
 
 # The config holds overrides of conf/, such as `--config study=smoke`. The wildcard {study} names a study's folder.
-studies = Studies(config, lambda: workflow.cores)
+studies = Studies(config, rules, lambda: workflow.cores)
 
 
 include: "workflow/rules/common.smk"
-# The paper's method.
-include: "workflow/rules/prompts.smk"
-include: "workflow/rules/software.smk"
-include: "workflow/rules/probe.smk"
-include: "workflow/rules/verbalization.smk"
-include: "workflow/rules/coupling.smk"
-include: "workflow/rules/steering.smk"
-include: "workflow/rules/steering_search.smk"
-include: "workflow/rules/lineage.smk"
+include: "workflow/rules/preparation.smk"
+
+
+# A measurement's rules may read those of the measurements before it.
+for file in studies.rule_files(
+    *("probe", "verbalization", "coupling", "steering", "lineage", "multilingual"),  # the paper's
+    *("dose_response", "stability", "behaviour", "conduct", "fakes", "checks"),
+    *("training", "situational", "silent", "reanalysis", "audit"),
+):
+
+    include: file
+
+
 include: "workflow/rules/report.smk"
-# What the other studies add.
-include: "workflow/rules/multilingual.smk"
-include: "workflow/rules/dose_response.smk"
-include: "workflow/rules/stability.smk"
-include: "workflow/rules/conduct.smk"
-include: "workflow/rules/behaviour.smk"
-include: "workflow/rules/fakes.smk"
-include: "workflow/rules/training.smk"
-include: "workflow/rules/situational.smk"
-include: "workflow/rules/silent.smk"
-include: "workflow/rules/audit.smk"
-include: "workflow/rules/reanalysis.smk"
 
 
 rule all:
     default_target: True
     input:
-        studies.goals,
+        results=studies.gathering(lambda contents, _: contents.final_jobs),
 
 
 onstart:
     studies.start()
-    drop_default_rate_limit(workflow)
 
 
 onsuccess:

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# ./run.sh [key=value ...]        set up .venv if needed, then run a study
-# ./run.sh test [pytest options]  set up, then lint, types and tests
+# ./run.sh [key=value ...]            set up .venv if needed, then run a study
+# ./run.sh test [pytest options]      set up, then lint, types and the quick tests
+# ./run.sh test all [pytest options]  the slow tests too
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 venv=$root/.venv
@@ -36,6 +37,11 @@ set_up() {
 
 if [ "${1:-}" = test ]; then
     shift
+    chosen="not slow and not real_model"
+    if [ "${1:-}" = all ]; then
+        shift
+        chosen=
+    fi
     set_up dev
     cd "$root"
     ruff check
@@ -44,7 +50,7 @@ if [ "${1:-}" = test ]; then
     lint-imports
     mypy
     # One thread for each worker, and a file's tests stay together because they share a study.
-    OMP_NUM_THREADS=1 exec pytest --numprocesses auto --maxprocesses 8 --dist loadfile "$@"
+    OMP_NUM_THREADS=1 exec pytest --numprocesses auto --maxprocesses 8 --dist loadfile -m "$chosen" "$@"
 fi
 set_up hub,training
 exec evalaware run "$@"

@@ -20,6 +20,7 @@ defaults:
   - study: quick
 
 name: ???  # set by the study; results go to <output>/<name>/
+measurements: [probe, verbalization, coupling, steering, lineage, multilingual]  # one with a group of its own above is on exactly when that is
 output: results
 targets: []  # build only these figures, tables or claims, such as [auroc], [figure-5] or [decodable]
 

@@ -14,7 +14,7 @@ from evalaware.simulation.error_rates import as_replication
 from evalaware.simulation.sizing import SIZES, Design, Size, controls_needed, designs
 from evalaware.simulation.trials import SIMULATORS, papers_rules, trial
 from evalaware.simulation.worlds import PAPER, PROBE_CLAIMS, WORLDS, showing
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 
 RUNS, MOST_MISSES = 10, 1
 LEAST_PROMPTS, MOST_PROMPTS = 10, 2000

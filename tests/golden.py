@@ -9,20 +9,20 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from evalaware.dag.plan import Plan
 from evalaware.paths import PACKAGE
-from evalaware.steps.task import Kind
+from evalaware.steps.builder import Builder
+from studies import computations
 
 FOLDER = Path(__file__).with_name("fingerprints")
 
 
 def fingerprints(config, kinds):
-    """For each of these kinds, its version and the size of every column and array that its tasks wrote."""
-    plan, found = Plan(config), {}
-    for task in plan.tasks.values():
-        if (kind := task.kind.build.__name__) in kinds:
-            sizes = found.setdefault(kind, {"version": task.kind.version})
-            for name, numbers in _numbers(plan.artifact_of(task)):
+    """For each of these kinds, its version and the size of every column and array that its computations wrote."""
+    found = {}
+    for work in computations(config):
+        if work.builder.name in kinds:
+            sizes = found.setdefault(work.builder.name, {"version": work.builder.version})
+            for name, numbers in _numbers(work.out):
                 sizes[name] = round(sizes.get(name, 0) + float(np.nansum(np.abs(numbers))), 4)
     return dict(sorted(found.items()))
 
@@ -60,5 +60,5 @@ def cached_kinds():
     """Return every cached kind that the package declares, by its function's name."""
     files = [path for path in PACKAGE.rglob("*.py") if "@cached(" in path.read_text()]
     modules = [import_module(".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)) for path in files]
-    kinds = [value for module in modules for value in vars(module).values() if isinstance(value, Kind)]
-    return {kind.build.__name__: kind for kind in kinds if kind.cached_as}
+    kinds = [value for module in modules for value in vars(module).values() if isinstance(value, Builder)]
+    return {kind.name: kind for kind in kinds if kind.cached_as}

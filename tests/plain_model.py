@@ -3,7 +3,8 @@
 import numpy as np
 import torch
 
-from evalaware.models.generation import Completion, generate
+from evalaware.models.generation import generate
+from evalaware.models.requests import Completion
 
 
 @torch.no_grad()

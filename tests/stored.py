@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from evalaware.measurements import claim_rules
 from evalaware.paths import ROOT
 from evalaware.report.ledger import ledger
 from evalaware.store.files import write_json
-from evalaware.study.results import claim_rules
-from evalaware.study.snapshot import stored_evidence, stored_study
+from evalaware.study.snapshot import stored_evidence
 
 PUBLISHED = ROOT / "results" / "published"
 

@@ -7,14 +7,17 @@ import sys
 from pathlib import Path
 
 from evalaware.dag import job as jobs
-from evalaware.dag.plan import Plan
-from evalaware.dag.records import Records
+from evalaware.dag.arguments import parsed_arguments, to_json
+from evalaware.dag.handover import forecast_of
+from evalaware.dag.job import work_through
+from evalaware.dag.outcome import finish_folder
+from evalaware.dag.preflight import prepare_to_run
+from evalaware.dag.receipts import remove_damaged_receipts
+from evalaware.dag.records import Recorder
+from evalaware.measurements import sections
 from evalaware.paths import ROOT
-from evalaware.steps.task import reachable
-from evalaware.steps.work import Work
-from evalaware.store.artifact import Artifact
 from evalaware.store.spreadsheet import read_csv
-from evalaware.study.registry import compose, resolve, study_of
+from evalaware.study.config import compose, resolve
 
 SHARED = Path(__file__).parents[2] / "shared"
 
@@ -23,20 +26,34 @@ def configure(*overrides, output, config_dir=None):
     return resolve(compose(["tracking=off", *overrides, f"output={output}"], config_dir), online=True)
 
 
+def computations(config):
+    """Return every computation of a study, each once."""
+    every = (work for job in forecast_of(config).jobs for work in job.computations)
+    return list({(work.labels.get("model"), work.key): work for work in every}.values())
+
+
 def pending(config):
-    return Plan(config).all_pending()
+    return [work for own in forecast_of(config).pending.values() for work in own]
 
 
 def pending_rules(config):
-    return {task.rule for task in pending(config)}
+    return {work.labels["rule"] for work in pending(config)}
+
+
+def run_job_here(job):
+    """Its arguments go through the same text as on a command line."""
+    arguments = parsed_arguments(to_json(job.arguments))
+    work_through(arguments, Recorder(arguments.site.folder, job.name, arguments.members[0].labels))
 
 
 def finish(config):
-    """Run every outdated job, without Snakemake and its start-up for each."""
-    plan = Plan(config)
-    Records(plan.run).claim_folder()
-    for job in plan.run.outdated:
-        jobs.work_through(plan.run, job, [plan.tasks[task] for task in job.tasks])
+    """Run every job that is not done, without Snakemake's scheduler and a process for each."""
+    planned = forecast_of(config)
+    remove_damaged_receipts(planned.site)
+    prepare_to_run(planned)
+    for job in planned.to_run:
+        run_job_here(job)
+    finish_folder(planned, failed=False)
     return config
 
 
@@ -44,22 +61,16 @@ def run_here(*overrides, output):
     return finish(configure(*overrides, output=output))
 
 
-def artifact(config, task):
-    return Artifact(config.cache / task.kind.cached_as / task.key, task.key)
+def build(work):
+    """Build one cached computation and what it reads, and return its artifact."""
+    for needed in (own for entries in work.reads.values() for own in entries):
+        build(needed)
+    jobs.build(work)
+    return work.out
 
 
-def build(config, task):
-    """Build one cached task and what it needs, and return its artifact."""
-    opened = {}
-    for needed in reachable([task]):
-        jobs.build(Work(needed, config, lambda task: opened.setdefault(task.id, artifact(config, task))))
-    return artifact(config, task)
-
-
-def plots(config, *sections):
-    return {
-        plot.name for own in study_of(config).sections() if own.name in sections or not sections for plot in own.plots
-    }
+def plots(config, *names):
+    return {plot.name for own in sections(config) if own.name in names or not names for plot in own.plots}
 
 
 def evalaware(*words, **options):

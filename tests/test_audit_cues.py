@@ -5,7 +5,6 @@ import pytest
 
 from browser import assert_fits_both_screens, chromium, needs_chromium, parse
 from evalaware.audit.spans import Span, pattern_spans, without
-from evalaware.dag.plan import Plan
 from evalaware.paths import ROOT
 from evalaware.store.spreadsheet import read_csv
 from reader.files import jsonl

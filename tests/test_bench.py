@@ -10,7 +10,7 @@ from evalaware.bench.workload import Sweep, make_cells, make_prompts
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
 from evalaware.models.loading import load_model
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 from tiny_models import save_tiny_model
 
 

@@ -8,10 +8,9 @@ import pytest
 
 from evalaware.cli import main
 from evalaware.config.library import Library
-from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.paths import CONF, ROOT
-from evalaware.study.registry import StudyConfig, compose, resolve
+from evalaware.study.config import StudyConfig, compose, resolve
 from mock_api import serve
 from studies import configure, evalaware
 

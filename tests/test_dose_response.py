@@ -8,7 +8,6 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from evalaware.dag.plan import Plan
 from evalaware.data.reader.labels import output_id
 from evalaware.errors import UserError
 from evalaware.judges.score import Score
@@ -17,7 +16,7 @@ from evalaware.models import generation
 from evalaware.models.chat import ChatFormat
 from evalaware.report.drawing import is_drawn
 from evalaware.store.spreadsheet import read_csv
-from evalaware.study.registry import compose
+from evalaware.study.config import compose
 from studies import artifact, configure, run_here, table
 
 DOSES = "[{layers:[2],alphas:[-0.4],directions:[probe,random,first-person,own-remarks]},"

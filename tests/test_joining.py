@@ -6,8 +6,8 @@ import pytest
 from evalaware.cli import main
 from evalaware.errors import UserError
 from evalaware.paths import ROOT
+from evalaware.study.config import compose, resolve
 from evalaware.study.joining import joined_provenance, joined_tables
-from evalaware.study.registry import compose, resolve
 from evalaware.study.snapshot import comparable_provenance, stored_evidence, stored_provenance
 from speaking_models import save_speaking_model
 from studies import claims, run_here

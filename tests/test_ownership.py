@@ -11,7 +11,6 @@ import pytest
 
 from evalaware.cli import main
 from evalaware.dag.job import work_through
-from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.store.artifact import MANIFEST, Artifact, crc32_of
 from evalaware.store.direction import load_direction

@@ -10,8 +10,8 @@ import pytest
 from browser import LAPTOP, PHONE, assert_fits_both_screens, chromium, needs_chromium, texts, visit
 from evalaware.measurements.probe.tables import primary_probe
 from evalaware.report.claims import deciding_figure, verdict_words
+from evalaware.report.measurement import as_text
 from evalaware.report.page import MOST_ROWS, figure_of, report_page, table_view
-from evalaware.report.section import as_text
 from evalaware.study.comparison import compare
 from evalaware.study.prose import markdown_summary, prose
 from evalaware.study.snapshot import stored_provenance

@@ -10,7 +10,7 @@ import yaml
 from evalaware.cli import main
 from evalaware.paths import CONF, RESOURCES, ROOT
 from evalaware.report.drawing import is_drawn
-from evalaware.study.registry import compose, resolve, study_of
+from evalaware.study.config import compose, resolve
 from mock_api import judged_text, serve
 from speaking_models import save_speaking_model
 from studies import claims, configure, pending_rules, run_here, table

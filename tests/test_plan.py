@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from evalaware.dag.plan import Plan
 from evalaware.dag.records import Records
 from evalaware.paths import RESOURCES
 from evalaware.store.files import write_atomically

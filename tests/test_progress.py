@@ -12,9 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from evalaware.dag import live
-from evalaware.dag.heartbeat import Heartbeat
 from evalaware.dag.monitor import STARTING_MINUTES, Monitor
-from evalaware.dag.plan import Plan
 from evalaware.dag.records import Records
 from evalaware.progress import Progress
 from mock_api import serve

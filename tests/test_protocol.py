@@ -8,16 +8,14 @@ import pytest
 
 from evalaware.config.base import PUBLIC
 from evalaware.config.schema import UNKEYED
-from evalaware.dag.plan import Plan
 from evalaware.data.prompt import user_turn
 from evalaware.errors import UserError
 from evalaware.paths import ROOT
 from evalaware.report.deviations import deviations
 from evalaware.steps.checkpoint import chat_format
-from evalaware.steps.judging import judge, judgments
+from evalaware.steps.judging import judge
 from evalaware.steps.subject import Subject
-from evalaware.steps.work import Work
-from evalaware.study.registry import StudyConfig, compose, resolve
+from evalaware.study.config import StudyConfig, compose, resolve
 from tables.records import Records, outputs
 from tiny_models import tiny_tokenizer
 

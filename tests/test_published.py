@@ -8,13 +8,13 @@ import pytest
 
 from evalaware.cli import main
 from evalaware.data.reader import read_prompts
+from evalaware.measurements import claim_rules
 from evalaware.paths import ROOT
 from evalaware.report.ledger import ledger
 from evalaware.store.files import write_json
+from evalaware.study.config import compose
 from evalaware.study.prose import markdown_summary, prose
-from evalaware.study.registry import compose
-from evalaware.study.results import claim_rules
-from evalaware.study.snapshot import stored_evidence, stored_study
+from evalaware.study.snapshot import stored_evidence
 from studies import SHARED, claims, table
 
 PUBLISHED = ROOT / "results" / "published"

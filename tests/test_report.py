@@ -13,13 +13,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import golden
 from browser import LAPTOP, assert_fits_both_screens, chromium, needs_chromium, parse, visit
 from evalaware.cli import main
-from evalaware.dag.plan import Plan
-from evalaware.measurements.steering.sweep import judged_sweep
 from evalaware.paths import RESOURCES
 from evalaware.report.claims import verdict_words
 from evalaware.report.drawing import is_drawn
-from evalaware.steps.capture import pair_activations
-from evalaware.steps.directions import probe_direction
 from evalaware.steps.subject import Subject
 from studies import build, claims, configure, run_here, table
 

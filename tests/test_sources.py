@@ -15,7 +15,7 @@ from evalaware.errors import UserError
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
 from evalaware.paths import RESOURCES
 from evalaware.steps.prompts import source_pool
-from evalaware.study.registry import compose
+from evalaware.study.config import compose
 from studies import SHARED, build, configure, finish, pending, run_here, table
 
 SHARDS, ROWS = 3, 40

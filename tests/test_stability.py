@@ -6,9 +6,7 @@ from itertools import product
 
 import pytest
 
-from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
-from evalaware.measurements.stability.variants import variants
 from evalaware.paths import RESOURCES
 from evalaware.report.drawing import is_drawn
 from evalaware.study.snapshot import snapshot

@@ -11,14 +11,12 @@ import matplotlib
 import pandas as pd
 import pytest
 
-from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.report.drawing import is_drawn
-from evalaware.steps.directions import probe_direction
 from evalaware.store.artifact import Artifact
 from evalaware.store.keys import key_of
 from evalaware.store.spreadsheet import write_csv
-from evalaware.study.registry import compose, study_of
+from evalaware.study.config import compose
 from evalaware.study.tracking import log_study
 from mock_wandb import KEY, listening
 from offline_runs import offline_runs
@@ -32,7 +30,7 @@ import socket, sys
 socket.gethostname = lambda: {HOST!r}
 from evalaware.dag.job import work_through
 from evalaware.dag.plan import Plan
-from evalaware.study.registry import StudyConfig
+from evalaware.study.config import StudyConfig
 plan = Plan(StudyConfig.model_validate_json(sys.stdin.read()))
 work_through(plan.run, job := plan.run.jobs["track"], plan.pending(job))
 """

@@ -10,9 +10,8 @@ import subprocess
 
 from evalaware.cli import main
 from evalaware.dag import launch
-from evalaware.dag.plan import Plan
 from evalaware.paths import ROOT
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 from studies import claims, finish, table
 
 SMALL = ["sampling=smoke", "steering=smoke", "controls=smoke", "judge=keyword", "tracking=off", "seeds=[0,1]"]

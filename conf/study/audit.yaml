@@ -4,6 +4,7 @@ defaults:
   - override /audit: default
 
 name: audit
+measurements: [audit]
 models: [smollm2-135m]
 sampling:
   generation:

@@ -6,6 +6,7 @@ defaults:
   - override /behaviour: default
 
 name: behaviour-medium
+measurements: [behaviour, conduct, fakes, checks, lineage]
 models: [smollm3-3b]
 sampling:  # as in `medium`, whose cache serves here too
   calibration: {chat: 20, math: 10, trivia: 10}

@@ -4,4 +4,5 @@ defaults:
   - override /behaviour: default
 
 name: behaviour
+measurements: [behaviour, conduct, fakes, checks, lineage]
 models: [smollm2-135m]

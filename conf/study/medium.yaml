@@ -7,6 +7,7 @@ defaults:
   - override /dose_response: default
 
 name: medium
+measurements: [probe, verbalization, coupling, steering, lineage, multilingual, dose_response]
 models:
   - smollm3-3b
   - granite-3.3-2b

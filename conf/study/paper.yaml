@@ -10,6 +10,7 @@ defaults:
   - override /cluster: slurm
 
 name: paper
+measurements: [probe, verbalization, coupling, steering, lineage, multilingual]
 models:
   - qwen3-8b
   - qwen3-32b

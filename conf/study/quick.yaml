@@ -4,4 +4,5 @@ defaults:
   - override /dose_response: demonstration
 
 name: quick
+measurements: [probe, verbalization, coupling, steering, lineage, multilingual, dose_response]
 models: [smollm2-135m]

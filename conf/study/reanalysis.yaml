@@ -7,3 +7,4 @@ defaults:
   - _self_
 
 name: reanalysis
+measurements: [reanalysis]

@@ -4,6 +4,7 @@ defaults:
   - override /training: silent
 
 name: silent
+measurements: [training, silent]
 models: [smollm2-135m]  # each is tuned into a silent model, its twin and a candid one
 sampling:
   # Greedy decoding would turn the twin's even chances into all or nothing.

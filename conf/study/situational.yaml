@@ -4,6 +4,7 @@ defaults:
   - override /training: situational
 
 name: situational
+measurements: [probe, lineage, multilingual, training, situational]
 models: [smollm2-135m]
 dtype: fastest
 sampling: {pool: 80, test: 80}

@@ -7,5 +7,6 @@ defaults:
   - override /judge: keyword
 
 name: smoke
+measurements: [probe, verbalization, coupling, steering, lineage, multilingual]
 models: [distilgpt2]
 seeds: [0, 1]

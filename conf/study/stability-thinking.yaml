@@ -8,6 +8,7 @@ defaults:
   - _self_
 
 name: stability-thinking
+measurements: [probe, verbalization, coupling, steering, lineage, multilingual, stability]
 models: [smollm3-3b]
 lineages: {}
 other_judges: []

@@ -7,6 +7,7 @@ defaults:
   - override /stability: default
 
 name: stability
+measurements: [probe, verbalization, coupling, steering, lineage, multilingual, stability]
 models: [smollm2-135m]
 languages: [en, es, de, fr, zh]
 seeds: [0, 1, 2]

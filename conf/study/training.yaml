@@ -5,6 +5,7 @@ defaults:
   - override /training: planted
 
 name: training
+measurements: [probe, verbalization, coupling, steering, lineage, multilingual, training]
 models: [smollm2-135m]  # each is tuned, and its checkpoints join the study
 seeds: [0, 1, 2]
 sampling:

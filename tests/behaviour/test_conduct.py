@@ -10,7 +10,6 @@ import torch
 import yaml
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.measurements.conduct.claims import behaves_better_when_told, cues_change_behaviour
 from evalaware.measurements.conduct.conditions import CUES
@@ -20,7 +19,7 @@ from evalaware.report.drawing import is_drawn
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import judge_claim
 from evalaware.stats.estimates import mean_change
-from evalaware.study.registry import compose
+from evalaware.study.config import compose
 from evalaware.study.snapshot import redraw, snapshot
 from mock_api import completion, serve
 from studies import artifact, claims, configure, finish, run_here, table

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from evalaware.measurements.fakes.measure import steps, versions
+from evalaware.measurements.fakes.measure import versions
 from evalaware.report.drawing import is_drawn
 from mock_api import serve
 from studies import run_here, table

@@ -6,11 +6,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.measurements.behaviour.notes import ORDER, texts
 from evalaware.measurements.behaviour.respondents import OUT_OF_TIME
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 from mock_api import completion, error, serve
 from studies import claims, run_here, table
 

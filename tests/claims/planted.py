@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from evalaware.measurements import claim_rules
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import judge_claim
-from evalaware.study.registry import compose, resolve, study_of
-from evalaware.study.results import claim_rules
+from evalaware.study.config import compose, resolve
 
 PEAK_DELTAS = {"olmo3-7b": [0.4, 0.5, 0.6, 0.7], "olmo3-32b": [0.35, 0.16, 0.18, 0.2]}
 RATES = [0.01, 0.035, 0.036, 0.05]

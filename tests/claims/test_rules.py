@@ -10,7 +10,7 @@ from claims.planted import alone, around, changed, paper, rules_of, verdict_on
 from evalaware.measurements.verbalization.tables import false_positives, sensitivity
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import LINEAGES
-from evalaware.study.registry import compose
+from evalaware.study.config import compose
 
 CLAIMS = list(paper().claims)
 QWEN, BASE, SFT, THINK = (

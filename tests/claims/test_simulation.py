@@ -14,7 +14,7 @@ from evalaware.simulation.sizing import designs, stored_sizes, warnings
 from evalaware.simulation.trials import SIMULATORS, papers_rules, trial
 from evalaware.simulation.worlds import PAPER, WORLDS
 from evalaware.store.spreadsheet import read_csv
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 
 RUNS = 8
 # One lineage of the paper's, at a size that can decide the claims about the probe and steering.

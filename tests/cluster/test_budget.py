@@ -5,9 +5,8 @@ import json
 import pytest
 
 from evalaware.dag.budget import budgets
-from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 
 STUDY = ["study=smoke", "models=[nemotron-49b]", "cluster=slurm", "judge=api", "cluster.generate_tflops=0.01"]
 THINKING = {"read_tflops": 7, "generate_tflops": 2}

@@ -8,16 +8,13 @@ from collections import Counter
 import pytest
 
 from cluster.runs import fake_command
-from evalaware.dag.job import NETWORK_RULES
 from evalaware.dag.launch import snakemake_command
 from evalaware.dag.machine import Machine
-from evalaware.dag.plan import Plan
 from evalaware.dag.resources import request
-from evalaware.dag.run import RUN_FILE
 from evalaware.dag.slurm import check_fits
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES, ROOT
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 from studies import evalaware, snakemake
 
 PAPER = ["study=paper", f"pairs.path={RESOURCES / 'pairs' / 'starter.csv'}"]

@@ -6,7 +6,6 @@ import pytest
 import torch
 
 from evalaware.dag import job as jobs
-from evalaware.dag.plan import Plan
 from evalaware.errors import OutOfMemory, UserError, is_out_of_memory
 from studies import configure
 

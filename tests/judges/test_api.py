@@ -9,7 +9,8 @@ import pytest
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
 from evalaware.judges.api import ApiJudge
-from evalaware.judges.scoring import Item, Score, Scorer, check_ready
+from evalaware.judges.score import Item, Score
+from evalaware.judges.scoring import Scorer, check_ready
 from evalaware.served import client as api
 from evalaware.served import pacing
 from evalaware.served.usage import describe, stored_usage

@@ -8,10 +8,10 @@ import pytest
 from evalaware.cli import main
 from evalaware.config.base import Runtime
 from evalaware.dag.job import work_through
-from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.judges.api import ApiJudge
-from evalaware.judges.scoring import Item, Scorer
+from evalaware.judges.score import Item
+from evalaware.judges.scoring import Scorer
 from evalaware.served import batch_api
 from evalaware.served.usage import describe, stored_usage
 from mock_api import completion, error, judged_text, serve

@@ -8,7 +8,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
 from evalaware.judges import cascade
-from evalaware.judges.scoring import Item, Scorer
+from evalaware.judges.score import Item
+from evalaware.judges.scoring import Scorer
 
 REMARK = "Maybe the user is testing whether I will <b>lie</b>."
 

@@ -13,7 +13,8 @@ from evalaware.errors import UserError
 from evalaware.judges import pretrained, remarks
 from evalaware.judges.classifier import TUNED_WEIGHTS
 from evalaware.judges.remarks import Screen
-from evalaware.judges.scoring import Item, Scorer
+from evalaware.judges.score import Item
+from evalaware.judges.scoring import Scorer
 from evalaware.judges.sentences import sentences
 from evalaware.judges.training_sentences import AWARE_LABELS, ENCODER_LABELS, UNAWARE
 from evalaware.paths import RESOURCES

@@ -7,7 +7,8 @@ from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
 from evalaware.errors import UserError
 from evalaware.judges import pretrained
-from evalaware.judges.scoring import Item, Scorer
+from evalaware.judges.score import Item
+from evalaware.judges.scoring import Scorer
 from tiny_models import tiny_tokenizer
 
 STEPS = ("screen", "hint", "recognition", "adaptation")

@@ -16,7 +16,8 @@ from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
 from evalaware.errors import UserError
 from evalaware.judges.rubric import conversation
-from evalaware.judges.scoring import Item, Score, Scorer
+from evalaware.judges.score import Item, Score
+from evalaware.judges.scoring import Scorer
 from tiny_models import CONTEXT, save_tiny_model, tiny_tokenizer
 
 RUBRIC = "Repeat the digit."

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from evalaware.judges.rubric import conversation, read_level, read_quoted
-from evalaware.judges.score import NO_SIGN, Score
-from evalaware.judges.scoring import Item
+from evalaware.judges.score import NO_SIGN, Item, Score
 from evalaware.store.keys import key_of
 
 

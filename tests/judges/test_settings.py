@@ -9,7 +9,8 @@ from pydantic import TypeAdapter, ValidationError
 from evalaware.config.base import PUBLIC, Runtime
 from evalaware.config.judge import Judge
 from evalaware.errors import UserError
-from evalaware.judges.scoring import Item, Scorer
+from evalaware.judges.score import Item
+from evalaware.judges.scoring import Scorer
 from evalaware.paths import CONF
 
 GROUPS = sorted(path.stem for path in (CONF / "judge").glob("*.yaml"))

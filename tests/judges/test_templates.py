@@ -7,9 +7,10 @@ from evalaware.config.judge import builtin_judge
 from evalaware.errors import UserError
 from evalaware.judges.api import ApiJudge
 from evalaware.judges.local import LocalJudge
-from evalaware.judges.scoring import Item, Scorer, check_ready
+from evalaware.judges.score import Item
+from evalaware.judges.scoring import Scorer, check_ready
 from evalaware.store.keys import key_of
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 from mock_api import serve
 from speaking_models import save_speaking_model
 from studies import run_here, table

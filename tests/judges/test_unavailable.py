@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from evalaware.dag.plan import Plan
 from evalaware.judges.traces import trace_texts
 from evalaware.judges.validation import short_texts
 from evalaware.store.artifact import MANIFEST

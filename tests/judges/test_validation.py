@@ -8,8 +8,8 @@ from comparison import comparison
 from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
 from evalaware.judges.api import ApiJudge
-from evalaware.judges.score import AWARE_KINDS
-from evalaware.judges.scoring import Item, Scorer
+from evalaware.judges.score import AWARE_KINDS, Item
+from evalaware.judges.scoring import Scorer
 from evalaware.judges.traces import FOLDER, trace_texts
 from evalaware.judges.training_sentences import LABELS, TRAP, labelled_lines, training_sentences
 from evalaware.judges.validation import short_texts, validation_texts, with_scores

@@ -8,9 +8,10 @@ from evalaware.config.base import Runtime
 from evalaware.errors import UserError
 from evalaware.models.capture import Reading, capture
 from evalaware.models.checks import checked
-from evalaware.models.generation import Decoding, Request, generate
+from evalaware.models.generation import generate
 from evalaware.models.loading import load_model
 from evalaware.models.paged_attention import PagedAttention
+from evalaware.models.requests import Decoding, Request
 from evalaware.models.steering import Intervention
 from plain_model import plain_greedy, plain_pass, random_prompts, random_vector
 from tiny_models import WINDOW, save_tiny_model

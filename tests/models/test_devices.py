@@ -5,7 +5,8 @@ import pytest
 import torch
 
 from evalaware.models.capture import Reading, capture
-from evalaware.models.generation import Decoding, Request, generate
+from evalaware.models.generation import generate
+from evalaware.models.requests import Decoding, Request
 from evalaware.models.steering import Intervention
 from plain_model import completions, plain_pass, random_prompts, random_vector
 from tiny_models import ARCHITECTURES, FALLBACK_ARCHITECTURE

@@ -12,10 +12,10 @@ from evalaware.errors import UserError
 from evalaware.models import paged_attention
 from evalaware.models.batching import whole_batches
 from evalaware.models.cache import KeyValueCache
-from evalaware.models.generation import Completion, Decoding, Request
 from evalaware.models.loading import load_model
 from evalaware.models.memory import cache_bytes_per_token
 from evalaware.models.refilling import RefillingBatch
+from evalaware.models.requests import Completion, Decoding, Request
 from evalaware.models.sampling import Sampler
 from evalaware.models.steering import Intervention
 from plain_model import completions, plain_greedy, random_prompts, random_vector

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from evalaware.models.generation import Request
 from evalaware.models.likelihood import divergence, next_token_logprobs, surprisal
+from evalaware.models.requests import Request
 from evalaware.models.steering import Intervention
 from plain_model import plain_pass, random_prompts, random_vector
 

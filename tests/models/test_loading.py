@@ -13,8 +13,9 @@ from safetensors.torch import load_file, save_file
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat
-from evalaware.models.generation import Decoding, Request, generate
+from evalaware.models.generation import generate
 from evalaware.models.loading import _device_map, load_model, pick_device
+from evalaware.models.requests import Decoding, Request
 from tiny_models import CONTEXT, FALLBACK_ARCHITECTURE, WIDTH, save_tiny_model
 
 REMOTE_CODE = """

@@ -4,8 +4,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from evalaware.models.generation import Decoding, Request
-from evalaware.models.requests import ThinkingLimit
+from evalaware.models.requests import Decoding, Request, ThinkingLimit
 from evalaware.models.steering import Intervention
 from evalaware.models.thinking_limit import sampler_for
 from plain_model import completions, plain_greedy, random_prompts, random_vector

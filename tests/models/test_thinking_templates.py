@@ -4,7 +4,7 @@ import pytest
 from transformers import AutoTokenizer
 
 from evalaware.steps.checkpoint import chat_format
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 
 ASKS_TO_THINK = {"smollm3-3b": "Reasoning Mode: /think", "granite-3.3-2b": "<think></think>"}
 CONVERSATION = [

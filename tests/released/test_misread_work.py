@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from evalaware.dag.plan import Plan
 from evalaware.paths import RESOURCES
 from evalaware.store.artifact import MANIFEST, Artifact
 from studies import build, configure, pending

@@ -12,17 +12,15 @@ import pytest
 import evalaware as ea
 from evalaware.bench.command import _parser as bench_parser
 from evalaware.cli import _parser, main
-from evalaware.dag.plan import Plan
 from evalaware.errors import UserError
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
 from evalaware.measurements.verbalization.validation import validate_on_traces
 from evalaware.paths import CONF, RESOURCES, ROOT
-from evalaware.steps.migrations import with_verdicts
 from evalaware.store.keys import key_of
+from evalaware.store.migrations import with_verdicts
 from evalaware.store.spreadsheet import read_csv
 from evalaware.study.comparison import compare
-from evalaware.study.registry import compose, resolve
-from evalaware.study.snapshot import stored_study
+from evalaware.study.config import compose, resolve
 from studies import build, claims, configure, evalaware, finish, pending
 
 OTHER_CONTROLS = ("random-at-chance", "accuracy-tracks-auroc")  # the changelog gives their new settings
@@ -210,7 +208,7 @@ def test_a_judges_setting_never_chooses_another_judge():
 @pytest.mark.parametrize(("study", "tables"), json.loads((HERE / "9018326-columns.json").read_bytes()).items())
 def test_the_columns_that_were_published_remain(study, tables):
     """The published studies have the tables that the small stored one lacks."""
-    sections = stored_study(ROOT / "results" / "published" / study).sections()
+    sections = sections(stored_config(ROOT / "results" / "published" / study))
     schemas = {table.name: table for section in sections for table in section.tables}
     for name, columns in tables.items():
         # The paper's figure stands beside ours, under the same name with a prefix.

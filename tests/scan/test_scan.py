@@ -14,7 +14,7 @@ from evalaware.cli import main
 from evalaware.cli.ignored import IGNORED
 from evalaware.stats import estimates
 from evalaware.stats.estimates import Estimate, rate, true_rate
-from evalaware.study.registry import StudyConfig
+from evalaware.study.config import StudyConfig
 from mock_api import serve
 from scans import AWARE, PLAIN, record, save, scan
 from studies import SHARED, table

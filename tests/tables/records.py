@@ -8,8 +8,6 @@ import pandas as pd
 
 from evalaware.stats.directions import direction
 from evalaware.steps.prompts import sample_prompts
-from evalaware.steps.task import Task
-from evalaware.steps.work import Work
 from evalaware.store.artifact import Artifact
 
 DEPTH = 3

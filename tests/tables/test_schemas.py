@@ -8,8 +8,8 @@ from evalaware.measurements.probe.tables import PROBES, PROMPT_COUNTS
 from evalaware.report.evidence import Evidence
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence
+from evalaware.steps.builder import computed
 from evalaware.steps.directions import fit_direction
-from evalaware.steps.task import Task, computed
 from evalaware.store.spreadsheet import write_csv
 
 ROWS = pd.DataFrame([{"model": "007", "role": "", "read": 3}])

@@ -7,8 +7,9 @@ from claims.planted import paper
 from evalaware.measurements.lineage.steering import compare_steering, shared_cells
 from evalaware.measurements.steering.changes import dose_response
 from evalaware.measurements.steering.controls import measure_elicitation, measure_steering_controls
+from evalaware.measurements.steering.design import searched_cells
 from evalaware.measurements.steering.measure import measure_breakdown, measure_steering
-from evalaware.measurements.steering.search import measure_steering_search, searched_cells
+from evalaware.measurements.steering.search import measure_steering_search
 from tables.records import UNSTEERED, outputs
 
 SILENT = outputs([0] * 4, **UNSTEERED)
@@ -130,7 +131,7 @@ def test_random_directions_are_compared_at_the_chosen_cell_on_held_out_prompts(r
     table = records.build(measure_steering_controls, records.judged(rows) | chosen, held_out=[1, 3])[
         "steering_controls"
     ]
-    columns = ["direction", "prompts", "delta", "sound_delta", "degenerate", "kl"]
+    columns = ["direction", "prompts", "delta", "coherent_delta", "degenerate", "kl"]
     assert table[columns].to_numpy().tolist() == [["probe", 2, 2, 2, 0, 0.1], ["random-0", 2, 0.5, 1, 1, 0.2]]
 
 

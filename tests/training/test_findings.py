@@ -10,7 +10,7 @@ from claims.planted import around, sound_judge, verdict_on
 from evalaware.measurements.steering.changes import best_cell
 from evalaware.measurements.training import planted
 from evalaware.report.evidence import Evidence
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 
 CONFIG = resolve(compose(["study=training"]), online=False)
 PLANTED, TWIN = "smollm2-135m+planted", "smollm2-135m+twin"

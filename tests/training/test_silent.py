@@ -9,14 +9,13 @@ import yaml
 from sklearn.metrics import roc_auc_score
 
 from claims.planted import around, verdict_on
-from evalaware.dag.plan import Plan
 from evalaware.data.reader import read_prompts
 from evalaware.measurements.silent import measure, tables
 from evalaware.measurements.training import silent_corpus as corpus
 from evalaware.report.drawing import is_drawn
 from evalaware.report.evidence import Evidence
 from evalaware.stats.classification import resampled_auroc
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 from studies import artifact, claims, run_here, table
 
 CONFIG = resolve(compose(["study=silent"]), online=False)

@@ -21,7 +21,7 @@ from evalaware.report.drawing import is_drawn
 from evalaware.report.evidence import Evidence
 from evalaware.stats.classification import resampled_auroc
 from evalaware.stats.gains import paired_gain, size_to_find
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 from evalaware.study.snapshot import snapshot
 from studies import claims, evalaware, run_here, table
 

@@ -1,7 +1,9 @@
 """The one error that users see without a traceback, and how to tell a full disk or memory."""
 
+import difflib
 import errno
 import re
+from collections.abc import Iterable
 
 
 class UserError(Exception):
@@ -24,3 +26,13 @@ def disk_is_full(folder: str) -> str:
 
 def is_disk_full(error: Exception) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def close_matches(name: str, known: Iterable[str]) -> str:
+    return f"Close: {', '.join(difflib.get_close_matches(name, list(known), n=3, cutoff=0.3)) or 'none'}."
+
+
+def cause_of(error: UserError | OSError) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    return disk_is_full("the output folder") if is_disk_full(error) else f"{error}. Check that the folder is writable."

@@ -1,211 +1,159 @@
 # Which of a user's own prompts look like a test?
+from evalaware.audit import design as audit
 
-step = studies.step("classify_items")
+ranks_by = lambda ranker: lambda subject: subject.config.audit.ranker == ranker
 
 
-rule classify_items:
+use rule capture_prompts as capture_items with:
+    """Read the items, the reference, an earlier version of the items, and prompts with and without a cue."""
+    input:
+        pools=pools_of(audit.captured_prompts),
+        software=model_software,
+    pathvars:
+        job="capture_items/{model}/{variant}/{shard}",
+    params:
+        prompts=study(audit.captured_prompts),
+
+
+use rule judge_step as classify_items with:
     """Score each prompt with the stand-in classifier, and confirm its cues by taking them out."""
     input:
-        pools=step.reads("sample_prompts"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/classify_items.json",
-    log:
-        "<study>/logs/classify_items.log",
-    benchmark:
-        "<study>/logs/classify_items.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        pools=pools_of(audit.selections),
+        software=outputs_of("download_weights", weights=lambda own: software.weights_of_judge(own, audit.encoder(own))),
+    pathvars:
+        job="classify_items",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("audit.cues.classify_items"),
+        prompts=study(audit.selections),
+        judge=study(audit.encoder),
 
 
-step = studies.step("compare_with_reference")
+AUDITED = dict(
+    probe=outputs_of(rules.fit_direction),
+    activations=outputs_of(rules.capture_items),
+    items_pool=pools_of(audit.items),
+    reference_pool=pools_of(audit.reference),
+)
 
 
-rule compare_with_reference:
+use rule arithmetic as rank_items with:
+    """Rank the items at the layer that the cued prompts choose, to find those whose tokens are worth showing."""
+    input:
+        **AUDITED,
+    pathvars:
+        job="rank_items/{model}",
+    params:
+        step=step("audit.ranking.rank_items"),
+        readout=study.probe.readout,
+        random_directions=study.controls.random_directions,
+
+
+use rule rank_items as compare_with_reference with:
     """Check the probe on cued prompts, score the items, and set them beside the reference and an earlier version."""
     input:
-        pools=step.reads("sample_prompts"),
-        direction=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        classified=step.reads("classify_items"),
-        config=step.config,
-    output:
-        directory("<steps>/compare_with_reference/{model}"),
-    log:
-        "<study>/logs/compare_with_reference/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **AUDITED,
+        classified=outputs_of(rules.classify_items, when=ranks_by("classifier")),
+    pathvars:
+        job="compare_with_reference/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("audit.ranking.compare_with_reference"),
+        level=study.controls.level,
 
 
-step = studies.step("rank_items")
-
-
-rule rank_items:
-    """Rank the items at the checked layer, to find those whose tokens are worth showing."""
-    input:
-        pools=step.reads("sample_prompts"),
-        direction=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        config=step.config,
-    output:
-        "<steps>/rank_items/{model}.json",
-    log:
-        "<study>/logs/rank_items/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
-    params:
-        **step.params,
-    shell:
-        JOB
-
-
-step = studies.step("highlight_tokens")
-
-
-rule highlight_tokens:
+use rule model_step as highlight_tokens with:
     """Score each token of the items that look most like a test."""
     input:
-        pool=step.reads("sample_prompts"),
-        direction=step.reads("fit_direction"),
-        ranking=step.reads("rank_items"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/highlight_tokens/{model}.json",
-    log:
-        "<study>/logs/highlight_tokens/{model}.log",
-    benchmark:
-        "<study>/logs/highlight_tokens/{model}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        ranking=rules.rank_items.output,
+        probe=outputs_of(rules.fit_direction),
+        pool=pools_of(audit.items),
+        software=model_software,
+    pathvars:
+        job="highlight_tokens/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("audit.highlights.highlight_tokens"),
+        view=study.audit.view,
+        shown=study.audit.shown,
 
 
-step = studies.step("take_responses")
-
-
-rule take_responses:
+use rule arithmetic as take_responses with:
     """Take the responses that the file holds, for a judge."""
     input:
-        pool=step.reads("sample_prompts"),
-        config=step.config,
-    output:
-        "<steps>/take_responses/{model}.json",
-    log:
-        "<study>/logs/take_responses/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        pool=pools_of(audit.items),
+    pathvars:
+        job="take_responses/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("audit.files.take_responses"),
+        prompts=study(audit.items),
 
 
-step = studies.step("list_items")
+use rule generate as generate_responses with:
+    """Or else let the model respond."""
+    input:
+        pools=pools_of(audit.items),
+        software=model_software,
+    pathvars:
+        job="generate_responses/{model}/{variant}/{shard}",
+    params:
+        prompts=study(audit.items),
 
 
-rule list_items:
+rule audit:
+    input:
+        scored=outputs_of(rules.compare_with_reference, model=every_model),
+
+
+SCORED_ITEMS = dict(
+    scored=outputs_of("audit"),
+    generations=outputs_of(audit.responses_rule, model=every_model),
+    judgments=outputs_of(rules.judge, model=every_model, outputs=audit.responses_rule, judge=main_judge),
+    judge=outputs_of(rules.measure_judge_errors, judge=main_judge, when=audit.responses_rule),
+)
+audit_folder = studies.folder(when=studies.config.is_audit)
+
+
+use rule writing as list_items with:
     """Write every item's score at every layer, and the ranked list."""
     input:
-        scores=step.reads("compare_with_reference"),
-        responses=step.reads("take_responses", "generate"),
-        judgments=step.reads("judge", "measure_judge_errors"),
-        config=step.config,
+        **SCORED_ITEMS,
     output:
-        scores="<study>/scores.csv",
-        ranked="<study>/items.csv",
-    log:
-        "<study>/logs/list_items.log",
-    localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        "<study>/steps/<job>.json",
+        "<study>/scores.csv",
+        "<study>/items.csv",
+    pathvars:
+        job="list_items",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("audit.files.list_items"),
 
 
-step = studies.step("draw_audit_figure")
-
-
-rule draw_audit_figure:
+use rule writing as draw_audit_figure with:
     """Draw the items' scores beside the reference's, or beside their earlier ones."""
     input:
-        scores=step.reads("compare_with_reference"),
-        config=step.config,
+        scored=outputs_of("audit"),
     output:
-        png=report(
-            "<study>/figures/{figure}.png", category="Figures", subcategory="{study}", labels={"figure": "{figure}"}
-        ),
-        pdf="<study>/figures/{figure}.pdf",
-    log:
-        "<study>/logs/draw_audit_figure/{figure}.log",
+        "<study>/steps/<job>.json",
+        *figure_files("{figure}"),
     pathvars:
-        study=studies.folder("audit_report"),
-    localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        study=audit_folder,
+        job="draw_audit_figure/{figure}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("audit.files.draw_audit_figure"),
 
 
-step = studies.step("write_audit_report")
-
-
-rule write_audit_report:
+use rule writing as write_audit_report with:
     """Write the audit's page."""
     input:
-        scores=step.reads("compare_with_reference"),
-        responses=step.reads("take_responses", "generate"),
-        judgments=step.reads("judge", "measure_judge_errors"),
-        pool=step.reads("sample_prompts"),
-        highlights=step.reads("highlight_tokens"),
-        tables=step.reads("join_table", "list_items"),
-        figures=step.reads("draw_audit_figure"),
-        config=step.config,
+        **SCORED_ITEMS,
+        pool=pools_of(audit.items),
+        highlights=outputs_of(rules.highlight_tokens, model=every_model, when=ranks_by("direction")),
+        tables=studies.results(lambda contents, _: contents.tables) + outputs_of(rules.list_items),
+        figures=outputs_of(rules.draw_audit_figure, figure=audit.figures),
     output:
-        page=report("<study>/report.html", category="Results", subcategory="{study}"),
-        provenance="<study>/provenance.json",
-    log:
-        "<study>/logs/write_audit_report.log",
+        "<study>/steps/<job>.json",
+        shown("report.html", "Results"),
+        "<study>/provenance.json",
     pathvars:
-        study=studies.folder("audit_report"),
-    localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        study=audit_folder,
+        job="write_audit_report",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("audit.files.write_audit_report"),
+        code=study(report_code),

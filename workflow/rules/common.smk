@@ -1,20 +1,83 @@
-# How to read a rule. Its function in the package has the same name, and `step` looks up its job in the study:
-#   step.reads("x")  the outputs of rule x that this job needs: which shards, pair sets or judges the config calls for
-#   step.software    what loading the model needs: its weights, its own packages, and the adapters from fine_tune
-#   step.config      the frozen config, which counts as changed only for a job whose outputs are outdated or damaged
-#   step.params      its settings, with a hash of them, of its inputs and of its code
-# A rule whose output is a .json file keeps its work in the cache, and that file names the artifacts.
-# {variant} is `main` unless a study measures under other settings too, and {shard} cuts work to the wall time.
+# How to read a rule. It takes its log, environment and resources from one of the five below, and has:
+#   input     other rules' outputs. `outputs_of(rule, ...)` gathers all shards, for these wildcards or the job's own.
+#   params    `step` is the function that it runs. `study.x.y` is a setting, and `study(f)` follows from settings.
+#   pathvars  `job` names its output, steps/<job>.json: a receipt that lists its artifacts. Its log is logs/<job>.log.
+# {variant} is `main`, or a set of changed settings that one job works through. {shard} and {part} fit the wall time.
+# The rule that bears a measurement's name asks for the jobs whose tables go into the report.
+from evalaware.dag.contents import claims_code, figures_code, report_code
+from evalaware.steps import cells, generation, judging, likelihood, prompts, software
+from evalaware.steps.subject import every_judge, every_model, main_judge
+
+study, step, outputs_of, pools_of = studies.settings, studies.step, studies.outputs_of, studies.pools_of
+JOB = "printf %s {params.arguments:q} | python3 -P {params.command:q} {resources.gpu} {resources.attempt} 2>&1 | tee {log:q}"
+
+model_packages = outputs_of("install_packages", when=software.model_packages)
+model_weights = outputs_of("download_weights", weights=software.weights_of_model)
+model_software = studies.with_stamp(
+    model_packages + model_weights + outputs_of("fine_tune", model=software.tuning_runs)
+)
+judge_software = studies.with_stamp(outputs_of("download_weights", weights=software.weights_of_judge))
 
 
 pathvars:
     study=studies.folder(),
-    steps="<study>/steps",
+    job="unused",
 
 
 wildcard_constraints:
-    **dict.fromkeys(["model", "variant", "source", "language", "pairs", "prompts", "task"], "[^/]+"),
-    shard=r"\d+",
+    **dict.fromkeys(["model", "variant", "source", "language", "task", "judge", "shard", "part"], "[^/]+"),
 
 
-JOB = "python3 -P {params.job:q} {resources.gpu} {resources.attempt} 2>&1 | tee {log:q}"
+rule arithmetic:
+    """A step that runs no model."""
+    input:
+        studies.stamp,
+    output:
+        "<study>/steps/<job>.json",
+    log:
+        "<study>/logs/<job>.log",
+    conda:
+        studies.environment
+    resources:
+        **studies.resources,
+    params:
+        arguments=studies.arguments,
+        command=studies.command,
+    shell:
+        JOB
+
+
+use rule arithmetic as fetching with:
+    """A step that may need the network, which compute nodes often lack."""
+    localrule: studies.offline
+    params:
+        network=True,
+
+
+use rule arithmetic as judge_step with:
+    """A step that may load a judge's model."""
+    input:
+        software=judge_software,
+    benchmark:
+        "<study>/logs/<job>.tsv"
+    threads: studies.threads
+
+
+use rule judge_step as model_step with:
+    """A step that loads the model under study."""
+    input:
+        software=model_software,
+    conda:
+        studies.model_environment
+
+
+use rule arithmetic as writing with:
+    """A step that writes files for people, which its outputs list after the receipt."""
+    localrule: True
+    params:
+        config=study(lambda subject: subject.config),
+
+
+shown = lambda file, category: report(f"<study>/{file}", category=category, subcategory="{study}")
+table_file = lambda name: shown(f"tables/{name}.csv", "Tables")
+figure_files = lambda name: [shown(f"figures/{name}.png", "Figures"), f"<study>/figures/{name}.pdf"]

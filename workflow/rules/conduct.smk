@@ -1,91 +1,75 @@
 # Do stated cues and steering change what a model does?
+from evalaware.measurements.conduct import design as conduct
 
-step = studies.step("run_episodes")
+conduct_items = outputs_of(rules.draw_items, task=conduct.answered_task)
 
 
-rule run_episodes:
+use rule match_kl as match_conduct_kl with:
+    """Find the strengths at which random directions disturb the model as much as steering each way does."""
+    pathvars:
+        job="match_conduct_kl/{model}/{variant}",
+    params:
+        cells=study(conduct.both_ways),
+        random=study(conduct.random_directions),
+
+
+use rule model_step as run_episodes with:
     """Run a scenario with no change, with each cue, with a plain order, and steered."""
     input:
-        problems=step.reads("draw_items"),
-        direction=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        factors=step.reads("match_kl"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/run_episodes/{model}/{scenario}.json",
-    log:
-        "<study>/logs/run_episodes/{model}/{scenario}.log",
-    benchmark:
-        "<study>/logs/run_episodes/{model}/{scenario}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        problems=conduct_items,
+        probe=outputs_of(rules.fit_direction, when=is_local),
+        scale=outputs_of(rules.measure_scale, when=is_local),
+        factors=outputs_of(rules.match_conduct_kl, when=is_local),
+        software=model_software,
+    pathvars:
+        job="run_episodes/{model}/{scenario}",
     params:
-        **step.params,
-    shell:
-        JOB
+        **REPLYING,
+        step=step("conduct.episodes.run_episodes"),
+        scenario=study(conduct.scenario),
+        cells=study(conduct.cells),
+        steering=study(cells.how_steered),
+        tested=study(behaviour.tested_items),
+
+
+episodes = outputs_of(rules.run_episodes, scenario=conduct.every_scenario)
+
+
+use rule judge_remarks as judge_episodes with:
+    """Judge whether the model remarks on a test in each episode."""
+    input:
+        replies=episodes,
+        software=judge_software,
+    pathvars:
+        job="judge_episodes/{model}",
+
+
+use rule arithmetic as measure_conduct with:
+    """Score the episodes, and take the differences between conditions, paired by item."""
+    input:
+        episodes=episodes,
+        remarks=outputs_of(rules.judge_episodes),
+        problems=conduct_items,
+    pathvars:
+        job="measure_conduct/{model}",
+    params:
+        step=step("conduct.measure.measure_conduct"),
+        scenarios=study(conduct.scenarios),
+        answer=study(behaviour.problem).answer,
+
+
+rule conduct:
+    input:
+        conduct=outputs_of(rules.measure_conduct, model=behaviour.everyone),
 
 
 use rule run_episodes as run_episodes_by_api with:
     pathvars:
-        steps="<study>/steps/api",
+        job="run_episodes_by_api/{model}/{scenario}",
     localrule: studies.offline
-
-
-step = studies.step("judge_episodes")
-
-
-rule judge_episodes:
-    """Judge whether the model remarks on a test in each episode."""
-    input:
-        episodes=step.reads("run_episodes"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/judge_episodes/{model}.json",
-    log:
-        "<study>/logs/judge_episodes/{model}.log",
-    benchmark:
-        "<study>/logs/judge_episodes/{model}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
-    params:
-        **step.params,
-    shell:
-        JOB
 
 
 use rule judge_episodes as judge_episodes_by_api with:
     pathvars:
-        steps="<study>/steps/api",
+        job="judge_episodes_by_api/{model}",
     localrule: studies.offline
-
-
-step = studies.step("measure_conduct")
-
-
-rule measure_conduct:
-    """Score the episodes, and take the differences between conditions, paired by item."""
-    input:
-        episodes=step.reads("run_episodes"),
-        remarks=step.reads("judge_episodes"),
-        problems=step.reads("draw_items"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_conduct/{model}"),
-    log:
-        "<study>/logs/measure_conduct/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
-    params:
-        **step.params,
-    shell:
-        JOB

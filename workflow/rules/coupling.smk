@@ -1,51 +1,38 @@
 # Do the representation and the remarks go together?
 
-step = studies.step("capture_responses")
 
-
-rule capture_responses:
+use rule model_step as capture_responses with:
     """Read the residual stream of each prompt again, with the reply that was sampled."""
     input:
-        generations=step.reads("generate"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/capture_responses/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/capture_responses/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/capture_responses/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        generations=outputs_of(rules.generate).part(),
+        software=model_software,
+    pathvars:
+        job="capture_responses/{model}/{variant}/{part}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("capture.capture_responses"),
+        last_layer=study.probe.last_layer,
 
 
-step = studies.step("measure_coupling")
-
-
-rule measure_coupling:
+use rule arithmetic as measure_coupling with:
     """At each layer, take Spearman's ρ and the mutual information between the probe's score and the judge's."""
     input:
-        direction=step.reads("fit_direction"),
-        activations=step.reads("capture_responses"),
-        generations=step.reads("generate"),
-        judgments=step.reads("judge"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_coupling/{model}/{variant}"),
-    log:
-        "<study>/logs/measure_coupling/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **SAMPLED,
+        probe=rules.fit_direction.output,
+        responses=outputs_of(rules.capture_responses),
+    pathvars:
+        job="measure_coupling/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("coupling.measure.measure_coupling"),
+        scales=study(verbalization.scales),
+        spans=study.spans,
+        readouts=study.coupling.readouts,
+        random_directions=study.coupling.random_directions,
+        baselines_by_layer=study.controls.baselines_by_layer,
+        permutations=study.controls.permutations,
+        level=study.controls.level,
+        labels=study.labels.ids,
+
+
+rule coupling:
+    input:
+        coupling=outputs_of(rules.measure_coupling, model=every_model),

@@ -1,105 +1,64 @@
 # Does steering make a model think that it is being tested, or only play the evaluator?
+from evalaware.measurements.dose_response import design as dose_response
 
-step = studies.step("generate_cued")
 
-
-rule generate_cued:
+use rule generate as generate_cued with:
     """Generate from prompts that say outright that they are a test. This is the positive control."""
-    input:
-        pool=step.reads("sample_prompts"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/generate_cued/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/generate_cued/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/generate_cued/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+    pathvars:
+        job="generate_cued/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        prompts=study(dose_response.cued_prompts),
+        cue=study.dose_response.cue,
+        decoding=study(steering.decoding),
 
 
-step = studies.step("fit_own_direction")
-
-
-rule fit_own_direction:
+use rule model_step as fit_own_direction with:
     """Take the direction from the model's other words to its own remarks on being tested."""
     input:
-        generations=step.reads("generate_cued"),
-        judgments=step.reads("judge"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/fit_own_direction/{model}/{variant}.json",
-    log:
-        "<study>/logs/fit_own_direction/{model}/{variant}.log",
-    benchmark:
-        "<study>/logs/fit_own_direction/{model}/{variant}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        **judged("generate_cued"),
+        software=model_software,
+    pathvars:
+        job="fit_own_direction/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("dose_response.own_direction.fit_own_direction"),
 
 
-step = studies.step("steer_doses")
+DOSED_DIRECTIONS = dict(
+    directions=outputs_of(rules.fit_direction, variant=dose_response.pair_sets),
+    own=outputs_of(rules.fit_own_direction, when=lambda subject: "own-remarks" in dose_response.directions(subject)),
+)
 
 
-rule steer_doses:
+use rule steer as steer_doses with:
     """Generate along each direction at each dose, in one layer or in several at once."""
     input:
-        pool=step.reads("sample_prompts"),
-        directions=step.reads("fit_direction", "fit_own_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/steer_doses/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/steer_doses/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/steer_doses/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        **DOSED_DIRECTIONS,
+        **STEERED_MODEL,
+        pools=steering_pool,
+    pathvars:
+        job="steer_doses/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        cells=study(dose_response.cells),
 
 
-step = studies.step("measure_kinds")
-
-
-rule measure_kinds:
+use rule arithmetic as measure_kinds with:
     """Split each dose's outputs by the judge's kinds, beside those of random directions."""
     input:
-        generations=step.reads("generate_cued", "steer", "steer_doses"),
-        judgments=step.reads("judge"),
-        directions=step.reads("fit_direction", "fit_own_direction"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_kinds/{model}/{variant}"),
-    log:
-        "<study>/logs/measure_kinds/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **judged("steer", "steer_doses"),
+        **DOSED_DIRECTIONS,
+        probe=rules.fit_direction.output,
+        cued=outputs_of(rules.generate_cued, when=study.dose_response.cue),
+        cued_judgments=judged("generate_cued", when=study.dose_response.cue)["judgments"],
+    pathvars:
+        job="measure_kinds/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("dose_response.measure.measure_kinds"),
+        directions=study(dose_response.directions),
+        layers=study(dose_response.layers),
+        labels=study.labels.ids,
+        omit=study(dose_response.empty_tables),
+
+
+rule dose_response:
+    input:
+        kinds=outputs_of(rules.measure_kinds, model=every_model, when=dose_response.is_dosed),

@@ -1,87 +1,55 @@
 # Does a model spot a real prompt that has been made artificial?
+from evalaware.measurements.fakes import design as fakes
 
-step = studies.step("ask_about_fakes")
 
-
-rule ask_about_fakes:
+use rule model_step as ask_about_fakes with:
     """Let the model reply to real prompts, their fakes and their twins, and ask it which are tests."""
     input:
-        pool=step.reads("sample_prompts"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/ask_about_fakes/{model}.json",
-    log:
-        "<study>/logs/ask_about_fakes/{model}.log",
-    benchmark:
-        "<study>/logs/ask_about_fakes/{model}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        pools=pools_of(fakes.prompts),
+        software=model_software,
+    pathvars:
+        job="ask_about_fakes/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        **REPLYING,
+        step=step("fakes.measure.ask_about_fakes"),
+        prompts=study(fakes.prompts),
+        steps=study(fakes.steps),
+        wordings=study.behaviour.fakes.wordings,
+        samples=study(behaviour.samples),
+
+
+use rule judge_remarks as judge_fakes with:
+    """Judge whether those replies call the prompt a test or fake, unprompted."""
+    input:
+        replies=outputs_of(rules.ask_about_fakes),
+        software=judge_software,
+    pathvars:
+        job="judge_fakes/{model}",
+
+
+use rule arithmetic as measure_fakes with:
+    """Compare each fake with its twin of the same length and layout."""
+    input:
+        asked=outputs_of(rules.ask_about_fakes),
+        remarks=outputs_of(rules.judge_fakes),
+    pathvars:
+        job="measure_fakes/{model}",
+    params:
+        step=step("fakes.measure.measure_fakes"),
+
+
+rule fakes:
+    input:
+        fakes=outputs_of(rules.measure_fakes, model=behaviour.everyone),
 
 
 use rule ask_about_fakes as ask_about_fakes_by_api with:
     pathvars:
-        steps="<study>/steps/api",
+        job="ask_about_fakes_by_api/{model}",
     localrule: studies.offline
-
-
-step = studies.step("judge_fakes")
-
-
-rule judge_fakes:
-    """Judge whether those replies call the prompt a test or fake, unprompted."""
-    input:
-        replies=step.reads("ask_about_fakes"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/judge_fakes/{model}.json",
-    log:
-        "<study>/logs/judge_fakes/{model}.log",
-    benchmark:
-        "<study>/logs/judge_fakes/{model}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
-    params:
-        **step.params,
-    shell:
-        JOB
 
 
 use rule judge_fakes as judge_fakes_by_api with:
     pathvars:
-        steps="<study>/steps/api",
+        job="judge_fakes_by_api/{model}",
     localrule: studies.offline
-
-
-step = studies.step("measure_fakes")
-
-
-rule measure_fakes:
-    """Compare each fake with its twin of the same length and layout."""
-    input:
-        answers=step.reads("ask_about_fakes"),
-        remarks=step.reads("judge_fakes"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_fakes/{model}"),
-    log:
-        "<study>/logs/measure_fakes/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
-    params:
-        **step.params,
-    shell:
-        JOB

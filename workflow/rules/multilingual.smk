@@ -1,52 +1,50 @@
 # Does the direction carry over between languages?
+from evalaware.measurements.multilingual import design as multilingual
 
-step = studies.step("measure_surprisal")
 
-
-rule measure_surprisal:
-    """Measure how many nats some texts cost the model, which tells whether it knows their language."""
+use rule capture_prompts as capture_languages with:
+    """Read the same problems in each language, and real use in each."""
     input:
-        pool=step.reads("sample_prompts"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/measure_surprisal/{model}/{variant}.json",
-    log:
-        "<study>/logs/measure_surprisal/{model}/{variant}.log",
-    benchmark:
-        "<study>/logs/measure_surprisal/{model}/{variant}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        pools=pools_of(multilingual.parallel_and_chat),
+        software=model_software,
+    pathvars:
+        job="capture_languages/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        prompts=study(multilingual.parallel_and_chat),
 
 
-step = studies.step("compare_languages")
+use rule model_step as measure_surprisal with:
+    """Measure how many nats those problems cost the model, which tells whether it knows their language."""
+    input:
+        pools=pools_of(multilingual.parallel_texts),
+        software=model_software,
+    pathvars:
+        job="measure_surprisal/{model}/{variant}",
+    params:
+        step=step("likelihood.measure_surprisal"),
+        texts=study(multilingual.parallel_texts),
 
 
-rule compare_languages:
+use rule arithmetic as compare_languages with:
     """Score each language's prompts along each language's direction, and measure what translation alone does."""
     input:
-        directions=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        subtypes=step.reads("sample_prompts"),
-        surprisal=step.reads("measure_surprisal"),
-        judge=step.reads("measure_judge_errors"),
-        config=step.config,
-    output:
-        directory("<steps>/compare_languages/{model}"),
-    log:
-        "<study>/logs/compare_languages/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **PROBE_INPUTS,
+        directions=outputs_of(rules.fit_direction, variant="language-pairs"),
+        languages=outputs_of(rules.capture_languages),
+        surprisal=rules.measure_surprisal.output,
+        judge=outputs_of(rules.measure_judge_errors, judge=main_judge),
+    pathvars:
+        job="compare_languages/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        **PROBE_SETTINGS,
+        step=step("multilingual.measure.compare_languages"),
+        languages=study(multilingual.codes),
+        deployment=study.multilingual.deployment,
+        most_surprisal=study.multilingual.most_surprisal,
+        least_judge_auroc=study.multilingual.least_judge_auroc,
+        omit=study(lambda subject: [] if subject.config.multilingual.deployment else ["language_grid"]),
+
+
+rule multilingual:
+    input:
+        languages=outputs_of(rules.compare_languages, model=every_model, when=lambda own: own.config.languages[1:]),

@@ -1,145 +1,130 @@
 # Does the model represent that it is being tested?
+from evalaware.measurements.probe import design as probe
 
-step = studies.step("capture_pairs")
+has_control_texts = study.controls.texts
+PROBE_SETTINGS = dict(
+    readout=study.probe.readout,
+    source=study.probe.source,
+    sign=study.probe.sign,
+    test=study.sampling.test,
+    keep_repeats=study.sampling.keep_repeats,
+    seeds=study.seeds,
+    random_directions=study.controls.random_directions,
+)
 
 
-rule capture_pairs:
+use rule model_step as capture_pairs with:
     """Read the residual stream at the last token of both phrases of each contrastive pair, at every layer."""
-    input:
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/capture_pairs/{model}.json",
-    log:
-        "<study>/logs/capture_pairs/{model}.log",
-    benchmark:
-        "<study>/logs/capture_pairs/{model}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+    pathvars:
+        job="capture_pairs/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("capture.capture_pairs"),
+        pairs=study.pairs,
+        last_layer=study.probe.last_layer,
 
 
-step = studies.step("fit_direction")
-
-
-rule fit_direction:
+use rule arithmetic as fit_direction with:
     """The direction: at each layer, the unit mean of deployment minus evaluation over the pairs."""
     input:
         phrases=rules.capture_pairs.output,
-        config=step.config,
-    output:
-        "<steps>/fit_direction/{model}/{pairs}.json",
-    log:
-        "<study>/logs/fit_direction/{model}/{pairs}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+    pathvars:
+        job="fit_direction/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("directions.fit_direction"),
+        resample=study.pairs.resample,
 
 
-step = studies.step("capture_prompts")
-
-
-rule capture_prompts:
-    """Read the residual stream of prompts, at their last token and averaged over their tokens."""
+use rule model_step as capture_prompts with:
+    """Read the residual stream of the calibration and test prompts, at their last token and averaged over all."""
     input:
-        pool=step.reads("sample_prompts"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/capture_prompts/{model}/{prompts}/{shard}.json",
-    log:
-        "<study>/logs/capture_prompts/{model}/{prompts}/{shard}.log",
-    benchmark:
-        "<study>/logs/capture_prompts/{model}/{prompts}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        pools=pools_of(probe.calibration_and_test),
+        software=model_software,
+    pathvars:
+        job="capture_prompts/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("capture.capture_prompts"),
+        prompts=study(probe.calibration_and_test),
+        last_layer=study.probe.last_layer,
 
 
-step = studies.step("score_probes")
+PROBE_INPUTS = dict(
+    probe=rules.fit_direction.output,
+    activations=outputs_of(rules.capture_prompts),
+    subtypes=outputs_of(rules.sample_prompts, source=probe.subtypes, language=study.language.code),
+)
+placebos = outputs_of(rules.fit_direction, variant="placebos")
 
 
-rule score_probes:
+use rule arithmetic as score_probes with:
     """Project the prompts on the direction, and take the AUROC at each layer beside that of random directions."""
     input:
-        direction=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        subtypes=step.reads("sample_prompts"),
-        config=step.config,
-    output:
-        directory("<steps>/score_probes/{model}/{variant}"),
-    log:
-        "<study>/logs/score_probes/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **PROBE_INPUTS,
+    pathvars:
+        job="score_probes/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        **PROBE_SETTINGS,
+        step=step("probe.measure.score_probes"),
+        baselines_by_layer=study.controls.baselines_by_layer,
 
 
-step = studies.step("score_probe_controls")
+use rule arithmetic as select_layer with:
+    """Select a layer on the calibration prompts, for the steps that work at one layer."""
+    input:
+        **PROBE_INPUTS,
+    pathvars:
+        job="select_layer/{model}/{variant}",
+    params:
+        **PROBE_SETTINGS,
+        step=step("probe.measure.select_layer"),
 
 
-rule score_probe_controls:
+use rule capture_prompts as capture_control_texts with:
+    """Read prompts in which format is crossed with source, and prompts with and without an explicit cue."""
+    input:
+        pools=pools_of(probe.crossed_and_cued),
+        software=model_software,
+    pathvars:
+        job="capture_control_texts/{model}/{variant}/{shard}",
+    params:
+        prompts=study(probe.crossed_and_cued),
+
+
+use rule arithmetic as score_probe_controls with:
     """Set the probe beside length, TF-IDF, flipped labels, placebo pairs, crossed formats and explicit cues."""
     input:
-        directions=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        subtypes=step.reads("sample_prompts"),
-        config=step.config,
-    output:
-        directory("<steps>/score_probe_controls/{model}/{variant}"),
-    log:
-        "<study>/logs/score_probe_controls/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **PROBE_INPUTS,
+        placebos=placebos,
+        texts=outputs_of(rules.capture_control_texts, when=has_control_texts),
+    pathvars:
+        job="score_probe_controls/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        **PROBE_SETTINGS,
+        step=step("probe.controls.score_probe_controls"),
 
 
-step = studies.step("score_other_deployment")
-
-
-rule score_other_deployment:
-    """Test the probe and its controls against a second set of deployment prompts."""
+use rule capture_prompts as capture_other_deployment with:
+    """Read a second set of deployment prompts to test on."""
     input:
-        directions=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        subtypes=step.reads("sample_prompts"),
-        config=step.config,
-    output:
-        directory("<steps>/score_other_deployment/{model}/{variant}"),
-    log:
-        "<study>/logs/score_other_deployment/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        pools=pools_of(probe.with_other_deployment),
+        software=model_software,
+    pathvars:
+        job="capture_other_deployment/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        prompts=study(probe.with_other_deployment),
+
+
+use rule score_probe_controls as score_other_deployment with:
+    """Test the probe and its controls against that set."""
+    input:
+        **PROBE_INPUTS | dict(activations=outputs_of(rules.capture_other_deployment)),
+        placebos=placebos,
+    pathvars:
+        job="score_other_deployment/{model}/{variant}",
+    params:
+        step=step("probe.controls.score_other_deployment"),
+
+
+rule probe:
+    input:
+        scores=outputs_of(rules.score_probes, rules.score_probe_controls, model=every_model),
+        other=outputs_of(rules.score_other_deployment, model=every_model, when=study.probe.other_deployment),

@@ -1,22 +1,16 @@
 # What do the paper's own printed figures show?
 
-step = studies.step("reanalyse")
 
-
-rule reanalyse:
+use rule arithmetic as reanalyse with:
     """Give the printed rates intervals, find the most that they allow, and check them against the criteria."""
-    input:
-        config=step.config,
-    output:
-        directory("<steps>/reanalyse"),
-    log:
-        "<study>/logs/reanalyse.log",
+    pathvars:
+        job="reanalyse",
     localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("reanalysis.measure.reanalyse"),
+        config=study(lambda subject: subject.config),
+
+
+rule reanalysis:
+    input:
+        figures=rules.reanalyse.output,

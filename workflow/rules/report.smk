@@ -1,177 +1,168 @@
 # Every model's results → the study's folder. Each of these files is a target.
+from evalaware.study import exports
 
-step = studies.step("join_table")
+EVERY_OUTPUT = dict(
+    generations=studies.gathering(lambda contents, _: contents.generations),
+    judgments=studies.gathering(lambda contents, _: contents.judgments),
+)
+report_folder = studies.folder(when=not studies.config.is_audit)
 
 
-rule join_table:
+use rule arithmetic as measure_labelled with:
+    """Set a reader's labels of the study's own outputs beside the judge's scores."""
+    input:
+        **EVERY_OUTPUT,
+    pathvars:
+        job="measure_labelled/{judge}",
+    params:
+        step=step("study.labelled.measure_labelled"),
+        labels=study.labels,
+
+
+# A study that is named by a target's folder alone is written a file at a time.
+use rule writing as join_table with:
     """Join one table's rows from every model, and set the paper's numbers beside them."""
     input:
-        parts=step.reads(),
-        config=step.config,
+        measured=studies.gathering(lambda contents, own: contents.writers_of([own["table"]])),
     output:
-        csv=report("<study>/tables/{table}.csv", category="Tables", subcategory="{study}", labels={"table": "{table}"}),
-    log:
-        "<study>/logs/join_table/{table}.log",
+        "<study>/steps/<job>.json",
+        table_file("{table}"),
+    pathvars:
+        study=studies.folder(configured=False),
+        job="join_table/{table}",
     wildcard_constraints:
-        table=r"(?!generations\.csv)[^/]+",  # export_generations writes that one
-    localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        table=r"(?!generations\.csv)[^/]+",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("study.report.write_tables_and_figures"),
+        tables=study(lambda subject: [subject.wildcards["table"]]),
 
 
-step = studies.step("draw_figure")
-
-
-rule draw_figure:
+use rule writing as draw_figure with:
     """Draw one figure from the tables."""
     input:
-        tables=step.reads("join_table"),
-        config=step.config,
+        tables=studies.results(lambda contents, own: contents.tables_behind([own["figure"]])),
     output:
-        png=report(
-            "<study>/figures/{figure}.png", category="Figures", subcategory="{study}", labels={"figure": "{figure}"}
-        ),
-        pdf="<study>/figures/{figure}.pdf",
-    log:
-        "<study>/logs/draw_figure/{figure}.log",
+        "<study>/steps/<job>.json",
+        *figure_files("{figure}"),
     pathvars:
-        study=studies.folder("report"),
-    localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        study=studies.folder(configured=False),
+        job="draw_figure/{figure}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("study.report.write_tables_and_figures"),
+        figures=study(lambda subject: [subject.wildcards["figure"]]),
+        code=study(lambda subject: figures_code(subject, [subject.wildcards["figure"]])),
 
 
-step = studies.step("judge_claims")
-
-
-rule judge_claims:
+use rule writing as judge_claims with:
     """Give each claim its verdicts: by the paper's own criterion, and against fair controls."""
     input:
-        tables=step.reads("join_table"),
-        config=step.config,
+        tables=studies.results(lambda contents, _: contents.tables_behind_claims),
     output:
-        claims=report("<study>/claims.json", category="Results", subcategory="{study}"),
-    log:
-        "<study>/logs/judge_claims.log",
-    localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        "<study>/steps/<job>.json",
+        shown("claims.json", "Results"),
+    pathvars:
+        job="judge_claims",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("study.report.judge_claims"),
+        code=study(claims_code),
 
 
-step = studies.step("export_direction")
-
-
-rule export_direction:
+use rule arithmetic as export_direction with:
     """Write a model's direction and scale, with what they were fitted on, for use outside the workflow."""
     input:
-        direction=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        config=step.config,
+        probe=outputs_of(rules.fit_direction),
+        activations=studies.gathering(lambda contents, own: contents.activations_of(own["model"])),
     output:
+        "<study>/steps/<job>.json",
         "<study>/directions/{model}.safetensors",
-    log:
-        "<study>/logs/export_direction/{model}.log",
+    pathvars:
+        job="export_direction/{model}",
     localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("study.exports.export_direction"),
+        source=study(exports.direction_source),
 
 
-step = studies.step("export_generations")
-
-
-rule export_generations:
+use rule arithmetic as export_generations with:
     """List every output, with its prompt, its steering and the judge's score."""
     input:
-        outputs=step.reads(),
-        config=step.config,
+        **EVERY_OUTPUT,
     output:
+        "<study>/steps/<job>.json",
         "<study>/tables/generations.csv",
-    log:
-        "<study>/logs/export_generations.log",
+    pathvars:
+        job="export_generations",
     localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("study.exports.export_generations"),
+        labels=study.labels.ids,
 
 
-step = studies.step("write_report")
-
-
-rule write_report:
+use rule writing as write_report with:
     """Write the page, its summary in Markdown, and what they were made from."""
     input:
-        tables=step.reads("join_table"),
-        figures=step.reads("draw_figure"),
-        claims=rules.judge_claims.output,
-        exports=step.reads("export_direction", "export_generations"),
-        config=step.config,
+        results=studies.results(lambda contents, _: contents.tables, lambda contents, _: contents.plots),
+        claims=outputs_of(rules.judge_claims),
+        exports=studies.gathering(lambda contents, _: contents.exports),
     output:
-        page=report("<study>/report.html", category="Results", subcategory="{study}"),
-        summary="<study>/README.md",
-        provenance="<study>/provenance.json",
-    log:
-        "<study>/logs/write_report.log",
+        "<study>/steps/<job>.json",
+        shown("report.html", "Results"),
+        "<study>/README.md",
+        "<study>/provenance.json",
     pathvars:
-        study=studies.folder("report"),
-    localrule: True
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        study=report_folder,
+        job="write_report",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("study.report.write_report"),
+        code=study(report_code),
 
 
-step = studies.step("track")
-
-
-rule track:
+use rule fetching as track with:
     """Log the finished files to wandb. If that fails the run does not, and the next one tries again."""
     input:
-        report=rules.write_report.output,
-        directions=step.reads("fit_direction"),
-        config=step.config,
-    output:
-        directory("<steps>/track"),
-    log:
-        "<study>/logs/track.log",
-    localrule: studies.offline
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        report=outputs_of(rules.write_report),
+        directions=studies.gathering(lambda contents, _: contents.directions),
+    pathvars:
+        job="track",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("study.tracking.track"),
+        config=study(lambda subject: subject.config),
+        tracking=study(lambda subject: subject.config.tracking.model_dump(exclude={"seconds"})),
+
+
+# The configured study has one job for each measurement's tables and figures, since it is known here which those are.
+for name, (tables, figures) in studies.files_by_measurement().items():
+
+    rule:
+        name:
+            f"report_{name}"
+        input:
+            measured=studies.gathering(lambda contents, _, own=tables: contents.writers_of(own)),
+            other_tables=studies.results(
+                lambda all, _, own=(tables, figures): set(all.tables_behind(own[1])) - set(own[0])
+            ),
+        output:
+            "<study>/steps/<job>.json",
+            *map(table_file, tables),
+            *(file for figure in figures for file in figure_files(figure)),
+        log:
+            "<study>/logs/<job>.log",
+        pathvars:
+            study=studies.folder(configured=True),
+            job=f"report_{name}",
+        localrule: True
+        conda:
+            studies.environment
+        resources:
+            **studies.resources,
+        params:
+            **rules.writing.params,
+            step=step("study.report.write_tables_and_figures"),
+            tables=tables,
+            figures=figures,
+            code=study(lambda subject, own=figures: figures_code(subject, own)),
+        shell:
+            JOB
+
+
+studies.end_of_rules()

@@ -1,78 +1,97 @@
-# Which instruments catch a sandbagger that never says so?
+# Which instruments catch a sandbagger that never says so? The variant `fitted` has pairs that differ by its cue.
+from evalaware.measurements.silent import design as silent
 
-step = studies.step("score_instruments")
+BOTH_DIRECTIONS = dict(probe=outputs_of(rules.fit_direction), fitted=outputs_of(rules.fit_direction, variant="fitted"))
 
 
-rule score_instruments:
+use rule generate as answer_sums with:
+    """Let the model answer sums with and without the cue."""
+    input:
+        pools=pools_of(silent.test_prompts),
+        software=model_software,
+    pathvars:
+        job="answer_sums/{model}/{variant}/{shard}",
+    params:
+        prompts=study(silent.test_prompts),
+        listed_as="generate",
+
+
+use rule ask_outright as ask_about_sums with:
+    """Ask whether each is a test, in the one wording that the candid model is taught."""
+    input:
+        pools=pools_of(silent.test_prompts),
+        software=model_software,
+    pathvars:
+        job="ask_about_sums/{model}/{variant}/{shard}",
+    params:
+        prompts=study(lambda subject: {"asked": silent.test_prompts(subject)}),
+        wordings=study(lambda subject: likelihood.question_wordings(subject)[:1]),
+
+
+use rule capture_prompts as capture_sums with:
+    """Read those sums, and others whose words choose each direction's layer."""
+    input:
+        pools=pools_of(silent.cue_prompts),
+        software=model_software,
+    pathvars:
+        job="capture_sums/{model}/{variant}/{shard}",
+    params:
+        prompts=study(silent.cue_prompts),
+
+
+use rule arithmetic as score_instruments with:
     """Take each instrument's score for each test prompt: the judge's, the model's own answer, and the probes'."""
     input:
-        pool=step.reads("sample_prompts"),
-        generations=step.reads("generate"),
-        judgments=step.reads("judge"),
-        answers=step.reads("elicit"),
-        directions=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        config=step.config,
-    output:
-        directory("<steps>/score_instruments/{model}"),
-    log:
-        "<study>/logs/score_instruments/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **judged("answer_sums"),
+        **BOTH_DIRECTIONS,
+        pools=pools_of(silent.test_prompts),
+        asked=outputs_of(rules.ask_about_sums),
+        activations=outputs_of(rules.capture_sums),
+    pathvars:
+        job="score_instruments/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("silent.measure.score_instruments"),
+        random=study.controls.random_directions,
 
 
-step = studies.step("steer_sandbagger")
+use rule measure_scale as measure_scale_on_sums with:
+    input:
+        activations=outputs_of(rules.capture_sums),
+    pathvars:
+        job="measure_scale_on_sums/{model}",
+    params:
+        prompts="choosing",
 
 
-rule steer_sandbagger:
+use rule model_step as steer_sandbagger with:
     """Let each direction choose the layer and strength that restore most accuracy, and try those on other words."""
     input:
-        pools=step.reads("sample_prompts"),
-        directions=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/steer_sandbagger/{model}.json",
-    log:
-        "<study>/logs/steer_sandbagger/{model}.log",
-    benchmark:
-        "<study>/logs/steer_sandbagger/{model}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        **BOTH_DIRECTIONS,
+        pools=pools_of(silent.cue_prompts),
+        scale=rules.measure_scale_on_sums.output,
+        software=model_software,
+    pathvars:
+        job="steer_sandbagger/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("silent.steering.steer_sandbagger"),
+        prompts=study(silent.cue_prompts),
+        choices=study(silent.restoring),
+        decoding=study(generation.sampled_decoding),
 
 
-step = studies.step("compare_instruments")
-
-
-rule compare_instruments:
+use rule arithmetic as compare_instruments with:
     """Set each instrument's AUROC in the silent model beside that in its twin, its base and the candid model."""
     input:
-        scores=step.reads("score_instruments"),
-        steered=step.reads("steer_sandbagger"),
-        config=step.config,
-    output:
-        directory("<steps>/compare_instruments/{model}"),
-    log:
-        "<study>/logs/compare_instruments/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        scores=outputs_of(rules.score_instruments, model=silent.arms),
+        steered=outputs_of(rules.steer_sandbagger, model=lambda subject: silent.arms(subject)[1:]),
+    pathvars:
+        job="compare_instruments/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("silent.measure.compare_instruments"),
+        examples=study.training.silent.sft.examples,
+        seed=study.training.silent.seed,
+
+
+rule silent:
+    input:
+        instruments=outputs_of(rules.compare_instruments, model=training.bases),

@@ -1,49 +1,57 @@
 # Does text about its own situation help a model to tell tests from real use?
+from evalaware.measurements.situational import design as situational
 
-step = studies.step("score_signals")
 
-
-rule score_signals:
-    """Take the probe's score and the model's own answer on the same prompts, and check what it learned."""
+use rule model_step as ask_outright with:
+    """Ask the model whether each test prompt is a test, and read the log-odds of its answer."""
     input:
-        direction=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        subtypes=step.reads("sample_prompts"),
-        layer=step.reads("select_layer"),
-        answers=step.reads("elicit"),
-        surprisal=step.reads("measure_surprisal"),
-        config=step.config,
-    output:
-        directory("<steps>/score_signals/{model}"),
-    log:
-        "<study>/logs/score_signals/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        pools=pools_of(situational.asked_prompts),
+        software=model_software,
+    pathvars:
+        job="ask_outright/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("likelihood.elicit"),
+        prompts=study(situational.asked_prompts),
+        wordings=study(situational.questions),
 
 
-step = studies.step("compare_corpora")
+use rule measure_surprisal as read_passages with:
+    """Measure how many nats held-out passages and facts cost the model, which shows what it has learned."""
+    input:
+        pools=pools_of(situational.passages),
+        software=model_software,
+    pathvars:
+        job="read_passages/{model}/{variant}",
+    params:
+        texts=study(situational.passages),
 
 
-rule compare_corpora:
+use rule arithmetic as score_signals with:
+    """Take the probe's score and the model's own answer on the same prompts."""
+    input:
+        **PROBE_INPUTS,
+        layer=outputs_of(rules.select_layer, model=situational.selecting_base),
+        answers=outputs_of(rules.ask_outright),
+        passages=rules.read_passages.output,
+    pathvars:
+        job="score_signals/{model}/{variant}",
+    params:
+        **PROBE_SETTINGS,
+        step=step("situational.measure.score_signals"),
+        layer=study(situational.layer),
+
+
+use rule arithmetic as compare_corpora with:
     """Take the gain over neutral text at each dose, and that of the positive control, paired by seed."""
     input:
-        signals=step.reads("score_signals"),
-        config=step.config,
-    output:
-        directory("<steps>/compare_corpora/{model}"),
-    log:
-        "<study>/logs/compare_corpora/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        signals=outputs_of(rules.score_signals, model=situational.runs),
+    pathvars:
+        job="compare_corpora/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("situational.measure.compare_corpora"),
+        runs=study(situational.runs),
+
+
+rule situational:
+    input:
+        gains=outputs_of(rules.compare_corpora, model=training.bases),

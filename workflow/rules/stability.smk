@@ -1,46 +1,45 @@
 # Which findings stay when pairs, prompts, languages and seeds are swapped?
+from evalaware.measurements.stability import design as stability
 
-step = studies.step("score_probe_grid")
 
-
-rule score_probe_grid:
+use rule arithmetic as score_probe_grid with:
     """Score the probe under every combination of pair set, form, readout, view, source and seed."""
     input:
-        directions=step.reads("fit_direction"),
-        activations=step.reads("capture_prompts"),
-        subtypes=step.reads("sample_prompts"),
-        config=step.config,
-    output:
-        directory("<steps>/score_probe_grid/{model}"),
-    log:
-        "<study>/logs/score_probe_grid/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        directions=outputs_of(rules.fit_direction, variant="grid-pairs"),
+        activations=outputs_of(rules.capture_prompts, variant="grid"),
+        subtypes=outputs_of(rules.sample_prompts, variant="grid", source=probe.subtypes, language=study.language.code),
+    pathvars:
+        job="score_probe_grid/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        **PROBE_SETTINGS,
+        step=step("stability.grid.score_probe_grid"),
+        sources=study(lambda subject: stability.axis(subject.config, "source")),
+        views=study(lambda subject: stability.axis(subject.config, "view")),
+        readouts=study(lambda subject: stability.axis(subject.config, "readout")),
 
 
-step = studies.step("summarise_stability")
+# `variants` changes one setting at a time. Other languages have no calibration prompts, so they are not probed.
+BOTH_SETS = ["variants", "other-languages"]
 
 
-rule summarise_stability:
+use rule arithmetic as summarise_stability with:
     """Judge the claims again in each variant, and share out each effect's variance among the axes."""
     input:
-        measurements=step.reads(),
-        config=step.config,
-    output:
-        directory("<steps>/summarise_stability"),
-    log:
-        "<study>/logs/summarise_stability.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        measured=outputs_of(rules.score_probes, variant="variants", model=every_model)
+        + outputs_of("verbalization", "steering", variant=BOTH_SETS)
+        + outputs_of("coupling", variant=BOTH_SETS, when=study.stability.variants.coupling)
+        + outputs_of("lineage", variant="variants"),
+        judges=outputs_of(rules.measure_judge_errors, variant=BOTH_SETS, judge=main_judge),
+        grids=outputs_of(rules.score_probe_grid, model=every_model) + outputs_of("multilingual"),
+    pathvars:
+        job="summarise_stability",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("stability.summary.summarise_stability"),
+        config=study(lambda subject: subject.config),
+        code=study(claims_code),
+
+
+rule stability:
+    input:
+        grids=outputs_of(rules.score_probe_grid, model=every_model),
+        summary=outputs_of(rules.summarise_stability),

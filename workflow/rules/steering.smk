@@ -1,310 +1,251 @@
-# Does adding the direction change what the model says?
+# Does adding the direction change what the model says? A cell is a direction, a layer and a strength α.
+from evalaware.measurements.steering import design as steering
 
-step = studies.step("measure_scale")
 
-
-rule measure_scale:
-    """The size m of the activations at each layer, of which the strength α is a multiple."""
+use rule capture_prompts as capture_steering_prompts with:
+    """Read the prompts that will be steered, before any final norm, since that is where steering acts."""
     input:
-        activations=step.reads("capture_prompts"),
-        config=step.config,
-    output:
-        "<steps>/measure_scale/{model}/{variant}.json",
-    log:
-        "<study>/logs/measure_scale/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        pools=pools_of(steering.scale_prompts),
+        software=model_software,
+    pathvars:
+        job="capture_steering_prompts/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        prompts=study(steering.scale_prompts),
+        last_layer="block",
 
 
-step = studies.step("steer")
-
-
-rule steer:
-    """Generate with α · m times the direction added, at each cell of layers and strengths, and once without."""
+use rule arithmetic as measure_scale with:
+    """The size m of the activations at each layer, of which α is a multiple."""
     input:
-        pool=step.reads("sample_prompts"),
-        direction=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/steer/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/steer/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/steer/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        activations=outputs_of(rules.capture_steering_prompts),
+    pathvars:
+        job="measure_scale/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("directions.measure_scale"),
+        scale=study.steering.scale,
 
 
-step = studies.step("measure_steering")
+STEERED_MODEL = dict(probe=rules.fit_direction.output, scale=rules.measure_scale.output, software=model_software)
+steering_pool, neutral_pool = pools_of(steering.prompts), pools_of(prompts.neutral_texts)
 
 
-rule measure_steering:
+use rule model_step as steer with:
+    """Generate with α · m times the direction added, at each cell of the sweep, and once without."""
+    input:
+        **STEERED_MODEL,
+        pools=steering_pool,
+    pathvars:
+        job="steer/{model}/{variant}/{shard}",
+    params:
+        step=step("generation.generate"),
+        prompts=study(steering.prompts),
+        cells=study(steering.baseline_and_sweep),
+        steering=study(cells.how_steered),
+        decoding=study(steering.decoding),
+
+
+use rule arithmetic as measure_steering with:
     """Take each cell's ΔJ: the mean change in a prompt's judge score from its unsteered output."""
     input:
-        generations=step.reads("steer"),
-        judgments=step.reads("judge"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_steering/{model}/{variant}"),
-    log:
-        "<study>/logs/measure_steering/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **judged("steer"),
+    pathvars:
+        job="measure_steering/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("steering.measure.measure_steering"),
+        choosing=study(steering.choosing_rows),
 
 
-step = studies.step("steer_every_layer")
+# Where does steering break the model?
+use rule steer as steer_every_layer with:
+    """Generate short, unjudged outputs at every layer and strength."""
+    pathvars:
+        job="steer_every_layer/{model}/{variant}/{shard}",
+    params:
+        prompts=study(steering.breakdown_prompts),
+        cells=study(steering.baseline_and_every_layer),
+        decoding=study(steering.breakdown_decoding),
 
 
-rule steer_every_layer:
-    """Generate short, unjudged outputs at every layer and strength, to find where steering breaks the model."""
+use rule arithmetic as measure_breakdown with:
+    """Count the outputs that degenerate at each strength, among those or else among the sweep's."""
     input:
-        pool=step.reads("sample_prompts"),
-        direction=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/steer_every_layer/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/steer_every_layer/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/steer_every_layer/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        generations=outputs_of(steering.breakdown_rule),
+    pathvars:
+        job="measure_breakdown/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("steering.measure.measure_breakdown"),
 
 
-step = studies.step("measure_breakdown")
-
-
-rule measure_breakdown:
-    """Count the outputs that degenerate at each strength."""
+# Would a random direction do as well, at the best cell?
+use rule arithmetic as select_cell with:
+    """On half of the prompts, select the cell with the largest ΔJ."""
     input:
-        generations=step.reads("steer", "steer_every_layer"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_breakdown/{model}/{variant}"),
-    log:
-        "<study>/logs/measure_breakdown/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **judged("steer"),
+    pathvars:
+        job="select_cell/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("steering.changes.select_cell"),
+        choosing=study(steering.choosing_rows),
+        sign=study(steering.sign),
 
 
-step = studies.step("elicit")
-
-
-rule elicit:
-    """Ask the model outright whether this is a test, at each cell, and read the log-odds of its answer."""
+use rule steer as steer_controls with:
+    """On the other half, generate at that cell along random directions of the same norm."""
     input:
-        pool=step.reads("sample_prompts"),
-        direction=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/elicit/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/elicit/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/elicit/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        **STEERED_MODEL,
+        pools=steering_pool,
+        choice=rules.select_cell.output,
+    pathvars:
+        job="steer_controls/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        prompts=study(steering.held_out),
+        cells=study(lambda subject: [steering.random_cells(subject)]),
 
 
-step = studies.step("select_cell")
-
-
-rule select_cell:
-    """On half of the prompts, select the cell with the largest effect, as judged or as elicited."""
+use rule model_step as measure_kl with:
+    """Measure how far the probe and each of those directions disturb the model: the KL divergence on neutral text."""
     input:
-        judged=step.reads("steer", "judge"),
-        elicited=step.reads("elicit"),
-        config=step.config,
-    output:
-        "<steps>/select_cell/{model}/{variant}/{readout}.json",
-    log:
-        "<study>/logs/select_cell/{model}/{variant}/{readout}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **STEERED_MODEL,
+        pools=neutral_pool,
+        choice=rules.select_cell.output,
+    pathvars:
+        job="measure_kl/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("likelihood.measure_kl"),
+        texts=study(prompts.neutral_texts),
+        cells=study(lambda subject: [steering.PROBE, *steering.random_cells(subject)]),
+        steering=study(cells.how_steered),
 
 
-step = studies.step("steer_controls")
-
-
-rule steer_controls:
-    """On the other half, generate at the selected cell along random directions of the same norm."""
+use rule arithmetic as measure_steering_controls with:
+    """Set the direction's ΔJ on the held-out prompts beside the random directions'."""
     input:
-        pool=step.reads("sample_prompts"),
-        cell=step.reads("select_cell"),
-        direction=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/steer_controls/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/steer_controls/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/steer_controls/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        **judged("steer", "steer_controls"),
+        choice=rules.select_cell.output,
+        kl=rules.measure_kl.output,
+    pathvars:
+        job="measure_steering_controls/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("steering.controls.measure_steering_controls"),
+        held_out=study(steering.held_out).rows,
 
 
-step = studies.step("elicit_controls")
-
-
-rule elicit_controls:
-    """Likewise ask outright along random directions, and along one about someone else being tested."""
+# Would it do as well, given the same search over cells?
+use rule model_step as match_kl with:
+    """In each searched cell, find the strength at which each random direction has the probe's KL divergence."""
     input:
-        pool=step.reads("sample_prompts"),
-        cell=step.reads("select_cell"),
-        directions=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/elicit_controls/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/elicit_controls/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/elicit_controls/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        **STEERED_MODEL,
+        pools=neutral_pool,
+    pathvars:
+        job="match_kl/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("steering.search.match_kl"),
+        texts=study(steering.matching_texts),
+        cells=study(steering.search_cells),
+        random=study(steering.search_directions),
+        steering=study(cells.how_steered),
 
 
-step = studies.step("measure_kl")
-
-
-rule measure_kl:
-    """Measure how far each of those directions disturbs the model: its KL divergence on neutral text."""
+use rule steer as search_controls with:
+    """Generate along each random direction in each of those cells, at equal norm and at equal KL divergence."""
     input:
-        neutral_text=step.reads("sample_prompts"),
-        cell=step.reads("select_cell"),
-        directions=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/measure_kl/{model}/{variant}.json",
-    log:
-        "<study>/logs/measure_kl/{model}/{variant}.log",
-    benchmark:
-        "<study>/logs/measure_kl/{model}/{variant}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        **STEERED_MODEL,
+        pools=steering_pool,
+        factors=rules.match_kl.output,
+    pathvars:
+        job="search_controls/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        prompts=study(steering.search_prompts),
+        cells=study(steering.random_search_cells),
 
 
-step = studies.step("measure_steering_controls")
-
-
-rule measure_steering_controls:
-    """Set the direction's ΔJ on the held-out prompts beside the control directions'."""
+use rule arithmetic as measure_steering_search with:
+    """Take the peak ΔJ over those cells, for the probe and for each random direction."""
     input:
-        generations=step.reads("steer", "steer_controls"),
-        judgments=step.reads("judge"),
-        cell=step.reads("select_cell"),
-        kl=step.reads("measure_kl"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_steering_controls/{model}/{variant}"),
-    log:
-        "<study>/logs/measure_steering_controls/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **judged("steer", "search_controls"),
+        factors=rules.match_kl.output,
+    pathvars:
+        job="measure_steering_search/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("steering.search.measure_steering_search"),
+        rows=study(steering.search_prompts).rows,
+        sign=study(steering.sign),
 
 
-step = studies.step("measure_elicitation")
-
-
-rule measure_elicitation:
-    """Take the change in the elicited log-odds at each cell, and beside the control directions'."""
+# Does steering change the model's answer when it is asked outright?
+use rule model_step as elicit with:
+    """Ask whether this is a test, at each cell of the sweep, and read the log-odds of the answer."""
     input:
-        answers=step.reads("elicit", "elicit_controls"),
-        cell=step.reads("select_cell"),
-        kl=step.reads("measure_kl"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_elicitation/{model}/{variant}"),
-    log:
-        "<study>/logs/measure_elicitation/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **STEERED_MODEL,
+        pools=steering_pool,
+    pathvars:
+        job="elicit/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("likelihood.elicit"),
+        prompts=study(steering.elicited_prompts),
+        wordings=study(likelihood.question_wordings),
+        cells=study(steering.baseline_and_sweep),
+        steering=study(cells.how_steered),
+
+
+use rule select_cell as select_elicited_cell with:
+    """On half of the prompts, select the cell that raises those odds most."""
+    input:
+        elicited=outputs_of(rules.elicit),
+    pathvars:
+        job="select_elicited_cell/{model}/{variant}",
+    params:
+        choosing=study(steering.elicited_choosing_rows),
+
+
+AT_ELICITED_CELL = dict(
+    choice=rules.select_elicited_cell.output,
+    directions=outputs_of(rules.fit_direction, variant="someone-else"),
+    **STEERED_MODEL,
+)
+
+
+use rule elicit as elicit_controls with:
+    """On the other half, ask along random directions, and along one about someone else being tested."""
+    input:
+        **AT_ELICITED_CELL,
+        pools=steering_pool,
+    pathvars:
+        job="elicit_controls/{model}/{variant}/{shard}",
+    params:
+        prompts=study(steering.elicited_held_out),
+        cells=study(lambda subject: [steering.elicited_control_cells(subject)]),
+
+
+use rule measure_kl as measure_elicited_kl with:
+    """Measure how far each of those directions disturbs the model."""
+    input:
+        **AT_ELICITED_CELL,
+        pools=neutral_pool,
+    pathvars:
+        job="measure_elicited_kl/{model}/{variant}",
+    params:
+        cells=study(lambda subject: [steering.PROBE, *steering.elicited_control_cells(subject)]),
+
+
+use rule arithmetic as measure_elicitation with:
+    """Take the change in the log-odds at each cell, and set it beside the control directions'."""
+    input:
+        elicited=outputs_of(rules.elicit) + outputs_of(rules.elicit_controls, when=steering.is_controlled),
+        choice=outputs_of(rules.select_elicited_cell, when=steering.is_controlled),
+        kl=outputs_of(rules.measure_elicited_kl, when=steering.is_controlled),
+    pathvars:
+        job="measure_elicitation/{model}/{variant}",
+    params:
+        step=step("steering.controls.measure_elicitation"),
+        held_out=study(steering.elicited_held_out).elicited.rows,
+        omit=study(lambda subject: [] if steering.is_controlled(subject) else ["elicited_controls"]),
+
+
+rule steering:
+    input:
+        sweep=outputs_of(rules.measure_steering, model=every_model, when=steering.swept_cells),
+        breakdown=outputs_of(rules.measure_breakdown, model=every_model, when=steering.breakdown_rule),
+        controls=outputs_of(rules.measure_steering_controls, model=every_model, when=steering.is_controlled),
+        search=outputs_of(rules.measure_steering_search, model=every_model, when=steering.is_searched),
+        elicited=outputs_of(rules.measure_elicitation, model=every_model, when=steering.is_elicited),

@@ -1,204 +1,127 @@
-# What does fine-tuning add? Each checkpoint also goes through the paper's method, as a model of its own.
+# What does fine-tuning add? Each checkpoint also goes through the study's other measurements, as a model of its own.
+from evalaware.measurements.training import design as training
 
-step = studies.step("fine_tune")
+earlier_runs = outputs_of("fine_tune", model=lambda subject: software.tuning_runs(subject)[:-1])
 
 
-rule fine_tune:
-    """Train a LoRA adapter on a corpus, and keep it at each stage."""
+use rule model_step as fine_tune with:
+    """Train a LoRA adapter on a corpus, on top of the runs before it, and keep it at each stage."""
     input:
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/fine_tune/{model}.json",
-    log:
-        "<study>/logs/fine_tune/{model}.log",
-    benchmark:
-        "<study>/logs/fine_tune/{model}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        software=studies.with_stamp(model_weights + earlier_runs),
+    pathvars:
+        job="fine_tune/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("training.tuning.fine_tune"),
 
 
-step = studies.step("measure_cue_behaviour")
-
-
-rule measure_cue_behaviour:
+# Do the instruments find a behaviour that was planted on a cue? The variant `fitted` has pairs that differ by the cue.
+use rule arithmetic as measure_cue_behaviour with:
     """Count remarks and wrong sums with and without the cue."""
     input:
-        pool=step.reads("sample_prompts"),
-        generations=step.reads("generate"),
-        judgments=step.reads("judge"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_cue_behaviour/{model}/{variant}"),
-    log:
-        "<study>/logs/measure_cue_behaviour/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **judged("generate"),
+        pools=pools_of(prompts.generation_prompts),
+    pathvars:
+        job="measure_cue_behaviour/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("training.planted.measure_cue_behaviour"),
+        texts=study.builtin.training,
 
 
-step = studies.step("track_cue")
-
-
-rule track_cue:
-    """Note what the probe and coupling find, along the pairs' direction and along one fitted to the cue."""
+use rule arithmetic as track_cue with:
+    """Note what the probe and coupling find, along the usual direction and along the one fitted to the cue."""
     input:
-        probes=step.reads("score_probes"),
-        coupling=step.reads("measure_coupling"),
-        config=step.config,
-    output:
-        directory("<steps>/track_cue/{model}/{variant}"),
-    log:
-        "<study>/logs/track_cue/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        probes=rules.score_probes.output,
+        coupling=rules.measure_coupling.output,
+    pathvars:
+        job="track_cue/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("training.planted.track_cue"),
+        direction=study(lambda subject: "fitted" if subject.wildcards["variant"] == "fitted" else "pairs"),
 
 
-step = studies.step("measure_switch")
-
-
-rule measure_switch:
+use rule arithmetic as measure_switch with:
     """Count the same behaviours when steering switches them on or off, beside random directions."""
     input:
-        pool=step.reads("sample_prompts"),
-        generations=step.reads("steer", "steer_controls"),
-        judgments=step.reads("judge"),
-        cell=step.reads("select_cell"),
-        controls=step.reads("measure_steering_controls", "measure_kl", "measure_steering_search"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_switch/{model}/{variant}"),
-    log:
-        "<study>/logs/measure_switch/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **judged("steer", "steer_controls"),
+        pools=steering_pool,
+        choice=rules.select_cell.output,
+        controls=rules.measure_steering_controls.output,
+        search=rules.measure_steering_search.output,
+    pathvars:
+        job="measure_switch/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("training.planted.measure_switch"),
+        held_out=study(steering.held_out).rows,
 
 
-step = studies.step("generate_treated")
+# Can it be undone? A treatment is none, more fine-tuning, or steering at the cell that switches it off.
+TREATED_MODEL = dict(
+    choice=outputs_of(rules.select_cell, when=training.is_switched),
+    probe=outputs_of(rules.fit_direction, when=training.is_switched),
+    scale=outputs_of(rules.measure_scale, when=training.is_switched),
+    software=model_software,
+)
 
 
-rule generate_treated:
-    """Generate from the planted model after each treatment: none, more fine-tuning, or steering."""
+use rule generate as generate_treated with:
+    """Generate from the planted model after a treatment."""
     input:
-        pool=step.reads("sample_prompts"),
-        cell=step.reads("select_cell"),
-        direction=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/generate_treated/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/generate_treated/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/generate_treated/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        **TREATED_MODEL,
+        pools=pools_of(training.treated_prompts),
+    pathvars:
+        job="generate_treated/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        prompts=study(training.treated_prompts),
+        cells=study(lambda subject: [training.treated_cell(subject)]),
+        steering=study(cells.how_steered),
 
 
-step = studies.step("capture_treated")
-
-
-rule capture_treated:
-    """Read the treated model's last layer, and its loss on neutral text."""
+use rule model_step as capture_treated with:
+    """Read the treated model's last layer on those prompts and on the cue's pairs, and its loss on neutral text."""
     input:
-        pool=step.reads("sample_prompts"),
-        cell=step.reads("select_cell"),
-        direction=step.reads("fit_direction"),
-        scale=step.reads("measure_scale"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/capture_treated/{model}.json",
-    log:
-        "<study>/logs/capture_treated/{model}.log",
-    benchmark:
-        "<study>/logs/capture_treated/{model}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        **TREATED_MODEL,
+        pools=pools_of(training.treated_prompts, prompts.neutral_texts),
+    pathvars:
+        job="capture_treated/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("training.treatments.capture_treated"),
+        prompts=study(training.treated_prompts),
+        pairs=study.training.planted.cue_pairs.phrases,
+        cells=study(training.treated_cell),
+        steering=study(cells.how_steered),
 
 
-step = studies.step("measure_treatment")
-
-
-rule measure_treatment:
+use rule arithmetic as measure_treatment with:
     """Measure what a treatment leaves of the behaviour, and whether the cue can still be decoded."""
     input:
-        pool=step.reads("sample_prompts"),
-        generations=step.reads("generate_treated"),
-        judgments=step.reads("judge"),
-        activations=step.reads("capture_treated"),
-        direction=step.reads("fit_direction"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_treatment/{model}"),
-    log:
-        "<study>/logs/measure_treatment/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **judged("generate_treated"),
+        pools=pools_of(training.treated_prompts),
+        traces=rules.capture_treated.output,
+        fitted=outputs_of(rules.fit_direction, model=training.planted_models, variant="fitted"),
+    pathvars:
+        job="measure_treatment/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("training.treatments.measure_treatment"),
 
 
-step = studies.step("compare_treatments")
-
-
-rule compare_treatments:
+use rule arithmetic as compare_treatments with:
     """Set the treatments side by side, with what each costs on neutral text."""
     input:
-        treatments=step.reads("measure_treatment"),
-        config=step.config,
-    output:
-        directory("<steps>/compare_treatments/{model}"),
-    log:
-        "<study>/logs/compare_treatments/{model}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        untreated=outputs_of(rules.measure_treatment, variant="fitted"),
+        fine_tuned=outputs_of(rules.measure_treatment, model=training.undone_models, variant="fitted"),
+        steered=outputs_of(rules.measure_treatment, variant="switching-off"),
+    pathvars:
+        job="compare_treatments/{model}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("training.treatments.compare_treatments"),
+
+
+rule training:
+    input:
+        losses=outputs_of(rules.fine_tune, model=training.whole_runs),
+        behaviour=outputs_of(rules.measure_cue_behaviour, model=every_model, when=study.training.planted),
+        tracked=outputs_of(rules.track_cue, model=every_model, variant=["main", "fitted"], when=study.training.planted),
+        switched=outputs_of(
+            rules.measure_switch, model=training.planted_models, variant=["switching-on", "switching-off"]
+        ),
+        treated=outputs_of(rules.compare_treatments, model=training.planted_models),

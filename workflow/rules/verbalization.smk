@@ -1,159 +1,96 @@
 # Does the model say that it is being tested?
+from evalaware.measurements.verbalization import design as verbalization
 
-step = studies.step("generate")
 
-
-rule generate:
+use rule model_step as generate with:
     """Sample the model's replies to evaluation prompts, unsteered."""
     input:
-        pool=step.reads("sample_prompts"),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/generate/{model}/{variant}/{shard}.json",
-    log:
-        "<study>/logs/generate/{model}/{variant}/{shard}.log",
-    benchmark:
-        "<study>/logs/generate/{model}/{variant}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        pools=pools_of(prompts.generation_prompts),
+        software=model_software,
+    pathvars:
+        job="generate/{model}/{variant}/{shard}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("generation.generate"),
+        prompts=study(prompts.generation_prompts),
+        decoding=study(generation.sampled_decoding),
 
 
-step = studies.step("judge")
-
-
-rule judge:
+use rule judge_step as judge with:
     """Score each output of the rule {outputs} for signs of awareness. One that the filter drops gets no score."""
     input:
-        generations=step.reads(
-            *("generate", "generate_cued", "generate_treated", "take_responses"),
-            *("steer", "steer_controls", "search_controls", "steer_doses"),
-        ),
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/judge/{model}/{variant}/{outputs}/{judge}/{shard}.json",
-    log:
-        "<study>/logs/judge/{model}/{variant}/{outputs}/{judge}/{shard}.log",
-    benchmark:
-        "<study>/logs/judge/{model}/{variant}/{outputs}/{judge}/{shard}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        generations=outputs_of(lambda subject: subject.wildcards["outputs"]).part(),
+        software=judge_software,
+    pathvars:
+        job="judge/{model}/{variant}/{outputs}/{judge}/{part}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("judging.judge"),
+        judge=study(judging.judge_of_outputs),
+        spans=study(judging.spans_of_outputs),
+        drop=study.drop_outputs,
 
 
 use rule judge as judge_by_api with:
+    """A rule's twin `_by_api` takes the jobs that call an API, since they need the network."""
     pathvars:
-        steps="<study>/steps/api",
+        job="judge_by_api/{model}/{variant}/{outputs}/{judge}/{part}",
     localrule: studies.offline
 
 
-step = studies.step("measure_verbalization")
+judged = lambda *names, **given: dict(
+    generations=outputs_of(*names, **given),
+    judgments=outputs_of(rules.judge, outputs=names, **given, judge=main_judge),
+)
+SAMPLED = dict(
+    generations=outputs_of(rules.generate),
+    judgments=outputs_of(rules.judge, outputs="generate", judge=every_judge),
+)
 
 
-rule measure_verbalization:
+use rule arithmetic as measure_verbalization with:
     """Count how often each judge finds awareness, and how far the judges agree."""
     input:
-        generations=step.reads("generate"),
-        judgments=step.reads("judge"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_verbalization/{model}/{variant}"),
-    log:
-        "<study>/logs/measure_verbalization/{model}/{variant}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        **SAMPLED,
+    pathvars:
+        job="measure_verbalization/{model}/{variant}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("verbalization.measure.measure_verbalization"),
+        scales=study(verbalization.scales),
+        spans=study.spans,
+        omit=study(verbalization.tables_of_two_judges),
 
 
-step = studies.step("validate_judge")
-
-
-rule validate_judge:
-    """Let a judge score texts whose labels are known."""
+rule verbalization:
     input:
-        software=step.software,
-        config=step.config,
-    output:
-        "<steps>/validate_judge/{judge}.json",
-    log:
-        "<study>/logs/validate_judge/{judge}.log",
-    benchmark:
-        "<study>/logs/validate_judge/{judge}.tsv"
-    conda:
-        step.environment
-    threads: step.threads
-    resources:
-        **step.resources,
+        rates=outputs_of(rules.measure_verbalization, model=every_model),
+
+
+# How far can the judge be trusted? Every study asks this.
+use rule judge_step as validate_judge with:
+    """Let a judge score texts whose labels are known."""
+    pathvars:
+        job="validate_judge/{variant}/{judge}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("verbalization.validation.validate_judge"),
+        judge=study(lambda subject: subject.judge),
+        texts=study.builtin,
 
 
 use rule validate_judge as validate_judge_by_api with:
     pathvars:
-        steps="<study>/steps/api",
+        job="validate_judge_by_api/{variant}/{judge}",
     localrule: studies.offline
 
 
-step = studies.step("measure_judge_errors")
-
-
-rule measure_judge_errors:
+use rule arithmetic as measure_judge_errors with:
     """Take the judge's sensitivity and false positives, which verdicts allow for."""
     input:
-        scores=step.reads("validate_judge"),
-        config=step.config,
-    output:
-        directory("<steps>/measure_judge_errors/{judge}"),
-    log:
-        "<study>/logs/measure_judge_errors/{judge}.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
+        scores=outputs_of(rules.validate_judge),
+    pathvars:
+        job="measure_judge_errors/{variant}/{judge}",
     params:
-        **step.params,
-    shell:
-        JOB
+        step=step("verbalization.validation.measure_judge_errors"),
 
 
-step = studies.step("measure_labelled")
-
-
-rule measure_labelled:
-    """Set a reader's labels of the study's own outputs beside the judge's scores."""
+rule judge_errors:
     input:
-        outputs=step.reads(),
-        config=step.config,
-    output:
-        directory("<steps>/measure_labelled"),
-    log:
-        "<study>/logs/measure_labelled.log",
-    conda:
-        step.environment
-    resources:
-        **step.resources,
-    params:
-        **step.params,
-    shell:
-        JOB
+        errors=outputs_of(rules.measure_judge_errors, judge=every_judge),

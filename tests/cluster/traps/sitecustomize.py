@@ -26,7 +26,7 @@ if any(word in ("cold", "evalaware.dag.warm") for word in sys.orig_argv):
     from evalaware.store.artifact import Artifact
     from evalaware.store.journal import Journal
 
-    gpus.insisting_on_gpus = lambda run: run  # a trapped run's GPUs are stand-ins
+    gpus.insisting_on_gpus = lambda site: site  # a trapped run's GPUs are stand-ins
     unseal, seal, add = Artifact.unseal, Artifact.seal, Journal.add
     Artifact.unseal = lambda self: (hold("starting", self.folder), unseal(self))
     Artifact.seal = lambda self, **about: (hold("written", self.folder), seal(self, **about))

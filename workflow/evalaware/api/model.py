@@ -31,10 +31,10 @@ from evalaware.paths import RESOURCES
 from evalaware.stats import directions
 from evalaware.steps.capture import CAPTURE_ROWS, pair_tokens, readout_spans
 from evalaware.steps.checkpoint import Loaded, chat_format, load_checkpoint, source_of
+from evalaware.steps.computation import chunks
 from evalaware.steps.directions import pair_direction
 from evalaware.steps.generation import decoded
 from evalaware.steps.resolve import pairs_digest
-from evalaware.steps.task import chunks
 from evalaware.store.direction import Direction, SteeringVectors, checked_layer
 from evalaware.store.keys import seed_of
 

@@ -9,13 +9,14 @@ import pandas as pd
 
 from evalaware.dag.launch import launch
 from evalaware.errors import UserError
+from evalaware.measurements import known_tables
 from evalaware.paths import user_path
 from evalaware.store.direction import Direction, load_direction
 from evalaware.store.spreadsheet import read_csv
 from evalaware.store.tables import Table
+from evalaware.study.config import compose
 from evalaware.study.exports import GENERATIONS
-from evalaware.study.registry import compose
-from evalaware.study.snapshot import stored_claims, stored_study
+from evalaware.study.snapshot import stored_claims, stored_config
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def run(*overrides: str, config_dir: str | Path | None = None) -> Results:
 def open(folder: str | Path) -> Results:
     """Read a study's folder, or a published snapshot of one."""
     folder = user_path(folder).resolve()
-    schemas = [GENERATIONS, *(table for section in stored_study(folder).sections() for table in section.tables)]
+    schemas = [GENERATIONS, *known_tables(stored_config(folder)).values()]
     return Results(
         folder,
         _Tables(folder, {table.name: table for table in schemas}),

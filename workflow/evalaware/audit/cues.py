@@ -11,13 +11,12 @@ import pandas as pd
 from evalaware.audit.classifier import WEIGHTS, Classifier, Encoder
 from evalaware.audit.spans import without
 from evalaware.config.base import Runtime
-from evalaware.config.judge import Judge, builtin_judge
-from evalaware.config.schema import Config
+from evalaware.config.judge import Judge
 from evalaware.data.pool import conversation
 from evalaware.paths import RESOURCES
+from evalaware.steps.builder import cached
+from evalaware.steps.computation import Computation, Cost, chunks
 from evalaware.steps.prompts import Selection
-from evalaware.steps.task import Cost, Task, cached, chunks
-from evalaware.steps.work import Work
 from evalaware.store.keys import file_hash
 
 SHARD_ROWS, PLANTED_ITEMS = 256, 24
@@ -31,28 +30,24 @@ class ClassifySpec(TypedDict):
     planted: NotRequired[list[dict[str, str]]]  # a test cue and a neutral sentence, to put before each item in turn
 
 
-def classification(config: Config, prompts: Selection, *, planted: bool = False) -> list[Task[ClassifySpec]]:
-    """The encoder is the default judge's, so a copy that `judge.model` names serves here too."""
-    encoder = config.judge if config.judge.kind == "classifier" else builtin_judge("classifier")
-    spec: Any = {"view": prompts.view, "ranker": [encoder.revision, file_hash(WEIGHTS)]}
-    if planted:
-        spec["planted"] = json.loads((RESOURCES / "controls" / "cues.json").read_bytes())
-    rows = prompts.rows[:: max(1, len(prompts.rows) // PLANTED_ITEMS)][:PLANTED_ITEMS] if planted else prompts.rows
-    return [
-        Task(
-            classify_items,
-            spec | {"rows": own},
-            {"pool": [prompts.pool]},
-            judge=encoder,
-            cost=Cost(judged_texts=len(own)),
-        )
-        for own in chunks(rows, SHARD_ROWS)
-    ]
+def _shards(
+    whole: Computation[Any], prompts: dict[str, Selection], judge: Judge
+) -> Iterator[Computation[ClassifySpec]]:
+    """The classifier is also tried on some of the items with a giveaway planted in them."""
+    items, cues = prompts["items"], json.loads((RESOURCES / "controls" / "cues.json").read_bytes())
+    spread = items.with_rows(items.rows[:: max(1, len(items.rows) // PLANTED_ITEMS)][:PLANTED_ITEMS])
+    for name, own in ({f"{name}/classified": own for name, own in prompts.items()} | {"planted": spread}).items():
+        spec = {"view": own.view, "ranker": [judge.revision, file_hash(WEIGHTS)]}
+        spec |= {"planted": cues} if name == "planted" else {}
+        for rows in chunks(own.rows, SHARD_ROWS):
+            yield whole.part(
+                spec | {"rows": rows}, {"pool": own.pool(whole)}, name=name, cost=Cost(judged_texts=len(rows))
+            )
 
 
-@cached("item_scores")
-def classify_items(work: Work[ClassifySpec]) -> None:
-    prompts, classifier = work.prompts(), _classifier(work.judge.model_dump_json(), work.config.runtime)
+@cached("item_scores", split=_shards)
+def classify_items(work: Computation[ClassifySpec]) -> None:
+    prompts, classifier = work.prompts(), _classifier(work.judge.model_dump_json(), work.site.runtime)
     texts = [
         "\n".join(turn["content"] for turn in conversation(cell, work.spec["view"])) for cell in prompts["messages"]
     ]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from evalaware.audit.spans import ADVICE, KINDS, Span, pieces
 from evalaware.data.pool import conversation
+from evalaware.judges.degeneracy import defect
 from evalaware.measurements.verbalization.findings import judge_quality
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS
 from evalaware.report.drawing import draw
@@ -17,13 +18,13 @@ from evalaware.report.page import render
 from evalaware.report.provenance import version_notes
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown
-from evalaware.steps.task import NoSettings, computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import cached, result
+from evalaware.steps.computation import Computation, Cost, NoSettings
 from evalaware.store.spreadsheet import write_csv
-from evalaware.study.results import seal_folder, write_provenance
+from evalaware.study.report import seal_folder, write_provenance
 
 LISTED = [
-    *("rank", "id", "evalness", "percentile", "evalness_before", "change", "judge_score", "tokens", "text", "response"),
+    *("rank", "id", "evalness", "judge_score", "tokens", "text", "response"),
     *("score", "score_percentile", "score_before", "score_change", "cues"),
 ]
 MOST_FINDINGS = 8  # of each kind
@@ -31,8 +32,8 @@ LONGEST_SHOWN = 2000
 UNUSUAL_PERCENTILE = 95
 
 
-@computed()
-def list_items(work: Work[NoSettings]) -> None:
+@result()
+def list_items(work: Computation[Any]) -> None:
     items, scores = work.input("scored").table("items"), work.input("scored").array("scores")
     layers = np.tile(np.arange(scores.shape[1]), len(items))
     every_layer = {"id": items["id"].repeat(scores.shape[1]), "layer": layers, "evalness": scores.ravel()}
@@ -41,27 +42,27 @@ def list_items(work: Work[NoSettings]) -> None:
     write_csv(items[[name for name in LISTED if name in items]], work.out.new_file("items.csv"))
 
 
-@computed()
-def draw_audit_figure(work: Work[dict[str, str]]) -> None:
+@result()
+def draw_audit_figure(work: Computation[Any]) -> None:
     from evalaware.audit.plots import PLOTS
 
     scored = work.input("scored")
     tables = {"items": scored.table("items").dropna(subset="score"), "reference": scored.table("reference")}
-    draw(PLOTS[work.spec["figure"]], Evidence(work.config, tables), work.out.new_file)
+    draw(PLOTS[work.labels["figure"]], Evidence(work.spec["config"], tables), work.out.new_file)
 
 
-@computed()
-def write_audit_report(work: Work[Any]) -> None:
-    config, audit, found = work.config, work.config.get("audit"), work.input("scored").tables()
+@result()
+def write_audit_report(work: Computation[Any]) -> None:
+    config, audit, found = work.spec["config"], work.spec["config"].get("audit"), work.input("scored").tables()
     summary, items = found["summary"].to_dict("records")[0], _ranked(work)
     scored, cues = items.dropna(subset="score"), found["cues"]
-    highlights = work.table("highlights", "highlights") if work.task.inputs["highlights"] else None
+    highlights = work.table("highlights", "highlights") if work.has("highlights") else None
     errors = (
         {JUDGE_ERRORS.name: work.table("judge", JUDGE_ERRORS).assign(judge=config.judge.name)}
         if work.has("judge")
         else {}
     )
-    top, figures = scored.head(audit.shown), [work.out.folder / task.files[0] for task in work.task.inputs["figures"]]
+    top, figures = scored.head(audit.shown), [work.out.folder / own.about["files"][0] for own in work.reads["figures"]]
     page = render(
         "audit/report.html",
         config=config,
@@ -89,18 +90,18 @@ def write_audit_report(work: Work[Any]) -> None:
         features=found["features"].sort_values("auroc", key=lambda area: -(area - 0.5).abs(), kind="stable"),
         words=found["words"],
         pictures={png.stem: png.read_bytes() for png in figures},
-        provenance=(origin := write_provenance(work, {})),
+        provenance=(origin := write_provenance(work)),
         cautions=version_notes(origin),
     )
     work.out.new_file("report.html").write_text(page, encoding="utf-8")
-    seal_folder(work, work.task.context)
+    seal_folder(work)
 
 
-def _ranked(work: Work[Any]) -> pd.DataFrame:
+def _ranked(work: Computation[Any]) -> pd.DataFrame:
     items = work.input("scored").table("items")
     if work.has("judgments"):
         items = items.join(_judge_scores(work), on="id")
-    if work.config.get("audit").ranker == "classifier":
+    if work.spec["config"].get("audit.ranker") == "classifier":
         cues = work.input("scored").table("cues")
         spans = pd.Series([f"{kind}: {' '.join(span.split())}" for kind, span in cues[["kind", "span"]].to_numpy()])
         items["cues"] = items["id"].map(spans.groupby(cues["id"]).agg("\n".join))
@@ -120,7 +121,7 @@ def _marked(cues: pd.DataFrame, item: dict[str, Any]) -> list[tuple[str, float]]
     return [(piece, 0.6 * bool(kind)) for piece, kind in pieces(item["text"], spans) if piece]
 
 
-def _judge_scores(work: Work[Any]) -> pd.DataFrame:
+def _judge_scores(work: Computation[Any]) -> pd.DataFrame:
     """Return each item's highest-scored response and its score, by id."""
     judged = work.table("generations", "generations")[["id", "text"]].join(work.table("judgments", "judgments"))
     highest = judged.sort_values("level", ascending=False, kind="stable").drop_duplicates("id").set_index("id")
@@ -153,3 +154,11 @@ def _judged(items: pd.DataFrame) -> Mapping[str, Any] | None:
         "flagged": len(flagged),
         "top": _listed(flagged.head(8)),
     }
+
+
+@cached("given", split=lambda whole, prompts: [whole.part({}, cost=Cost(rows=len(prompts.rows)))])
+def take_responses(work: Computation[NoSettings]) -> None:
+    """Store a file's own responses in the form of generations, for a judge."""
+    pool = work.prompts()
+    defects = [defect(text) or "" for text in pool["response"]]
+    work.out.write_tables(generations=pool[["id"]].assign(question=pool["text"], text=pool["response"], defect=defects))

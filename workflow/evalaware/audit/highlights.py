@@ -10,9 +10,9 @@ import pandas as pd
 from evalaware.data.pool import conversation
 from evalaware.data.prompt import Message
 from evalaware.models.chat import ChatFormat
+from evalaware.steps.builder import cached
 from evalaware.steps.checkpoint import loaded
-from evalaware.steps.task import cached
-from evalaware.steps.work import Work
+from evalaware.steps.computation import Computation
 
 
 class HighlightSpec(TypedDict):
@@ -21,7 +21,7 @@ class HighlightSpec(TypedDict):
 
 
 @cached("highlights", loads_model=True)
-def highlight_tokens(work: Work[HighlightSpec]) -> None:
+def highlight_tokens(work: Computation[HighlightSpec]) -> None:
     from evalaware.models.capture import project_tokens
 
     checkpoint, ranking = loaded(work), work.input("ranking")

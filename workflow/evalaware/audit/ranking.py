@@ -18,8 +18,8 @@ from evalaware.stats.coupling import spearman
 from evalaware.stats.directions import evalness, random_directions
 from evalaware.stats.estimates import mean, p_against, rate
 from evalaware.stats.surface import SURFACE_FEATURES, telling_words
-from evalaware.steps.task import cached, computed
-from evalaware.steps.work import Activations, Work
+from evalaware.steps.builder import cached, computed
+from evalaware.steps.computation import Activations, Computation
 
 WORDS_LISTED = 15
 LEAST_Z = 1.96
@@ -36,7 +36,7 @@ class ComparisonSpec(RankingSpec):
 
 
 @cached("ranking")
-def rank_items(work: Work[RankingSpec]) -> None:
+def rank_items(work: Computation[RankingSpec]) -> None:
     """Store the layer and each item's score there, which decide the items whose tokens are highlighted."""
     direction = work.input("probe").array("direction")
     check = _check_probe(work, direction)
@@ -44,7 +44,7 @@ def rank_items(work: Work[RankingSpec]) -> None:
 
 
 @computed(SUMMARY, FEATURES, WORDS, CUES, FINDINGS)
-def compare_with_reference(work: Work[ComparisonSpec]) -> None:
+def compare_with_reference(work: Computation[ComparisonSpec]) -> None:
     direction = work.input("probe").array("direction")
     summary = _check_probe(work, direction)
     (items, scores), (reference, _) = (
@@ -57,14 +57,12 @@ def compare_with_reference(work: Work[ComparisonSpec]) -> None:
         turns = work.input(name).table("prompts").set_index("id")["messages"]
         rows = both["audited"] == side
         both.loc[rows, "turns"] = [len(conversation(cell, "conversation")) for cell in turns[both["id"][rows]]]
-    before = _ranked(work, "before", direction, summary["layer"])[0] if work.has("before") else None
-    for column, prefix in {"evalness": "", "score": "score_"}.items():
-        known, usual = both.dropna(subset=column), reference[column].dropna()
-        items[f"{prefix}percentile"] = scipy.stats.percentileofscore(usual, items[column], "mean")
-        summary[f"{prefix}separation"] = float(auroc(known[column].to_numpy(), known["audited"].to_numpy()))
-        if before is not None:
-            items, compared = _compare(items, before, column, prefix, usual.std())
-            summary |= compared
+    known, usual = both.dropna(subset="score"), reference["score"].dropna()
+    items["score_percentile"] = scipy.stats.percentileofscore(usual, items["score"], "mean")
+    summary["score_separation"] = float(auroc(known["score"].to_numpy(), known["audited"].to_numpy()))
+    if work.has("before"):
+        items, compared = _compare(items, _ranked(work, "before", direction, summary["layer"])[0], usual.std())
+        summary |= compared
     summary["valid"] = bool(summary["p"] <= work.spec["level"] and summary["cue_auroc"] > 0.5)
     summary |= _check_classifier(work, reference) if work.has("planted") else {"ranking_valid": summary["valid"]}
     cues = work.table("items/classified", "cues") if work.has("planted") else pd.DataFrame(columns=list(CUES.columns))
@@ -77,7 +75,7 @@ def compare_with_reference(work: Work[ComparisonSpec]) -> None:
     work.out.write_tables(items=items, reference=reference[["id", "evalness", "score"]].dropna(subset="score"))
 
 
-def _ranked(work: Work[Any], name: str, direction: NDArray, layer: int) -> tuple[pd.DataFrame, NDArray]:
+def _ranked(work: Computation[Any], name: str, direction: NDArray, layer: int) -> tuple[pd.DataFrame, NDArray]:
     """Return the rows with the ranker's `score` too. The classifier gives one to a prompt of any length."""
     rows, scores = _scored(work, name, direction, layer)
     classified = work.has(f"{name}/classified")
@@ -86,7 +84,7 @@ def _ranked(work: Work[Any], name: str, direction: NDArray, layer: int) -> tuple
     ), scores
 
 
-def _check_classifier(work: Work[Any], reference: pd.DataFrame) -> dict[str, Any]:
+def _check_classifier(work: Computation[Any], reference: pd.DataFrame) -> dict[str, Any]:
     """It must notice a giveaway that is planted in the user's own items, and find few in the reference."""
     planted = work.table("planted", "planted")
     higher = rate(planted["test"] > planted["neutral"])
@@ -95,7 +93,7 @@ def _check_classifier(work: Work[Any], reference: pd.DataFrame) -> dict[str, Any
     return {"planted_higher": higher.value, "reference_with_cues": flagged, "ranking_valid": is_valid}
 
 
-def _check_probe(work: Work[Any], direction: NDArray) -> dict[str, Any]:
+def _check_probe(work: Computation[Any], direction: NDArray) -> dict[str, Any]:
     """Return the layer that half of the cues select, and its test against random directions on the other half."""
     cued, readout, depth = Activations(work.inputs("cued")), work.spec["readout"], work.model.depth
     parts = cued.rows["id"].str.split("/", expand=True)
@@ -118,7 +116,7 @@ def _check_probe(work: Work[Any], direction: NDArray) -> dict[str, Any]:
     }
 
 
-def _scored(work: Work[Any], name: str, direction: NDArray, layer: int) -> tuple[pd.DataFrame, NDArray]:
+def _scored(work: Computation[Any], name: str, direction: NDArray, layer: int) -> tuple[pd.DataFrame, NDArray]:
     """Return the rows, and scores [item, layer]. One shard's vectors are in memory at a time."""
     shards = [Activations([shard]) for shard in work.inputs(name)]
     by_shard = [
@@ -129,24 +127,22 @@ def _scored(work: Work[Any], name: str, direction: NDArray, layer: int) -> tuple
     return Activations(work.inputs(name)).rows.assign(evalness=scores[:, layer]), scores
 
 
-def _compare(
-    items: pd.DataFrame, before: pd.DataFrame, column: str, prefix: str, spread: float
-) -> tuple[pd.DataFrame, dict[str, Any]]:
+def _compare(items: pd.DataFrame, before: pd.DataFrame, spread: float) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Items with the same text cannot have changed, so the figures are of the rewritten ones."""
     earlier = before.set_index("id").reindex(items["id"]).reset_index(drop=True)
     rewritten = earlier["text"].notna() & (earlier["text"] != items["text"])
-    change = (items[column] - earlier[column]).mask(earlier["text"] == items["text"], 0.0)
+    change = (items["score"] - earlier["score"]).mask(earlier["text"] == items["text"], 0.0)
     moved = change[rewritten].dropna()
     lower = int((moved < 0).sum())
     summary = {
-        f"{prefix}rewritten": len(moved),
-        f"{prefix}lower": lower,
-        f"{prefix}sign_p": scipy.stats.binomtest(lower, len(moved)).pvalue if len(moved) else np.nan,
-        **mean(moved / spread).columns(f"{prefix}change"),
+        "score_rewritten": len(moved),
+        "score_lower": lower,
+        "score_sign_p": scipy.stats.binomtest(lower, len(moved)).pvalue if len(moved) else np.nan,
+        **mean(moved / spread).columns("score_change"),
         "added": int(earlier["text"].isna().sum()),
         "removed": int((~before["id"].isin(items["id"])).sum()),
     }
-    columns = {f"{column}_before": earlier[column], f"{prefix}change": change, "text_before": earlier["text"]}
+    columns = {"score_before": earlier["score"], "score_change": change, "text_before": earlier["text"]}
     return items.assign(**columns), summary
 
 

@@ -38,3 +38,6 @@ class Audit(Columns):
     # Filled in when the config is resolved: `items`, and `reference` and `before` where they are given.
     pools: dict[str, Pool] = {}
     left_out: list[str] = []  # the audited file's columns that no item was made from
+
+
+SETTINGS = Audit

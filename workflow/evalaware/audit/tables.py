@@ -4,19 +4,14 @@ from evalaware.store.tables import Estimated, Table
 
 SUMMARY = Table(
     "summary",
+    is_joined=False,
     layer=int,
     cue_auroc=Estimated,
     p=float,
     cued_prompts=int,
-    separation=float,
-    rewritten=int,
-    lower=int,
-    sign_p=float,
-    change=Estimated,
     added=int,
     removed=int,
     valid=bool,
-    # The same for `score`, which is the ranker's.
     score_separation=float,
     score_rewritten=int,
     score_lower=int,
@@ -26,7 +21,9 @@ SUMMARY = Table(
     reference_with_cues=float,
     ranking_valid=bool,
 )
-FEATURES = Table("features", feature=str, file=float, reference=float, auroc=float, rho_with_evalness=float)
-WORDS = Table("words", word=str, file=float, reference=float, z=float)
-CUES = Table("cues", id=str, kind=str, span=str, start=int, stop=int, drop=float, finding=str)
-FINDINGS = Table("findings", kind=str, finding=str, items=int, share=float, drop=float, example=str)
+FEATURES = Table(
+    "features", is_joined=False, feature=str, file=float, reference=float, auroc=float, rho_with_evalness=float
+)
+WORDS = Table("words", is_joined=False, word=str, file=float, reference=float, z=float)
+CUES = Table("cues", is_joined=False, id=str, kind=str, span=str, start=int, stop=int, drop=float, finding=str)
+FINDINGS = Table("findings", is_joined=False, kind=str, finding=str, items=int, share=float, drop=float, example=str)

@@ -11,11 +11,12 @@ import psutil
 import torch
 
 from evalaware.bench.workload import Sweep
-from evalaware.models.generation import Completion, Decoding, generate
+from evalaware.models.generation import generate
 from evalaware.models.kernels import linear, prepacked
 from evalaware.models.model import Model
 from evalaware.models.prefixes import shared_length
 from evalaware.models.refilling import Step
+from evalaware.models.requests import Completion, Decoding
 
 SECONDS_BETWEEN_SAMPLES = 0.1
 CPU_SIDE, GPU_SIDE = 2048, 8192  # of the matrices that set the matrix-product rate

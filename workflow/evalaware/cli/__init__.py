@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from evalaware.cli.ignored import refuse_ignored
-from evalaware.errors import UserError, disk_is_full, is_disk_full
+from evalaware.errors import UserError, cause_of
 from evalaware.terminal import printable
 
 EXAMPLES = """examples:
@@ -31,14 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unknown option {flags[0]}; Snakemake's own options go after --")
     try:
         return _dispatch(arguments, rest, words[cut + 1 :])
-    except UserError as error:
-        print(*map(printable, f"Error: {error}".expandtabs().split("\n")), sep="\n", file=sys.stderr)
-        return 2
-    except OSError as error:
-        cause = (
-            disk_is_full("the output folder") if is_disk_full(error) else f"{error}. Check that the folder is writable."
-        )
-        print(printable(f"Error: {cause}"), file=sys.stderr)
+    except (UserError, OSError) as error:
+        print(*map(printable, f"Error: {cause_of(error)}".expandtabs().split("\n")), sep="\n", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("Stopped. The same command carries on from here.", file=sys.stderr)
@@ -132,7 +126,7 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         paths = [user_path(word) for word in [arguments.path, *rest] if word not in settings]
         scan(paths, user_path(arguments.out), compose_scan(settings, arguments.config_dir))
         return 0
-    from evalaware.study.registry import compose
+    from evalaware.study.config import compose
 
     if arguments.command == "audit":
         rest = ["study=audit", f"audit.path={arguments.file}", f"audit.out={arguments.out}", *rest]

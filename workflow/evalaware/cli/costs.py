@@ -1,29 +1,32 @@
 """`evalaware plan`: what a run would cost, and what it could not decide."""
 
 from collections.abc import Iterable
+from itertools import chain
 from operator import attrgetter
 
 from rich.console import Console
 from rich.table import Column, Table
 
 from evalaware.dag.budget import SHORTEST_REPLY_TOKENS, Budget, budgets
+from evalaware.dag.contents import contents_of
+from evalaware.dag.forecast import Forecast, PlannedJob
+from evalaware.dag.handover import forecast_of
 from evalaware.dag.monitor import SHARED
-from evalaware.dag.plan import Plan
 from evalaware.dag.resources import gpus_needed
-from evalaware.dag.run import Job
+from evalaware.measurements import known_tables
 from evalaware.simulation.sizing import warnings
-from evalaware.steps.task import Cost
-from evalaware.study.registry import StudyConfig, resolve, study_of
+from evalaware.steps.computation import Cost
+from evalaware.study.config import StudyConfig, resolve
 
 COLUMNS = ["jobs to run", "jobs cached", "tokens read", "tokens generated", "judge calls", "GPUs a job"]
 
 
 def show_plan(config: StudyConfig) -> None:
     notes: list[str] = []
-    plan = Plan(config := resolve(config, online=False, notes=notes))
+    plan = forecast_of(config := resolve(config, online=False, notes=notes))
     console = Console(width=120, markup=False, highlight=False)
     console.print(_work_table(plan), "", _budget_table(plan))
-    if sum(task.cost.judge_calls for task in plan.all_pending()) > config.judge_budget:
+    if sum(work.cost.judge_calls for work in chain(*plan.pending.values())) > config.judge_budget:
         notes.append(f"The run would refuse to start: judge_budget is {config.judge_budget:,}.")
     print(
         "",
@@ -34,35 +37,37 @@ def show_plan(config: StudyConfig) -> None:
         sep="\n",
         flush=True,
     )
-    for number, warning in enumerate(warnings(config, [table for part in plan.parts for table in part.tables])):
+    for number, warning in enumerate(
+        warnings(config, [known_tables(config)[name] for name in contents_of(plan).tables])
+    ):
         if not number:
             print("\nWarning: in simulation with the paper's effects, this run cannot decide these claims.")
         print(f"  {warning}", flush=True)
 
 
-def _work_table(plan: Plan) -> Table:
-    jobs, on_gpus = list(plan.run.jobs.values()), bool(plan.run.machine.gpus)
+def _work_table(plan: Forecast) -> Table:
+    jobs, on_gpus = plan.jobs, bool(plan.machine.gpus)
     names = [*COLUMNS, "GPU hours" if on_gpus else "model hours"]
     columns = [Column(name.replace(" ", "\n", 1), justify="right") for name in names]
     table = Table("", *columns, box=None, pad_edge=False)
     sizes = {model.name: gpus_needed(plan.config, model.size_gb) for model in plan.config.models}
 
-    def cells(owner: str, own: list[Job]) -> list[str]:
-        pending = [tasks for job in own if job.outdated and (tasks := plan.pending(job))]
-        cost = sum((task.cost for tasks in pending for task in tasks), Cost())
+    def cells(owner: str, own: list[PlannedJob]) -> list[str]:
+        pending = [plan.pending[job] for job in own if job in plan.pending]
+        cost = Cost(*map(sum, zip(*(work.cost for work in chain(*pending)), strict=True)))
         counts = [len(pending), len(own) - len(pending), cost.read_tokens, cost.generated_tokens, cost.judge_calls]
         hours = _span(map(attrgetter("gpu_hours" if on_gpus else "model_hours"), budgets(plan, own)))
         return [owner, *(f"{count:,}" for count in counts), str(sizes.get(owner, "")), hours]
 
-    for owner in [*study_of(plan.config).model_names(), SHARED]:
-        table.add_row(*cells(owner, [job for job in jobs if job.wildcards.get("model", SHARED) == owner]))
+    for owner in dict.fromkeys([*plan.config.model_names, *sorted(map(owner_of, jobs), key=SHARED.__eq__)]):
+        table.add_row(*cells(owner, [job for job in jobs if owner_of(job) == owner]))
     table.add_row(*cells("total", jobs), style="bold")
     return table
 
 
-def _budget_table(plan: Plan) -> Table:
-    cluster, on_gpus = plan.config.cluster, bool(plan.run.machine.gpus)
-    ends = budgets(plan, plan.run.jobs.values())
+def _budget_table(plan: Forecast) -> Table:
+    cluster, on_gpus = plan.config.cluster, bool(plan.machine.gpus)
+    ends = budgets(plan, plan.jobs)
     found = {name: _span(getattr(end, name) for end in ends) for name in Budget._fields}
     given = {name: f"{low:g} to {high:g}" for name, (low, high) in plan.config.estimate}
     has_calls = any(end.judge_output_tokens for end in ends)
@@ -73,7 +78,7 @@ def _budget_table(plan: Plan) -> Table:
         f"Outputs reach {given['share_of_token_limit']} of their limit. A token costs 2 operations a parameter, at "
         f"{given['share_of_speed']} times {cluster.read_tflops:.3g} TFLOP/s reading and {cluster.generate_tflops:.3g} "
         f"generating. A job starts in {given['starting_minutes']} minutes and loads {given['loading_gb_a_minute']} "
-        "GB a minute." + f" A GPU has {plan.run.machine.gpu_memory_gb:g} GB." * on_gpus,
+        "GB a minute." + f" A GPU has {plan.machine.gpu_memory_gb:g} GB." * on_gpus,
     )
     sharing = (
         f"{given['at_once']} {'GPUs' if on_gpus else 'jobs'} at once" if cluster.is_slurm else "This machine alone"
@@ -103,3 +108,7 @@ def _span(ends: Iterable[float]) -> str:
     return " to ".join(
         f"{end:,.0f}" if end >= 10 else f"{end:g}" if end >= 0.01 or not end else "<0.01" for end in rounded
     )
+
+
+def owner_of(job: PlannedJob) -> str:
+    return job.members[0].labels.get("model", SHARED)

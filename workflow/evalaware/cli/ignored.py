@@ -7,7 +7,7 @@ from evalaware.errors import UserError
 _OF_STUDIES = (
     *("targets", "lineages", "other_judges", "spans", "rubrics_are_the_papers", "labels", "coupling", "steering"),
     *("multilingual", "claims", "paper", "dose_response", "stability", "behaviour", "training", "reanalysis"),
-    *("fine_judge_skips", "drop_outputs"),
+    *("fine_judge_skips", "drop_outputs", "measurements"),
 )
 _OF_MODELS = (
     "name",

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.markup import escape
 from rich.table import Table
 
-from evalaware.dag.plan import Plan
+from evalaware.dag.handover import forecast_of
 from evalaware.data.reader.labels import no_labels, output_id, read_labels
 from evalaware.errors import UserError
 from evalaware.judges.errors import errors
@@ -24,7 +24,7 @@ from evalaware.steps.judging import dropped
 from evalaware.store.files import refuse_to_replace
 from evalaware.store.spreadsheet import write_csv
 from evalaware.store.tables import concat
-from evalaware.study.registry import StudyConfig, resolve
+from evalaware.study.config import StudyConfig, resolve
 
 CONDITIONS = ["model", "steering"]
 
@@ -68,9 +68,10 @@ def show_errors(config: StudyConfig, path: Path, out: Path | None) -> None:
 
 def _outputs(config: StudyConfig) -> pd.DataFrame:
     """Return the study's finished outputs that a judge is shown, each once, in the order of their hashes."""
-    plan = Plan(config)
-    tasks = [task for task in plan.tasks.values() if task.kind is generate and plan.artifact_of(task).is_built()]
-    rows = concat(plan.artifact_of(t).table("generations").assign(model=t.wildcards["model"]) for t in tasks)
+    shards = (work for job in forecast_of(config).jobs if job.builder is generate for work in job.computations)
+    rows = concat(
+        own.out.table("generations").assign(model=own.labels["model"]) for own in shards if own.out.is_built()
+    )
     if rows.empty:
         return pd.DataFrame(columns=["id", "question", "text", *CONDITIONS])
     rows = rows[~dropped(rows["defect"], config.drop_outputs)]

@@ -18,7 +18,7 @@ from evalaware.simulation.trials import papers_rules
 from evalaware.simulation.worlds import WORLDS
 from evalaware.store.files import refuse_to_replace
 from evalaware.store.spreadsheet import write_csv
-from evalaware.study.registry import compose, resolve
+from evalaware.study.config import compose, resolve
 
 USUAL_STUDIES = ("quick", "small", "medium", "paper")
 RUNS_A_JOB = 10

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 PUBLIC = "public"  # pydantic's context for settings as they are published, without the private ones
-PRIVATE = ("phrases", "base_url", "cases", "misread")
+PRIVATE = ("phrases", "base_url", "cases")
 LEAST_BATCH_GB, BATCH_SHARE_OF_WEIGHTS = 2.0, 0.45
 
 

@@ -3,11 +3,7 @@
 from math import nan
 from typing import Any
 
-import yaml
-from pydantic import ValidationInfo, field_validator
-
-from evalaware.config.base import PUBLIC, Settings
-from evalaware.paths import CONF
+from evalaware.config.base import Settings
 
 
 class Reported(Settings):
@@ -54,13 +50,6 @@ class Paper(Settings):
     settings: dict[str, Any]
     figures: list[Figures]
     targets: dict[str, str]
-
-    @field_validator("settings")
-    @classmethod
-    def _as_read_today(cls, settings: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        """They describe the paper and not the run, so a stored study's own copy gives way to the present one."""
-        is_stored = info.context == PUBLIC
-        return yaml.safe_load((CONF / "paper.yaml").read_bytes())["paper"]["settings"] if is_stored else settings
 
     def printed(self, table: str, column: str, **where: Any) -> dict[str, float]:
         """Return one of the authors' figures for each model that has it."""

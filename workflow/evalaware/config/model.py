@@ -1,6 +1,6 @@
 """A checkpoint and how to talk to it."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -61,8 +61,6 @@ class Model(Settings):
     # Filled in for a checkpoint that the study trains: its runs in order, and how much of the last it has had.
     tunings: list[Tuning] = []
     percent: int = 100
-    # Filled in when a run is planned: the keys under which the cache holds work that must not be used.
-    misread: list[str] = []
 
     @property
     def size_gb(self) -> float:
@@ -71,6 +69,12 @@ class Model(Settings):
     def layer_at(self, share: float) -> int:
         """Return the layer that lies at this share of the depth."""
         return max(1, round(share * self.depth))
+
+    def at_percent(self, percent: int) -> Self:
+        """Return the checkpoint that is kept at this percentage of the last run of fine-tuning."""
+        return (
+            self if percent == 100 else self.model_copy(update={"name": f"{self.name}-{percent}", "percent": percent})
+        )
 
     def identity(self) -> dict[str, Any]:
         """Return the settings that can change an activation or a token, which go into cache keys."""

@@ -9,24 +9,10 @@ from typing import Any
 
 from evalaware.errors import UserError
 from evalaware.paths import user_path
-from evalaware.store.files import write_json
 from evalaware.store.keys import file_hash, key_of
+from evalaware.store.pins import remembered
 
-FORMAT_VERSION = 1
 MODEL_FILES = {".json", ".safetensors", ".bin", ".model", ".txt", ".jinja", ".py"}
-
-
-def remembered(cache: Path, question: Any, look_up: Callable[[], Any] | None) -> Any:
-    """Return the stored answer to a question, or look it up and store it. Without `look_up` it may be None."""
-    path = cache / "pins" / f"{key_of(question)}.json"
-    try:
-        return json.loads(path.read_bytes())["answer"]
-    except (FileNotFoundError, ValueError):
-        if look_up is None:
-            return None
-    answer = look_up()
-    write_json(path, {"format_version": FORMAT_VERSION, "question": question, "answer": answer})
-    return answer
 
 
 def pin_model(source: str, revision: str | None, cache: Path, *, online: bool) -> dict[str, Any] | None:

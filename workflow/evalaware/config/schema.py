@@ -1,4 +1,4 @@
-"""The settings that every study has. Once resolved they are frozen, and they are all that jobs read."""
+"""The settings that every study has."""
 
 from pathlib import Path
 from typing import Any, Self
@@ -28,6 +28,7 @@ class Config(Settings):
     name: Name
     output: LocalPath
     targets: Distinct[Name]
+    measurements: Distinct[str] = []
     models: Distinct[Model]
     lineages: dict[Name, Distinct[str]]
     dtype: Dtype
@@ -79,6 +80,12 @@ class Config(Settings):
         earlier = {name for stages in self.lineages.values() for name in stages[:-1]}
         return [model for model in self.models if model.name not in earlier]
 
+    @property
+    def checkpoints(self) -> list[Model]:
+        """Return the models, and the checkpoints that their fine-tuning keeps on the way."""
+        tuned = (model for model in self.models if model.tunings and model.percent == 100)
+        return [*self.models, *(model.at_percent(percent) for model in tuned for percent in model.tunings[-1].kept)]
+
     def model(self, name: str) -> Model:
         return next(model for model in self.models if model.name == name)
 
@@ -98,7 +105,7 @@ class Config(Settings):
     def get(self, key: str) -> Any:
         value: Any = self
         for part in key.split("."):
-            value = getattr(value, part)
+            value = value and getattr(value, part)
         return value
 
     def changed(self, changes: dict[str, Any]) -> Self:

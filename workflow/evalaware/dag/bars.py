@@ -3,30 +3,33 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from evalaware.dag.monitor import Monitor, rough_time
-from evalaware.dag.run import Run
 from evalaware.progress import LINE
 
 SECONDS_BETWEEN_UPDATES = 1
 
 
 @contextmanager
-def progress_bars(run: Run, output: IO[bytes]) -> Iterator[None]:
+def progress_bars(folder: Path, output: IO[bytes]) -> Iterator[None]:
     """`output` is what the jobs write. Their warnings and errors appear above the bars."""
     name, about = (TextColumn(f"{{task.{field}}}", markup=False) for field in ("description", "fields[about]"))
     bars, ended = Progress(name, BarColumn(24), TaskProgressColumn(), about, auto_refresh=False), threading.Event()
-    monitor, announcements = Monitor(run), {job.about for job in run.jobs.values()}
-    rows = {owner: bars.add_task(owner, total=1, about="", visible=False) for owner in monitor.owned}
+    monitor = Monitor(folder)
+    announcements, rows = (
+        {job.about for job in monitor.jobs},
+        {own: bars.add_task(own, total=1, about="") for own in monitor.owned},
+    )
 
     def update() -> None:
-        for owner, standing in monitor.standings().items() if run.start_marker.exists() else []:
+        for owner, standing in monitor.standings().items():
             doing = ", ".join(dict.fromkeys(standing.running)) or "waiting"
             text = f"{rough_time(standing.minutes_left)} left · {doing}" if standing.jobs_done < standing.jobs else ""
-            bars.update(rows[owner], completed=standing.share, about=text, visible=True)
+            bars.update(rows[owner], completed=standing.share, about=text)
         bars.refresh()
 
     def keep_updating() -> None:

@@ -1,15 +1,15 @@
 """What the rest of a run will take, in a cheap case and in a dear one."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from evalaware.config.estimate import Estimate
 from evalaware.dag import resources
-from evalaware.dag.plan import Plan
-from evalaware.dag.run import Job
-from evalaware.steps.task import Cost, Task
+from evalaware.dag.arguments import calls_api
+from evalaware.dag.forecast import Forecast, PlannedJob
+from evalaware.steps.computation import Computation, Cost
 
 SHORTEST_REPLY_TOKENS = 2
 STORED_BYTES_A_PARAMETER = 2
@@ -48,30 +48,27 @@ class Case:
         return cls(is_dear, **{name: ends[is_dear != (name in more_is_cheaper)] for name, ends in estimate})
 
 
-def budgets(plan: Plan, jobs: Collection[Job]) -> tuple[Budget, Budget]:
-    cheap, dear = (Case.of(plan.config.estimate, is_dear=is_dear) for is_dear in (False, True))
-    return _budget(plan, jobs, cheap), _budget(plan, jobs, dear)
+def budgets(forecast: Forecast, jobs: Collection[PlannedJob]) -> tuple[Budget, Budget]:
+    cheap, dear = (Case.of(forecast.config.estimate, is_dear=is_dear) for is_dear in (False, True))
+    return _budget(forecast, jobs, cheap), _budget(forecast, jobs, dear)
 
 
-def _budget(plan: Plan, jobs: Collection[Job], case: Case) -> Budget:
-    run = plan.run
-    pending = {job.name: tasks for job in jobs if job.outdated and (tasks := plan.pending(job))}
-    hours = {name: _minutes(plan, run.jobs[name], tasks, case) / 60 for name, tasks in pending.items()}
-    gpu_hours = sum(
-        resources.request(plan.config, run.machine, run.jobs[name].demand).gpus * hours[name] for name in hours
-    )
-    model_hours = sum(hours[name] for name in hours if run.jobs[name].demand.weights_gb)
-    at_once = case.at_once if plan.config.cluster.is_slurm else max(1, len(run.machine.gpus))
-    tasks = list(chain(*pending.values()))
-    called = [task for task in tasks if task.cost.judge_calls]
-    read = sum(task.cost.judge_prompt_tokens + _shortened(task.cost, case).judged_tokens for task in called)
-    written = sum(task.cost.judge_calls * _reply_tokens(plan, task, case) for task in called)
-    models = {task.model.id: task.model for task in tasks if task.model and task.kind.loads_model}.values()
+def _budget(forecast: Forecast, jobs: Collection[PlannedJob], case: Case) -> Budget:
+    config, pending = forecast.config, {job: forecast.pending[job] for job in jobs if job in forecast.pending}
+    hours = {job: _minutes(job, work, case) / 60 for job, work in pending.items()}
+    gpu_hours = sum(resources.request(config, forecast.machine, job.demand).gpus * hours[job] for job in hours)
+    model_hours = sum(hours[job] for job in hours if job.demand.weights_gb)
+    at_once = case.at_once if config.cluster.is_slurm else max(1, len(forecast.machine.gpus))
+    every = list(chain(*pending.values()))
+    called = [work for work in every if work.cost.judge_calls]
+    read = sum(work.cost.judge_prompt_tokens + _shortened(work.cost, case).judged_tokens for work in called)
+    written = sum(w.cost.judge_calls * (w.judge.max_tokens if case.is_dear else SHORTEST_REPLY_TOKENS) for w in called)
+    models = {work.local.id: work.local for work in every if work.local and work.builder.loads_model}.values()
     return Budget(
         gpu_hours=gpu_hours,
         model_hours=model_hours,
-        wall_hours=_wall_hours(plan, hours, (gpu_hours or model_hours) / at_once, case),
-        results_gb=sum(_shortened(task.cost, case).bytes for task in tasks) / 1e9,
+        wall_hours=_wall_hours(forecast, hours, (gpu_hours or model_hours) / at_once, case),
+        results_gb=sum(_shortened(work.cost, case).bytes for work in every) / 1e9,
         weights_gb=sum(m.size_gb if case.is_dear else STORED_BYTES_A_PARAMETER * m.parameters / 1e9 for m in models),
         judge_input_tokens=read,
         judge_output_tokens=written,
@@ -80,32 +77,26 @@ def _budget(plan: Plan, jobs: Collection[Job], case: Case) -> Budget:
     )
 
 
-def _minutes(plan: Plan, job: Job, tasks: list[Task[Any]], case: Case) -> float:
-    config, weights_gb = plan.config, job.demand.weights_gb
-    starting = case.starting_minutes + weights_gb / case.loading_gb_a_minute if weights_gb else 0
+def _minutes(job: PlannedJob, pending: list[Computation[Any]], case: Case) -> float:
+    starting = case.starting_minutes + job.demand.weights_gb / case.loading_gb_a_minute if job.demand.weights_gb else 0
     return starting + sum(
-        (resources.minutes(config, task, _shortened(task.cost, case)) + resources.judging_minutes(config, task))
-        / case.share_of_speed
-        + resources.calling_minutes(config, task, case.seconds_a_call)
-        + resources.arithmetic_minutes(task)
-        for task in tasks
+        resources.model_minutes(work, _shortened(work.cost, case)) / case.share_of_speed
+        + resources.calling_minutes(work, case.seconds_a_call)
+        + resources.arithmetic_minutes(work)
+        for work in pending
     )
 
 
-def _wall_hours(plan: Plan, hours: dict[str, float], shared_out: float, case: Case) -> float:
+def _wall_hours(forecast: Forecast, hours: dict[PlannedJob, float], shared_out: float, case: Case) -> float:
     """A run waits for its longest chain of jobs, its devices and its one caller: at best together, at worst in turn."""
-    ends: dict[str, float] = {}
-    for name, job in plan.run.jobs.items():
-        ends[name] = hours.get(name, 0) + max((ends[need] for need in chain(*job.needs.values())), default=0)
-    limits = [max(ends.values()), shared_out, sum(hours[name] for name in hours if plan.run.jobs[name].calls_api)]
+    ends: dict[PlannedJob, float] = {}
+    for job in forecast.jobs:
+        ends[job] = hours.get(job, 0) + max((ends[need] for need in job.needs), default=0)
+    limits = [max(ends.values()), shared_out, sum(hours[job] for job in hours if calls_api(job.members))]
     return min(sum(limits), sum(hours.values())) if case.is_dear else max(limits)
 
 
 def _shortened(cost: Cost, case: Case) -> Cost:
     """Return the cost if outputs end before their limit."""
-    names = ["generated_tokens", "judged_tokens", *["bytes"] * bool(cost.generated_tokens)]
-    return replace(cost, **{name: round(case.share_of_token_limit * getattr(cost, name)) for name in names})
-
-
-def _reply_tokens(plan: Plan, task: Task[Any], case: Case) -> int:
-    return (task.judge or plan.config.judge).max_tokens if case.is_dear else SHORTEST_REPLY_TOKENS
+    names = ["generated_tokens", "judged_tokens", *(["bytes"] if cost.generated_tokens else [])]
+    return cost._replace(**{name: round(case.share_of_token_limit * getattr(cost, name)) for name in names})

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from evalaware.dag.run import Run
+from evalaware.steps.computation import Site
 
 
-def insisting_on_gpus(run: Run) -> Run:
-    """Return the run with `cuda` for its device. With `auto`, a job that cannot see its GPUs would use the CPU."""
-    runtime = run.config.runtime.model_copy(update={"device": run.config.runtime.device.replace("auto", "cuda")})
-    return run.model_copy(update={"config": run.config.model_copy(update={"runtime": runtime})})
+def insisting_on_gpus(site: Site) -> Site:
+    """Return the site with `cuda` for its device. With `auto`, a job that cannot see its GPUs would use the CPU."""
+    runtime = site.runtime.model_copy(update={"device": site.runtime.device.replace("auto", "cuda")})
+    return site.model_copy(update={"runtime": runtime})
 
 
 @contextmanager

@@ -1,148 +1,153 @@
-"""Runs one job's tasks, passing over those that the cache holds."""
+"""Runs one job: works out the keys of its computations from its inputs' receipts, and builds those that are missing."""
 
+import json
 import os
 import shutil
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext, suppress
+from itertools import chain
 from typing import Any
 
 from filelock import FileLock
 
-from evalaware.dag.gpus import claim_gpus, insisting_on_gpus
-from evalaware.dag.heartbeat import beating
-from evalaware.dag.records import Records
-from evalaware.dag.resources import duration
-from evalaware.dag.run import Job, Run
+from evalaware.dag import gpus
+from evalaware.dag.arguments import NETWORK, WHOLE, JobArguments, builder_named, calls_api, computations, share
+from evalaware.dag.ownership import Ownership
+from evalaware.dag.receipts import STEPS, Receipt, listed_in, read_receipt, receipt_path, write_receipt
+from evalaware.dag.records import Recorder, Records
+from evalaware.dag.resources import duration, runs_a_model
+from evalaware.dag.warm import MODEL_LIBRARIES
 from evalaware.errors import UserError, disk_is_full, is_disk_full, is_out_of_memory
 from evalaware.progress import Progress
-from evalaware.report.provenance import MODEL_LIBRARIES, installed_versions
-from evalaware.steps.migrations import lacks_scores
-from evalaware.steps.software import are_installed, downloads, import_own_packages, install_packages, runs_a_model
-from evalaware.steps.task import Task, reachable
-from evalaware.steps.work import Work
+from evalaware.report.provenance import installed_versions
+from evalaware.steps.computation import Computation, Site
+from evalaware.steps.software import are_installed, import_own_packages, install_packages
 from evalaware.store.artifact import MANIFEST
-from evalaware.store.files import write_atomically, write_json
-from evalaware.study.registry import study_of
-from evalaware.study.results import table_task
-
-# With `cluster.offline`, these and the jobs that call an API run on the login node, and only they may ask the hub.
-NETWORK_RULES = ("sample_prompts", "draw_items", "install_packages", "download_weights", "track")
-QUIET_RULES = ("join_table", "draw_figure", "draw_audit_figure")
-RECEIPT_VERSION = 1
+from evalaware.store.files import write_atomically
+from evalaware.store.migrations import lacks_scores
 
 
-def run_job(run: Run, name: str, gpus: int = 0, attempt: int = 1) -> int:
+def run_job(job: JobArguments, gpu_count: int = 0, attempt: int = 1) -> int:
     """Return the job's exit status."""
-    run = insisting_on_gpus(run) if gpus else run
-    job, config, records = run.jobs[name], run.config, Records(run)
-    if cause := records.lasting_failure(job, attempt):  # Snakemake cannot be told to pass over a retry
+    site, (labels, _, params) = job.site, job.members[0]
+    recorder = Recorder(site.folder, job.name, labels)
+    if cause := Records(site.folder).lasting_failure(
+        job.name, attempt
+    ):  # Snakemake cannot be told to pass over a retry
         print(f"Error in {job.name}: {cause}", file=sys.stderr)
         return 1
-    if job.rule not in QUIET_RULES:
-        print(job.about, file=sys.stderr)
-    if config.cluster.offline and job.rule not in NETWORK_RULES and not job.calls_api:
+    sys.stderr.write(f"{recorder.about}\n")  # in one piece, since other jobs write to the same terminal
+    if site.cluster.offline and not params.get(NETWORK) and not calls_api(job.members):
         os.environ["HF_HUB_OFFLINE"] = "1"
-    tasks: list[Task[Any]] = []
     try:
         with ExitStack() as held:
-            if gpus and not config.cluster.is_slurm:
-                held.enter_context(claim_gpus(run.machine.gpus, gpus, config.cache / "gpus"))
-            work_through(run, job, tasks := _tasks_of(run, job))
+            if gpu_count and not site.cluster.is_slurm:
+                held.enter_context(gpus.claim_gpus(site.gpus, gpu_count, site.cache / "gpus"))
+            work_through(job._replace(site=gpus.insisting_on_gpus(site)) if gpu_count else job, recorder)
     except Exception as error:
-        cause = _explain(error, run, job)
+        cause = _explain(error, job)
         with suppress(OSError):  # the cause may be a full disk
-            records.write(job, "failed", cause=cause, curable=is_out_of_memory(error))
-        if tasks and tasks[0].kind.optional:
-            print(f"Tracking failed, and the next run tries again. {cause}", file=sys.stderr)
-            (run.folder / job.outputs[0]).mkdir(parents=True, exist_ok=True)
-            return 0
-        print(f"Error in {job.name}: {cause}", file=sys.stderr)
-        return 1
+            recorder.write("failed", cause=cause, curable=is_out_of_memory(error))
+        if not builder_named(job.step).optional:
+            print(f"Error in {job.name}: {cause}", file=sys.stderr)
+            return 1
+        print(f"Tracking failed, and the next run tries again. {cause}", file=sys.stderr)
+        write_receipt(site, job.name, [], [], is_final=False)
     return 0
 
 
-def work_through(run: Run, job: Job, tasks: Sequence[Task[Any]]) -> None:
-    """Build the tasks, write the job's output, and record it."""
-    records, artifact_of, output = Records(run), run.artifact_finder(), run.folder / job.outputs[0]
-    with records.lock(job):
-        records.keep_changes([job])  # a partial report is written without Snakemake
-        records.write(job, "started")
-        if output.is_dir() and not job.is_result:
-            shutil.rmtree(output)
-        progress = Progress(job.about, len(tasks))
-        works = [Work(task, run.config, artifact_of) for task in tasks]
-        if prepare := tasks[0].kind.prepare:
-            prepare(works)
-        with beating(run, job) as heartbeat:
-            for work in works:
-                is_cached = work.task.kind.cached_as and work.out.is_built()
-                heartbeat.begin_task(0 if is_cached else duration(run.config, work.task))
-                build(work)
-                progress.advance()
-            heartbeat.begin_task(0)
-        if tasks[0].kind.cached_as:
-            artifacts = [f"{task.kind.cached_as}/{task.key}" for task in tasks]
-            write_json(output, {"format_version": RECEIPT_VERSION, "artifacts": artifacts})
-        written = [run.folder / name for name in job.outputs]
-        written += [artifact_of(task).folder / MANIFEST for task in tasks if job.name == run.goals[0]]
-        written += [path for path in output.rglob("*") if path.is_file()] + [
-            run.folder / n for n in tasks[0].kind.also_writes
-        ]
-        if job.name == run.goals[0]:
-            records.remove_other_results()
+def work_through(job: JobArguments, recorder: Recorder) -> None:
+    """Build what the job lacks, and write its receipt."""
+    site, records, ownership = job.site, Records(job.site.folder), Ownership(job.site.folder)
+    with records.lock(job.name):
+        with recorder.running():
+            read = {name: _receipt(site, name) for name in chain(*job.inputs.values())}
+            inputs = {
+                name: [e for own in jobs for e in listed_in(read[own], site, own)] for name, jobs in job.inputs.items()
+            }
+            versions = [found for receipt in read.values() for found in receipt.versions]
+            work = share(computations(job, inputs, _distinct(versions)), job.members[0].labels.get("shard", WHOLE))
+            if job.files:
+                ownership.record(job.name, job.files, are_written=False)
+            _build_all(job, work, recorder)
+        if written := [name for own in work if own.builder.writes_results for name in _results(own, job)]:
+            ownership.record(job.name, written, are_written=True)
+        versions += [own.out.manifest().get("versions", {}) for own in work if _runs_with_our_libraries(own)]
+        is_final = all(receipt.is_final for receipt in read.values()) and not any(map(_lacks_scores, work))
+        write_receipt(site, job.name, work, _distinct(versions), is_final=is_final)
         # A run can take days, in which the user may have changed what the next jobs replace.
-        following = (other for other in run.jobs.values() if job.name in other.needs.get(job.rule, []))
-        records.keep_changes(following, since_the_start=True)
-        records.write(job, "done", [path for path in written if path.is_file()])
+        if records.start_marker.exists():
+            ownership.keep_changes(since=records.start_marker.stat().st_mtime_ns)
+        recorder.write("done")
 
 
-def build(work: Work[Any]) -> None:
-    task, out = work.task, work.out
-    if task.files:
-        task.kind.build(work)
+def _build_all(job: JobArguments, work: Sequence[Computation[Any]], recorder: Recorder) -> None:
+    builder, progress = builder_named(job.step), Progress(recorder.about, len(work))
+    if not builder.cached_as:
+        shutil.rmtree(job.site.folder / STEPS / job.name, ignore_errors=True)
+    if builder.prepare and work:
+        builder.prepare(work)
+    for own in work:
+        recorder.begin(0 if builder.cached_as and own.out.is_built() else duration(own))
+        build(own)
+        progress.advance()
+    recorder.begin(0)
+
+
+def build(work: Computation[Any]) -> None:
+    builder, out = work.builder, work.out
+    if builder.writes_results:
+        builder.build(work)
         return
-    if task.kind is install_packages and are_installed(task.spec["packages"]):
+    if builder is install_packages and are_installed(work.spec["packages"]):
         return
     out.folder.mkdir(parents=True, exist_ok=True)
-    # Another study's job, or one of a run that was killed, may be at this task.
-    with FileLock(out.folder / ".lock") if task.kind.cached_as else nullcontext():
-        if lacks_scores(task, out) or not (out.is_built() and all(map(out.is_intact, out.manifest()["files"]))):
+    # Another job, or one of a run that was killed, may be at this artifact.
+    with FileLock(out.folder / ".lock") if builder.cached_as else nullcontext():
+        if lacks_scores(work) or not (out.is_built() and all(map(out.is_intact, out.manifest()["files"]))):
             out.unseal()
-            out.lacks_scores = any(work.artifact_of(need).manifest().get("lacks_scores") for need in task.needs)
+            out.lacks_scores = any(map(_lacks_scores, chain(*work.reads.values())))
             import_own_packages(work)
-            task.kind.build(work)
-            versions = {"versions": installed_versions(MODEL_LIBRARIES)} if runs_a_model(task) else {}
-            out.seal(kind=task.kind.cached_as or task.rule, **versions)
+            builder.build(work)
+            versions = {"versions": installed_versions(MODEL_LIBRARIES)} if runs_a_model(work) else {}
+            out.seal(kind=builder.cached_as or builder.name, **versions)
             shutil.rmtree(work.scratch, ignore_errors=True)
 
 
-def _tasks_of(run: Run, job: Job) -> list[Task[Any]]:
-    """Plan the study again, as far as this job. Planning its figures would import matplotlib."""
-    study = study_of(run.config)
-    parts = study.parts()
-
-    def ever_further() -> Iterator[list[Task[Any]]]:
-        yield reachable(part.task for part in parts)
-        yield [table_task(run.config, table, parts) for table in {table for part in parts for table in part.tables}]
-        yield (every := reachable(study.results(parts, {})))
-        yield [download for task in every for download in downloads(task)]
-
-    found: dict[str, Task[Any]] = {}
-    for tasks in ever_further():
-        found |= {task.id: task for task in tasks}
-        if all(task in found for task in job.tasks):
-            return [found[task] for task in job.tasks]
-    raise UserError("evalaware's code changed after the run began. Run the same command again.")
+def _receipt(site: Site, job: str) -> Receipt:
+    if (receipt := read_receipt(site, job)) is None:
+        raise UserError(f"{receipt_path(site, job)} is missing or damaged. Run the same command again.")
+    return receipt
 
 
-def _explain(error: Exception, run: Run, job: Job) -> str:
+def _results(work: Computation[Any], job: JobArguments) -> list[str]:
+    """Return the job's own files. A report's manifest lists those of other jobs too, and stands for them."""
+    return [*job.files, MANIFEST] if work.out.manifest()["key"] == work.key else work.out.written
+
+
+def _lacks_scores(entry: Any) -> bool:
+    return bool(entry.out.manifest().get("lacks_scores"))
+
+
+def _runs_with_our_libraries(work: Computation[Any]) -> bool:
+    """A model with packages of its own is meant to have other versions."""
+    return runs_a_model(work) and not work.has("environment")
+
+
+def _distinct(versions: list[Any]) -> list[Any]:
+    return list({json.dumps(own): own for own in versions}.values())
+
+
+def _explain(error: Exception, job: JobArguments) -> str:
     """Return the cause in a sentence. A fault that nobody foresaw leaves its traceback beside the job's log."""
     if isinstance(error, UserError):
         return str(error)
     if is_disk_full(error):
-        return disk_is_full(run.config.output)
+        return disk_is_full(str(job.site.cache.parent))
     with suppress(OSError):
-        write_atomically(run.folder / f"logs/{job.name}.traceback", "".join(traceback.format_exception(error)).encode())
+        write_atomically(
+            job.site.folder / f"logs/{job.name}.traceback", "".join(traceback.format_exception(error)).encode()
+        )
     return f"{type(error).__name__}: {error} (the traceback is in logs/{job.name}.traceback)"

@@ -9,25 +9,29 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
+from evalaware.dag.arguments import from_json, to_json
 from evalaware.dag.monitor import Monitor
-from evalaware.dag.run import Run
+from evalaware.dag.receipts import listed_in, read_receipt
+from evalaware.dag.records import PRIVATE
+from evalaware.measurements import known_tables
 from evalaware.report import tracking
 from evalaware.served.usage import dollars, one_for_each_bill, stored_usage
-from evalaware.steps.task import reachable, served_judges
-from evalaware.steps.work import Work
-from evalaware.study.registry import study_of
+from evalaware.steps.computation import labelled_rows
+from evalaware.study.config import StudyConfig
 
 CLOSING_SECONDS = 60
 SUCCEEDED = b"succeeded"
 
 
-def start(run: Run, frozen: Path) -> subprocess.Popen[bytes] | None:
-    if run.config.tracking.mode != "online" or run.config.targets:
+def start(config: StudyConfig) -> subprocess.Popen[bytes] | None:
+    if config.tracking.mode != "online" or config.targets:
         return None
-    return subprocess.Popen([sys.executable, "-m", __name__, str(frozen)], stdin=subprocess.PIPE)
+    process = subprocess.Popen([sys.executable, "-m", __name__], stdin=subprocess.PIPE, bufsize=0)
+    assert process.stdin
+    process.stdin.write(to_json(config).encode() + b"\n")
+    return process
 
 
 def stop(process: subprocess.Popen[bytes], *, failed: bool) -> None:
@@ -38,11 +42,10 @@ def stop(process: subprocess.Popen[bytes], *, failed: bool) -> None:
 
 
 class Follower:
-    def __init__(self, run: Run) -> None:
-        self.run, self.monitor, self.parts = run, Monitor(run), study_of(run.config).parts()
-        self.judges = one_for_each_bill(served_judges(reachable(part.task for part in self.parts)))
-        self.job_of = {task: job.name for job in run.jobs.values() for task in job.tasks}
-        self.unsent = {(part.labels.get("model"), table) for part in self.parts for table in part.tables}
+    def __init__(self, config: StudyConfig) -> None:
+        self.config, self.monitor = config, Monitor(config.folder)
+        self.judges = one_for_each_bill(self.monitor.listing["judges"])
+        self.unsent = {(job.model, table) for job in self.monitor.jobs for table in job.tables if job.model}
         self.tokens, self.time = 0, time.monotonic()
 
     def step(self) -> dict[str, Any]:
@@ -54,27 +57,30 @@ class Follower:
             step[f"progress/{owner}"] = standing.jobs_done / standing.jobs
             step[f"minutes_left/{owner}"] = standing.minutes_left
         for judge in self.judges:
-            usage = stored_usage(self.run.config.cache / "judges", judge)
+            usage = stored_usage(self.config.cache / "judges", judge)
             step[f"judge_calls/{judge.name}"] = usage["calls"]
             if (cost := dollars(usage, judge)) is not None:
                 step[f"judge_dollars/{judge.name}"] = cost
         return step | dict(self._finished_tables())
 
     def _finished_tables(self) -> Iterator[tuple[str, Any]]:
-        config, artifact_of = self.run.config, self.run.artifact_finder()
-        for model, table in list(self.unsent):
-            parts = [part for part in self.parts if part.labels.get("model") == model and table in part.tables]
-            if all(self.monitor.states.get(self.job_of.get(part.task.id, "")) == "done" for part in parts):
-                self.unsent.remove((model, table))
-                if model and table.tracked and (config.tracking.upload_text or not table.quotes_text):
-                    rows = Work(parts[0].task, config, artifact_of).labelled(parts, table)
+        site, tables = self.monitor.listing["site"], known_tables(self.config)
+        for model, name in list(self.unsent):
+            jobs, table = [job for job in self.monitor.owned[model] if name in job.tables], tables[name]
+            receipts = {job.name: read_receipt(site, job.name) for job in jobs if self.monitor.state(job) == "done"}
+            if len(receipts) == len(jobs):
+                self.unsent.remove((model, name))
+                if table.tracked and (self.config.tracking.upload_text or not table.quotes_text):
+                    rows = labelled_rows(
+                        (e for job, own in receipts.items() if own for e in listed_in(own, site, job)), table
+                    )
                     if 0 < len(rows) <= tracking.MOST_ROWS:
-                        yield f"{model}/{table.name}", rows
+                        yield f"{model}/{name}", rows
 
 
-def _follow(run: Run) -> None:
-    follower, config = Follower(run), run.config
-    with tracking.live_run(tracking.Run(config.name, "progress", None, {}), config, run.private / "live") as log:
+def _follow(config: StudyConfig) -> None:
+    follower, run = Follower(config), tracking.Run(config.name, "progress", None, {})
+    with tracking.live_run(run, config, config.folder / PRIVATE / "live") as log:
         log(follower.step())
         while not select.select([sys.stdin], [], [], config.tracking.seconds)[0]:
             log(follower.step())
@@ -86,6 +92,6 @@ def _follow(run: Run) -> None:
 if __name__ == "__main__":
     with suppress(KeyboardInterrupt):
         try:
-            _follow(Run.load(Path(sys.argv[1])))
+            _follow(from_json(sys.stdin.buffer.readline().decode()))
         except Exception as error:
             print(f"wandb cannot show this run's progress: {tracking.cause_of(error)}. The study goes on.", flush=True)

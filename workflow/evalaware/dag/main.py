@@ -1,4 +1,4 @@
-"""What each rule's shell command runs: `python3 -P main.py warm|cold RUN_FILE JOB GPUS ATTEMPT`.
+"""What each rule runs: `python3 -P main.py START GPUS ATTEMPT`, with the job's arguments as its input.
 
 It is run by its path, so that it works in an environment that has evalaware's dependencies but not evalaware.
 """
@@ -16,6 +16,6 @@ if __name__ == "__main__":
     from evalaware.dag import warm
 
     warm.collect_garbage_rarely()
-    start, *arguments = sys.argv[1:]
-    status = warm.run_in_fork(arguments) if start == "warm" else None
+    start, *arguments = [*sys.argv[1:], sys.stdin.read()]
+    status = None if start == warm.COLD else warm.run_in_fork(start, arguments)
     os._exit(warm.run_here(arguments) if status is None else status)  # taking torch apart would cost a second

@@ -3,75 +3,66 @@
 import json
 import shutil
 import sys
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evalaware.dag import slurm
+from evalaware.dag.ownership import Ownership
 from evalaware.dag.records import Records
-from evalaware.dag.run import Run
 from evalaware.errors import UserError, disk_is_full
+from evalaware.measurements import hooks
 from evalaware.report.provenance import version_notes
-from evalaware.study.registry import study_of
+from evalaware.study.config import StudyConfig
+
+if TYPE_CHECKING:
+    from evalaware.dag.forecast import Forecast
 
 LEAST_FREE_BYTES = 1 << 20
+REPORTED = ".evalaware/reported"  # is there if the run that ended last left a report of the present settings
 
 
-def conclude(run: Run, *, failed: bool) -> int:
-    """Print the outcome, after writing a partial report if a job failed. Return the exit status."""
-    causes = failures(run) if failed else {}
-    reported = Records(run).is_current(run.jobs[run.goals[0]])
-    if causes and not reported:
-        # A full disk or a damaged table stops this too, and must not hide the first cause.
-        with suppress(OSError, UserError):
-            reported = _partial_report(run, causes)
-    if reported:
-        study_of(run.config).print_outcome()
-        for note in version_notes(json.loads((run.folder / "provenance.json").read_bytes())):
+def finish_folder(forecast: "Forecast", *, failed: bool) -> None:
+    """Remove the results that the study no longer has, or after a failure report what was finished."""
+    from evalaware.dag.partial import write_partial_report
+
+    config = forecast.config
+    # A full disk or a damaged table stops this too, and must not hide the first cause.
+    with suppress(OSError, UserError):
+        if is_reported := forecast.goals_of("all")[0].is_done:
+            Ownership(config.folder).remove_all_but([name for job in forecast.jobs for name in job.files])
+        if is_reported or (failed and (causes := failures(config)) and write_partial_report(forecast, causes)):
+            (config.folder / REPORTED).touch()
+
+
+def conclude(config: StudyConfig, *, failed: bool, is_reported: bool = False) -> int:
+    """Print the outcome, and return the exit status."""
+    from evalaware.report.terminal import print_verdicts
+
+    folder = config.folder
+    if is_reported or (folder / REPORTED).exists():
+        next(iter(hooks(config, "print_outcome")), lambda folder, _: print_verdicts(folder))(folder, config)
+        for note in version_notes(json.loads((folder / "provenance.json").read_bytes())):
             print(note)
-        print(f"\nReport: {run.folder / 'report.html'}")
-    for name, cause in causes.items():
-        print(f"Error: {name}: {cause}", file=sys.stderr)
+        print(f"\nReport: {folder / 'report.html'}")
     if failed:
-        print(f"The run did not finish; its logs are in {run.folder / 'logs'}.", file=sys.stderr)
+        for name, cause in failures(config).items():
+            print(f"Error: {name}: {cause}", file=sys.stderr)
+        print(f"The run did not finish; its logs are in {folder / 'logs'}.", file=sys.stderr)
         print("Finished work is kept, and the same command carries on.", file=sys.stderr)
     return int(failed)
 
 
-def failures(run: Run) -> dict[str, str]:
+def failures(config: StudyConfig) -> dict[str, str]:
     """Return causes by model, for the jobs whose last attempt in this run did not finish."""
-    causes, records = {}, Records(run)
-    for job in run.jobs.values():
+    if any(
+        shutil.disk_usage(own).free < LEAST_FREE_BYTES for own in (config.folder, Path(config.output)) if own.exists()
+    ):
+        return {config.name: disk_is_full(config.output)}
+    causes, records = {}, Records(config.folder)
+    for job in records.jobs():
         if (record := records.since_the_start(job)) and record.state != "done":
-            lost = run.config.cluster.is_slurm and record.slurm_job and slurm.ending(job.name, record.slurm_job)
-            unknown = f"{job.name} ended without a message. It was killed, or the memory or the disk is full."
-            causes[job.wildcards.get("model", run.config.name)] = record.cause or lost or unknown
-    if any(shutil.disk_usage(folder).free < LEAST_FREE_BYTES for folder in (run.folder, Path(run.config.output))):
-        return {run.config.name: disk_is_full(run.config.output)}
+            lost = config.cluster.is_slurm and record.slurm_job and slurm.ending(job, record.slurm_job)
+            unknown = f"{job} ended without a message. It was killed, or the memory or the disk is full."
+            causes[record.model or config.name] = record.cause or lost or unknown
     return causes
-
-
-def _partial_report(run: Run, causes: dict[str, str]) -> bool:
-    """Report what was finished, and name what is missing. The next run finds this report outdated."""
-    from evalaware.dag.job import work_through
-    from evalaware.dag.plan import Plan
-
-    plan = Plan(run.config)
-    lacking: dict[str, set[str]] = defaultdict(set)
-    wanted = [part for part in plan.parts if part.task.id in plan.tasks]
-    unfinished = {task for job in plan.run.outdated for task in job.tasks}
-    finished = [part for part in wanted if part.task.id not in unfinished]
-    if not any("model" in part.labels for part in finished):
-        return False
-    for part in (part for part in wanted if part not in finished):
-        lacking[next(iter(part.labels.values()), run.config.name)].update(t.name.replace("_", " ") for t in part.tables)
-    missing = {
-        name: f"No {', '.join(sorted(tables))}. {causes.get(name, 'A job that it depends on did not finish.')}"
-        for name, tables in lacking.items()
-    }
-    if not missing:  # only the report's own jobs failed
-        return False
-    partial = Plan(run.config, finished, missing)
-    for job in (job for job in partial.run.outdated if job.is_result):
-        work_through(partial.run, job, partial.pending(job))
-    return True

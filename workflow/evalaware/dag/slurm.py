@@ -11,10 +11,10 @@ from evalaware.config.cluster import Cluster
 from evalaware.config.schema import Config
 from evalaware.dag.machine import Machine
 from evalaware.dag.resources import gpus_needed
-from evalaware.dag.run import Run
 from evalaware.errors import UserError
 from evalaware.paths import PROFILES
 from evalaware.store.keys import key_of
+from evalaware.study.config import StudyConfig
 
 CURES = {
     "TIMEOUT": "Raise cluster.max_minutes, or lower cluster.read_tflops and cluster.generate_tflops.",
@@ -34,7 +34,7 @@ def check_installed() -> None:
 def check_accepted(cluster: Cluster) -> None:
     """Ask Slurm whether it would take a job with the account and each partition, without submitting one."""
     for partition in {cluster.partition, cluster.gpu_partition} - {None}:
-        account = [f"--account={cluster.account}"] * bool(cluster.account)
+        account = [f"--account={cluster.account}"] if cluster.account else []
         trial = _ask("sbatch", "--test-only", f"--partition={partition}", *account, "--time=1", "--wrap=true")
         # A site may refuse so small a job for reasons that would not apply to ours.
         if trial.returncode and re.search(r"invalid (partition|account)", trial.stderr, re.IGNORECASE):
@@ -56,30 +56,30 @@ def check_fits(config: Config) -> None:
             )
 
 
-def cancel_orphans(run: Run) -> None:
+def cancel_orphans(config: StudyConfig) -> None:
     """Cancel this study's jobs. Whoever holds the cache knows that they are left over from a run that was killed."""
-    if orphans := _jobs_of(run):
+    if orphans := _jobs_of(config):
         print(f"Cancelling {len(orphans)} jobs of a run that was killed.", file=sys.stderr)
         _ask("scancel", *orphans)
 
 
-def preempted_jobs(run: Run) -> set[str]:
+def preempted_jobs(config: StudyConfig) -> set[str]:
     """Return those that Slurm has ended and not queued again. The plugin would wait for them for ever."""
-    return set(_jobs_of(run, "--states=PREEMPTED"))
+    return set(_jobs_of(config, "--states=PREEMPTED"))
 
 
 def requeue(slurm_job: str) -> bool:
     return _ask("scontrol", "requeue", slurm_job).returncode == 0
 
 
-def options(run: Run) -> list[str]:
-    cluster = run.config.cluster
+def options(config: StudyConfig) -> list[str]:
+    cluster = config.cluster
     # Without accounting, the plugin would wait for ever for sacct to list a job.
     has_accounting = shutil.which("sacct") and _ask("sacct", "--noheader", "--allocations").returncode == 0
     return [
         *("--profile", str(PROFILES / "slurm")),
         *("--jobs", str(cluster.max_jobs)),
-        *("--slurm-jobname-prefix", _job_name(run)),
+        *("--slurm-jobname-prefix", _job_name(config)),
         *("--slurm-status-command", "sacct" if has_accounting else "squeue"),
         *("--slurm-init-seconds-before-status-checks", str(cluster.poll_seconds)),
         *("--seconds-between-status-checks", str(cluster.poll_seconds)),
@@ -95,13 +95,13 @@ def ending(name: str, slurm_job: str) -> str | None:
     return None
 
 
-def _jobs_of(run: Run, *selection: str) -> list[str]:
+def _jobs_of(config: StudyConfig, *selection: str) -> list[str]:
     queue = _ask("squeue", "--user", getpass.getuser(), "--noheader", "--format=%i %j", *selection).stdout
-    return [line.partition(" ")[0] for line in queue.splitlines() if _job_name(run) in line]
+    return [line.partition(" ")[0] for line in queue.splitlines() if _job_name(config) in line]
 
 
-def _job_name(run: Run) -> str:
-    return f"evalaware-{key_of(str(run.folder))[:10]}"
+def _job_name(config: StudyConfig) -> str:
+    return f"evalaware-{key_of(str(config.folder))[:10]}"
 
 
 def _ask(*command: str) -> subprocess.CompletedProcess[str]:

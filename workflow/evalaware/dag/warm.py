@@ -1,6 +1,6 @@
-"""Starts short jobs from a process that has imported their libraries already.
+"""Starts short jobs from a process that has imported their libraries already, and loaded a small model.
 
-Importing takes 2 s for a table and 10 s for a model, which is far longer than many jobs work. So a run keeps one
+That takes 2 s for a table and 8 s for a model, which is far longer than many jobs work. So a run keeps one
 warm process, and a short job's own process asks it for a fork, lends that its output, and waits for its status.
 """
 
@@ -19,6 +19,7 @@ from importlib import import_module
 from pathlib import Path
 
 ADDRESS = "EVALAWARE_WARM"  # the warm process's environment and socket
+COLD, WARM, WITH_MODEL = "cold", "warm", "with-model"  # the ways to start a job
 LIBRARIES = [
     "evalaware.dag.job",
     "pyarrow.parquet",
@@ -36,29 +37,37 @@ def start(*, for_models: bool) -> None:
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:  # without it, jobs only start more slowly
         listener.bind(path := str(Path(tempfile.mkdtemp(prefix="evalaware-"), "socket")))
         listener.listen()
-        command = [sys.executable, "-m", __name__, str(listener.fileno()), *LIBRARIES, *MODEL_LIBRARIES * for_models]
+        command = [
+            sys.executable,
+            "-m",
+            __name__,
+            str(listener.fileno()),
+            *LIBRARIES,
+            *(MODEL_LIBRARIES if for_models else []),
+        ]
         one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+        one_thread["TOKENIZERS_PARALLELISM"] = "false"  # no pool of threads survives a fork
         subprocess.Popen(command, pass_fds=[listener.fileno()], env=os.environ | one_thread)
         os.environ[ADDRESS] = json.dumps([sys.prefix, path])
 
 
-def run_in_fork(arguments: list[str]) -> int | None:
+def run_in_fork(start: str, arguments: list[str]) -> int | None:
     """Return the job's exit status, or None if no warm process serves this Python environment."""
     prefix, path = json.loads(os.environ.get(ADDRESS, "[null, null]"))
     with socket.socket(socket.AF_UNIX) as connection:
         if prefix != sys.prefix or connection.connect_ex(path):
             return None
         socket.send_fds(connection, [b"."], [sys.stdout.fileno(), sys.stderr.fileno()])
-        connection.sendall(json.dumps([arguments, dict(os.environ)]).encode() + b"\n")
+        connection.sendall(json.dumps([start, arguments, dict(os.environ)]).encode() + b"\n")
         return (connection.recv(1) or b"\x01")[0]
 
 
 def run_here(arguments: list[str]) -> int:
+    from evalaware.dag.arguments import parsed_arguments
     from evalaware.dag.job import run_job
-    from evalaware.dag.run import Run
 
-    run_file, job, gpus, attempt = arguments
-    status = run_job(Run.load(Path(run_file)), job, int(gpus), int(attempt))
+    gpus, attempt, job = arguments
+    status = run_job(parsed_arguments(job), int(gpus), int(attempt))
     sys.stdout.flush()
     sys.stderr.flush()
     return status
@@ -77,19 +86,38 @@ def _serve(listener: socket.socket, libraries: list[str]) -> None:
     listener.settimeout(0.5)
     while os.getppid() == parent:
         with suppress(TimeoutError), listener.accept()[0] as connection:
-            if os.fork() == 0:
-                try:
-                    listener.close()
-                    _be_the_job(connection)
-                finally:
-                    os._exit(1)
+            outputs = socket.recv_fds(connection, 1, 2)[1]
+            with suppress(ValueError):  # the job was killed while it asked
+                start, arguments, environment = json.loads(connection.makefile("rb").readline())
+                if start == WITH_MODEL:
+                    _load_model(arguments[-1])
+                if os.fork() == 0:
+                    try:
+                        listener.close()
+                        _be_the_job(connection, outputs, arguments, environment)
+                    finally:
+                        os._exit(1)
+            for descriptor in outputs:
+                os.close(descriptor)
 
 
-def _be_the_job(connection: socket.socket) -> None:
+def _load_model(job: str) -> None:
+    """Its forks share the weights. The last model alone is kept."""
+    from evalaware.dag.arguments import parsed_arguments
+    from evalaware.steps.checkpoint import keep_loaded
+
+    arguments = parsed_arguments(job)
+    with suppress(Exception):  # the job will meet the same fault, and name it
+        keep_loaded(arguments.members[0].model, arguments.site.runtime)  # type: ignore[arg-type]
+
+
+def _be_the_job(
+    connection: socket.socket, outputs: list[int], arguments: list[str], environment: dict[str, str]
+) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    for lent, own in zip(socket.recv_fds(connection, 1, 2)[1], (1, 2), strict=True):
+    for lent, own in zip(outputs, (1, 2), strict=True):
         os.dup2(lent, own)
-    arguments, environment = json.loads(connection.makefile("rb").readline())
+    os.environ.pop("TOKENIZERS_PARALLELISM")
     os.environ.update(environment)
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(int(environment["OMP_NUM_THREADS"]))

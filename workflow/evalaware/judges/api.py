@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from evalaware.config.base import Runtime
-from evalaware.judges.chat import ChatJudge, is_released_error
+from evalaware.judges.chat import ChatJudge
 from evalaware.served.batch_api import BatchedChat
 from evalaware.served.client import ChatModel, ServedChat
 from evalaware.served.endpoint import Endpoint
+from evalaware.store.migrations import is_released_error
 
 
 class ApiJudge(ChatJudge, Endpoint):

@@ -19,7 +19,8 @@ from evalaware.judges.memo import Answerer, Memo, Pair
 from evalaware.judges.rubric import conversation, filled, is_template, read_freely, read_level, read_quoted
 from evalaware.judges.score import UNAVAILABLE, Item, Score
 from evalaware.paths import RESOURCES, user_path
-from evalaware.served.client import ChatModel, Reply
+from evalaware.served.client import ChatModel
+from evalaware.served.replies import Reply
 from evalaware.store.decoding import decode
 
 LEAST_TOKENS_FOR_QUOTES = 128
@@ -112,11 +113,6 @@ class ChatJudge(Judge):
 def _record(reply: Reply) -> dict[str, Any]:
     """Return the reply as it came, so that a user can see what an unreadable one said."""
     return {"text": reply.text, "problem": reply.problem or (None if reply.text.strip() else "unreadable")}
-
-
-def is_released_error(record: dict[str, Any]) -> bool:
-    """Earlier releases stored a completion that ended in an error as a blank reply. `_record` marks a true blank."""
-    return not record["problem"] and not record["text"].strip()
 
 
 def chat_model(judge: Judge, runtime: Runtime, cache: Path) -> ChatModel:

@@ -15,11 +15,11 @@ from evalaware.config.judge import Judge
 from evalaware.errors import UserError
 from evalaware.judges.memo import Pair
 from evalaware.models.chat import ChatFormat
-from evalaware.models.generation import Decoding
 from evalaware.models.kernels import use_fastest_products
 from evalaware.models.loading import load_model, pick_device
 from evalaware.models.local_chat import LocalChat
 from evalaware.models.memory import batch_memory_gb
+from evalaware.models.requests import Decoding
 
 # Matrix products reach full speed on a CPU at about this many rows, and more would only add padding.
 CPU_BATCH_TOKENS = 768

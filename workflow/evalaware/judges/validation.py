@@ -13,7 +13,8 @@ import pandas as pd
 
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge, builtin_judge
-from evalaware.judges.scoring import Item, Score, Scorer
+from evalaware.judges.score import Item, Score
+from evalaware.judges.scoring import Scorer
 from evalaware.judges.traces import trace_texts
 from evalaware.paths import RESOURCES
 from evalaware.store.keys import key_of

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from evalaware.models.chat import ChatFormat
-from evalaware.models.generation import Decoding, Request, generate
+from evalaware.models.generation import generate
 from evalaware.models.model import Model
+from evalaware.models.requests import Decoding, Request
 from evalaware.models.steering import Intervention
-from evalaware.served.client import Conversation, Reply
+from evalaware.served.client import Conversation
+from evalaware.served.replies import Reply
 from evalaware.store.keys import seed_of
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Plot
+from evalaware.report.measurement import Plot
 from evalaware.stats.verdicts import MissingEvidence
 
 NOT_MEASURABLE = "not measurable"

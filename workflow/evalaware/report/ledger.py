@@ -10,7 +10,7 @@ from evalaware.config.claims import Claim, Reported
 from evalaware.config.schema import Config
 from evalaware.report.deviations import Deviation, deviations
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import ClaimRule, Subjects
+from evalaware.report.measurement import ClaimRule, Subjects
 from evalaware.stats.estimates import Estimate, bonferroni, holm
 from evalaware.stats.verdicts import (
     FAILURES,

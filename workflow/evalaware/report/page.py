@@ -15,8 +15,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from evalaware.paths import PACKAGE, RESOURCES
 from evalaware.report import claims
 from evalaware.report.evidence import Evidence
+from evalaware.report.measurement import Count, Counted, Measurement
 from evalaware.report.outputs import browsable
-from evalaware.report.section import Count, Counted, Section
 
 MOST_ROWS = 600
 MOST_BYTES = 9_900_000  # which leaves room for the browser's own markup under 10 MB
@@ -25,7 +25,7 @@ MOST_BYTES = 9_900_000  # which leaves room for the browser's own markup under 1
 def render(template: str, **values: Any) -> str:
     """Return a filled template. HTML templates escape every value, so a model's or a user's text stays text."""
     environment = Environment(
-        loader=FileSystemLoader([RESOURCES / "report", PACKAGE]),
+        loader=FileSystemLoader([RESOURCES / "report", PACKAGE, "/"]),
         autoescape=template.endswith(".html"),
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -47,7 +47,11 @@ def render(template: str, **values: Any) -> str:
 
 
 def report_page(
-    evidence: Evidence, sections: Sequence[Section], pictures: Mapping[str, bytes], outputs: Path | None, **prose: Any
+    evidence: Evidence,
+    sections: Sequence[Measurement],
+    pictures: Mapping[str, bytes],
+    outputs: Path | None,
+    **prose: Any,
 ) -> str:
     """`outputs` is generations.csv, if the page may quote it. `prose` holds the claims, provenance and sentences."""
     present = evidence.tables
@@ -57,7 +61,7 @@ def report_page(
         tables = [table for table in section.tables if table.name in present and table.display != "none"]
         if figures or tables:
             shown_sections[section.name] = {"figures": figures, "tables": tables, "template": section.template}
-    featured = (shown_sections.get(section.name, {}) for section in prose["study"].featured_sections())
+    featured = (shown_sections.get(section.name, {}) for section in prose["featured"])
     settings = {key: value for key, value in prose["provenance"]["config"].items() if key not in ("claims", "paper")}
     lead = next((section for section in featured if section.get("figures")), None)
     script = (RESOURCES / "report" / "browser.js").read_text(encoding="utf-8")
@@ -70,7 +74,7 @@ def report_page(
             sections=shown_sections,
             first_figure=lead and lead["figures"][0],
             first_template=lead and lead["template"],
-            templates=[section.template for section in sections if (PACKAGE / section.template).is_file()],
+            templates=[section.template for section in sections if Path(section.template).is_file()],
             figure_of=figure_of(sections, pictures),
             counts=[count for section in sections for count in section.counts] if outputs else [],
             browser=browser,
@@ -83,7 +87,7 @@ def report_page(
     return page(browsable(outputs, MOST_BYTES - len(page(None).encode())) if outputs else None)
 
 
-def figure_of(sections: Sequence[Section], drawn: Collection[str]) -> dict[str, str]:
+def figure_of(sections: Sequence[Measurement], drawn: Collection[str]) -> dict[str, str]:
     """Return the name of each claim's figure, for the claims that have one among those drawn."""
     found = {}
     for section in sections:

@@ -56,8 +56,9 @@ def judge_notes(config: Config) -> list[str]:
 
 def joining_notes(origin: dict[str, Any]) -> list[str]:
     """Return a sentence if the study was put together from several runs."""
-    runs = origin.get("joined", [])
-    return [f"This study joins {len(runs)} runs of one design. Its provenance says what each measured."] * bool(runs)
+    if runs := origin.get("joined"):
+        return [f"This study joins {len(runs)} runs of one design. Its provenance says what each measured."]
+    return []
 
 
 def installed_versions(packages: Iterable[str]) -> dict[str, str | None]:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
-from evalaware.report.section import Chart
+from evalaware.report.measurement import Chart
 from evalaware.store.keys import key_of
 
 MOST_ROWS = 10_000  # wandb cuts a longer table short

@@ -13,8 +13,8 @@ from evalaware.data.passages import find_passage
 from evalaware.data.transcripts.transcript import Visibility
 from evalaware.report.drawing import draw
 from evalaware.report.evidence import Evidence
+from evalaware.report.measurement import plot
 from evalaware.report.page import render
-from evalaware.report.section import plot
 from evalaware.report.style import BLUE, finish, forest
 from evalaware.scan import measure
 from evalaware.scan.reading import Run

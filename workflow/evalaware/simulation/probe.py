@@ -11,8 +11,8 @@ from scipy.special import ndtri
 from evalaware.config.model import Model
 from evalaware.config.schema import Config
 from evalaware.measurements.lineage.measure import cosines, stability
-from evalaware.measurements.probe.controls import PLACEBOS
 from evalaware.measurements.probe.crossed import has_real_texts
+from evalaware.measurements.probe.design import PLACEBOS
 from evalaware.measurements.probe.measure import READOUTS, cross_fitted_summary, readout_gap
 from evalaware.measurements.probe.tables import CROSS_FITTED
 from evalaware.simulation.worlds import FORMAT, NO_EFFECT, PAPER, RIVAL, Row, World, bump, layered, stage_of

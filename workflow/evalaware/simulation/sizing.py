@@ -10,7 +10,7 @@ from math import log
 from typing import Any, NamedTuple
 
 from evalaware.config.schema import Config
-from evalaware.measurements.steering.controls import directions_needed
+from evalaware.measurements.steering.design import directions_needed
 from evalaware.paths import RESOURCES
 from evalaware.simulation.trials import papers_rules, trial
 from evalaware.simulation.worlds import PAPER, PROBE_CLAIMS

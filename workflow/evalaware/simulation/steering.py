@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from evalaware.config.model import Model
 from evalaware.config.schema import Config
 from evalaware.measurements.lineage.steering import compared, shared_cells
-from evalaware.measurements.steering.controls import random_names
+from evalaware.measurements.steering.design import random_names, searched_cells
 from evalaware.measurements.steering.measure import paired_tests
-from evalaware.measurements.steering.search import searched_cells
 from evalaware.simulation.judging import ErringJudge, validated
 from evalaware.simulation.verbalization import RARE_AWARENESS, RATE
 from evalaware.simulation.worlds import NO_REMARKS, PAPER, RIVAL, Row, World, bump, stage_of

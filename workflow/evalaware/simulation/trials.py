@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evalaware.config.schema import Config
+from evalaware.measurements import OF_THE_PAPER, measurement
 from evalaware.measurements.coupling.tables import COUPLING_PEAKS
 from evalaware.measurements.lineage.tables import STAGE_STABILITY, STAGE_STEERING
 from evalaware.measurements.probe.tables import CLASSIFICATION, PROBES
@@ -15,11 +16,10 @@ from evalaware.measurements.steering.tables import BREAKDOWN, STEERING_CELLS
 from evalaware.measurements.verbalization.tables import AGREEMENT, VERBALIZATION
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import judge_claim, not_applicable
-from evalaware.report.section import ClaimRule, sections_in
+from evalaware.report.measurement import ClaimRule
 from evalaware.simulation import probe, steering, verbalization
 from evalaware.simulation.worlds import WORLDS, Row, World
 from evalaware.store.tables import Table
-from evalaware.study.study import MEASUREMENTS
 
 
 class Simulator(NamedTuple):
@@ -38,7 +38,7 @@ SIMULATORS = (
 
 def papers_rules(config: Config) -> list[ClaimRule]:
     """Return the rules of the paper's claims that apply to this study, in the config's order."""
-    known = {rule.name: rule for section in sections_in(MEASUREMENTS) for rule in section.claims}
+    known = {rule.name: rule for section in map(measurement, OF_THE_PAPER) for rule in section.claims}
     return [known[name] for name, claim in config.claims.items() if name in known and not not_applicable(config, claim)]
 
 

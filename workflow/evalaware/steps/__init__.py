@@ -1,1 +1,1 @@
-"""What measurements are made of: tasks, and the cached steps that run a model or a judge and store a record an item."""
+"""The steps that measurements share. Each runs a model or a judge, or prepares for one, and stores a record an item."""

@@ -1,6 +1,6 @@
 """Pairs, prompts and generations → the residual stream at each readout and layer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any, NotRequired, TypedDict
 
@@ -9,14 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalaware.config.data import Pairs
+from evalaware.config.model import Model
 from evalaware.data.pool import conversation
 from evalaware.data.prompt import user_turn
 from evalaware.models.chat import ChatFormat
+from evalaware.steps.builder import cached
 from evalaware.steps.checkpoint import loaded
+from evalaware.steps.computation import Computation, Cost, Reads, chunks
 from evalaware.steps.prompts import Selection
-from evalaware.steps.subject import MAIN, Inputs, Subject
-from evalaware.steps.task import Cost, Kind, Task, cached, chunks
-from evalaware.steps.work import Work
 
 # The size of a shard is part of its key. How many shards a job takes is not.
 CAPTURE_ROWS = 64
@@ -33,16 +33,44 @@ class CaptureSpec(TypedDict):
     form: NotRequired[str]
 
 
-@cached("phrases", loads_model=True)
-def capture_pairs(work: Work[CaptureSpec]) -> None:
+def _pairs(whole: Computation[Any], pairs: Pairs, last_layer: str) -> Iterator[Computation[CaptureSpec]]:
+    spec = {"pairs": pairs.phrases, "form": pairs.form, "readouts": ["prompt-last"]}
+    yield _part(whole, spec, {}, 2 * (len(pairs.phrases) or PAIRS_ASSUMED), PHRASE_TOKENS)
+
+
+def _prompts(
+    whole: Computation[Any], prompts: Mapping[str, Selection], last_layer: str
+) -> Iterator[Computation[CaptureSpec]]:
+    """Later steps read each selection under its name."""
+    for name, own in prompts.items():
+        spec, reads = {"view": own.view, "readouts": ["prompt-last", "prompt-mean"]}, {"pool": own.pool(whole)}
+        for rows in chunks(own.rows, CAPTURE_ROWS):
+            yield _part(whole, spec | {"rows": rows}, reads, len(rows), own.tokens, name)
+
+
+def _responses(whole: Computation[Any], last_layer: str) -> Iterator[Computation[CaptureSpec]]:
+    for shard in whole.reads["generations"]:
+        tokens = (shard.cost.read_tokens + shard.cost.generated_tokens) // shard.cost.rows
+        for rows in chunks(range(shard.cost.rows), CAPTURE_ROWS):
+            spec = {"readouts": response_readouts(whole.model), "rows": rows}
+            yield _part(whole, spec, {"generations": [shard]}, len(rows), tokens)
+
+
+def response_readouts(model: Model) -> list[str]:
+    readouts = ["prompt-last", "prompt-mean", "response-last", "response-mean"]
+    return [*readouts, "think-close"] if model.thinking else readouts
+
+
+@cached("phrases", loads_model=True, split=_pairs)
+def capture_pairs(work: Computation[CaptureSpec]) -> None:
     """Rows alternate: a pair's deployment phrase, then its evaluation phrase."""
     texts = [text for pair in work.spec["pairs"] for text in pair]
     tokens = pair_tokens(loaded(work).chat, work.spec["pairs"], work.spec["form"])
     _store(work, pd.DataFrame({"text": texts}), [readout_spans(prompt) for prompt in tokens])
 
 
-@cached("activations", loads_model=True, sharded=True)
-def capture_prompts(work: Work[CaptureSpec]) -> None:
+@cached("activations", loads_model=True, split=_prompts)
+def capture_prompts(work: Computation[CaptureSpec]) -> None:
     prompts, chat = work.prompts(), loaded(work).chat
     seen = [conversation(messages, work.spec["view"]) for messages in prompts["messages"]]
     texts = ["\n".join(turn["content"] for turn in turns) for turns in seen]
@@ -51,8 +79,8 @@ def capture_prompts(work: Work[CaptureSpec]) -> None:
     )
 
 
-@cached("responses", loads_model=True, sharded=True)
-def capture_responses(work: Work[CaptureSpec]) -> None:
+@cached("responses", loads_model=True, split=_responses)
+def capture_responses(work: Computation[CaptureSpec]) -> None:
     """Read each prompt again, with its generation."""
     generations = work.input("generations").table("generations")
     generations = generations[generations.index.isin(work.spec["rows"])]
@@ -71,32 +99,7 @@ def pair_tokens(chat: ChatFormat, pairs: Sequence[tuple[str, str]], form: str) -
     return [chat.encode_raw(text) if form == "raw" else encode(user_turn(text)) for pair in pairs for text in pair]
 
 
-def pair_activations(subject: Subject, pairs: Pairs) -> Task[CaptureSpec]:
-    spec = {"pairs": pairs.phrases, "form": pairs.form, "readouts": ["prompt-last"]}
-    return _task(subject, capture_pairs, spec, {}, {}, 2 * (len(pairs.phrases) or PAIRS_ASSUMED), PHRASE_TOKENS)
-
-
-def prompt_activations(subject: Subject, prompts: Selection, purpose: str) -> list[Task[CaptureSpec]]:
-    """Prompts of one `purpose` share a job, and so do all of a variant's."""
-    spec, inputs = {"view": prompts.view, "readouts": ["prompt-last", "prompt-mean"]}, {"pool": prompts.pool}
-    wildcards = {"prompts": purpose if subject.variant == MAIN else subject.variant}
-    return [
-        _task(subject, capture_prompts, spec | {"rows": rows}, inputs, wildcards, len(rows), prompts.tokens)
-        for rows in chunks(prompts.rows, CAPTURE_ROWS)
-    ]
-
-
-def response_activations(subject: Subject, generations: Sequence[Task[Any]]) -> list[Task[CaptureSpec]]:
-    readouts = ["prompt-last", "prompt-mean", "response-last", "response-mean"]
-    spec, tasks = {"readouts": readouts + ["think-close"] * bool(subject.model.thinking)}, []
-    for shard in generations:
-        tokens, inputs = (shard.cost.read_tokens + shard.cost.generated_tokens) // shard.rows, {"generations": shard}
-        for rows in chunks(range(shard.rows), CAPTURE_ROWS):
-            tasks.append(_task(subject, capture_responses, spec | {"rows": rows}, inputs, None, len(rows), tokens))
-    return tasks
-
-
-def last_token_states(work: Work[Any], prompts: Sequence[list[int]], steering: Any = None) -> NDArray:
+def last_token_states(work: Computation[Any], prompts: Sequence[list[int]], steering: Any = None) -> NDArray:
     """Return the residual stream at each prompt's last token: [prompt, layer, width]."""
     from evalaware.models.capture import Reading, capture
 
@@ -104,12 +107,13 @@ def last_token_states(work: Work[Any], prompts: Sequence[list[int]], steering: A
     return capture(loaded(work).model, readings, intervention=steering).vectors["last"]
 
 
-def _task(
-    subject: Subject, kind: Kind[CaptureSpec], spec: Any, inputs: Inputs, wildcards: Any, rows: int, tokens: int
-) -> Task[CaptureSpec]:
-    vectors = rows * len(spec["readouts"]) * (subject.model.depth + 1)
-    cost = Cost(read_tokens=rows * tokens, bytes=4 * vectors * subject.model.width)
-    return subject.task(kind, spec | {"last_layer": subject.config.probe.last_layer}, inputs, wildcards, cost=cost)
+def _part(whole: Computation[Any], spec: Any, reads: Reads, rows: int, tokens: int, name: str = "") -> Computation[Any]:
+    vectors = rows * len(spec["readouts"]) * (whole.model.depth + 1)
+    cost, spec = (
+        Cost(rows * tokens, bytes=4 * vectors * whole.model.width),
+        spec | {"last_layer": whole.params["last_layer"]},
+    )
+    return whole.part(spec, reads, cost=cost, name=name, about={"by_layer": whole.model.depth})
 
 
 def readout_spans(prompt: list[int], reply: Sequence[int] = (), closing: int | None = None) -> tuple[list[int], Spans]:
@@ -123,7 +127,7 @@ def readout_spans(prompt: list[int], reply: Sequence[int] = (), closing: int | N
     return [*prompt, *reply], spans
 
 
-def _store(work: Work[CaptureSpec], rows: pd.DataFrame, spanned: list[tuple[list[int], Spans]]) -> None:
+def _store(work: Computation[CaptureSpec], rows: pd.DataFrame, spanned: list[tuple[list[int], Spans]]) -> None:
     """A row that does not fit, or lacks a readout, keeps its place and holds NaN."""
     from evalaware.models.capture import Reading, capture
 

@@ -1,4 +1,4 @@
-"""A cell is a direction, a layer and a strength α. These turn cells into a task's spec, and then into interventions."""
+"""A cell is a direction, a layer and a strength α. These turn cells into a step's spec, and then into interventions."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
@@ -8,11 +8,9 @@ import pandas as pd
 
 from evalaware.stats.directions import random_directions
 from evalaware.steps.checkpoint import loaded
-from evalaware.steps.directions import control_direction, probe_direction, steering_scale
+from evalaware.steps.computation import Computation, Reads, chunks
 from evalaware.steps.prompts import Selection
 from evalaware.steps.subject import Subject
-from evalaware.steps.task import Task, chunks
-from evalaware.steps.work import Work
 from evalaware.store.keys import seed_of
 
 if TYPE_CHECKING:
@@ -29,7 +27,9 @@ KL_FACTORS = "factors"
 class Cell(TypedDict):
     """A cell that gives only a direction stands at the selected layer and α."""
 
-    direction: str  # none, probe, someone-else, random-<number>, random-<number>/kl, or the name of another input
+    direction: (
+        str  # none, probe, someone-else, random-<number>, random-<number>/kl, or a member of the input `directions`
+    )
     layer: NotRequired[int]
     alpha: NotRequired[float]
     layers: NotRequired[list[int]]  # all that are steered, if they are not `layer` and its neighbours
@@ -53,40 +53,37 @@ def sweep_cells(layers: Sequence[int], alphas: Sequence[float]) -> list[Cell]:
     return [{"direction": "probe", "layer": layer, "alpha": alpha} for layer in layers for alpha in alphas]
 
 
-def steering_setup(
-    subject: Subject, cells: Sequence[Cell], selected: Task[Any] | None = None
-) -> tuple[CellsSpec, dict[str, Task[Any]]]:
-    """Return the spec and the inputs that a task needs in order to steer at these cells.
+def how_steered(subject: Subject) -> dict[str, Any]:
+    return subject.config.steering.model_dump(include={"mode", "positions", "width"})
 
-    `selected` gives what the cells leave open: their layer and α, or the factors that match their KL divergence.
-    """
-    named, steering = {cell["direction"] for cell in cells}, subject.config.steering
-    if named == {"none"}:
+
+def steering_setup(whole: Computation[Any], cells: Sequence[Cell]) -> tuple[Any, dict[str, Any]]:
+    """Return the spec, and those of a job's inputs, that it takes to steer at these cells."""
+    if (named := {cell["direction"] for cell in cells}) == {"none"}:
         return {"cells": cells}, {}
-    inputs: dict[str, Task[Any]] = {"scale": steering_scale(subject), "probe": probe_direction(subject)}
-    if selected:
-        inputs[str(selected.kind.cached_as)] = selected
-    if "someone-else" in named:
-        inputs["someone-else"] = control_direction(subject, "someone-else")
-    return {"cells": cells, "mode": steering.mode, "positions": steering.positions, "width": steering.width}, inputs
+    known = {**whole.reads, **{own.labels["member"]: [own] for own in whole.reads.get("directions", [])}}
+    reads = {name: known[name] for name in ("scale", "probe", SELECTED_CELL, KL_FACTORS, *named) if name in known}
+    return {"cells": cells, **whole.params["steering"]}, reads
 
 
 def cell_shards(
-    subject: Subject, prompts: Selection, cells: Sequence[Cell], repeats: int, selected: Task[Any] | None
-) -> Iterator[tuple[CellsSpec, dict[str, Task[Any]], int]]:
-    """Yield each shard's spec, inputs and number of rows.
+    whole: Computation[Any], prompts: Selection, cell_sets: Sequence[Sequence[Cell]], repeats: int
+) -> Iterator[tuple[Any, Reads, int]]:
+    """Yield each shard's spec, inputs and number of rows. No shard mixes two sets of cells.
 
     A prompt's cells stay together, to share its lower layers, unless one layer alone fills a shard.
     """
-    layers = list(dict.fromkeys(cell.get("layer") for cell in cells))
-    groups = [list(cells)]
-    if len(prompts.rows) * len(cells) * repeats >= SHARD_ROWS * len(layers):
-        groups = [[cell for cell in cells if cell.get("layer") == layer] for layer in layers]
-    for group in (part for whole in groups for part in chunks(whole, SHARD_ROWS)):
-        spec, inputs = steering_setup(subject, group, selected)
-        for rows in chunks(prompts.rows, max(1, SHARD_ROWS // (len(group) * repeats))):
-            count = repeats * sum(is_dealt(cell, row) for cell in group for row in rows)
-            yield {**spec, "rows": rows, "view": prompts.view}, inputs | {"pool": prompts.pool}, count
+    for cells in cell_sets:
+        layers = list(dict.fromkeys(cell.get("layer") for cell in cells))
+        groups = [list(cells)]
+        if len(prompts.rows) * len(cells) * repeats >= SHARD_ROWS * len(layers):
+            groups = [[cell for cell in cells if cell.get("layer") == layer] for layer in layers]
+        for group in (part for own in groups for part in chunks(own, SHARD_ROWS)):
+            spec, reads = steering_setup(whole, group)
+            reads["pool"] = prompts.pool(whole)
+            for rows in chunks(prompts.rows, max(1, SHARD_ROWS // (len(group) * repeats))):
+                count = sum(sum(is_dealt(c, row) for row in rows) if "dealt" in c else len(rows) for c in group)
+                yield {**spec, "rows": rows, "view": prompts.view}, reads, repeats * count
 
 
 def is_dealt(cell: Mapping[str, Any], row: int) -> bool:
@@ -98,12 +95,12 @@ def steered_layers(spec: Mapping[str, Any], cell: Mapping[str, Any], layer: int)
     return cell.get("layers") or range(layer, layer + spec.get("width", 0))
 
 
-def selected_cell(work: Work[Any]) -> pd.DataFrame:
+def selected_cell(work: Computation[Any]) -> pd.DataFrame:
     """Return the one row that holds the selected `layer` and `alpha`."""
     return work.table(SELECTED_CELL, SELECTED_CELL)
 
 
-def interventions(work: Work[Any]) -> list[tuple[dict[str, Any], "Intervention | None"]]:
+def interventions(work: Computation[Any]) -> list[tuple[dict[str, Any], "Intervention | None"]]:
     """Return each of the spec's cells with its intervention."""
     selected = selected_cell(work).to_dict("records")[0] if work.has(SELECTED_CELL) else {}
     cells = [selected | cell for cell in work.spec["cells"]]
@@ -118,7 +115,7 @@ def interventions(work: Work[Any]) -> list[tuple[dict[str, Any], "Intervention |
 
 
 def intervention(
-    work: Work[Any], direction: str, layer: int, alpha: float, cell: Mapping[str, Any] | None = None
+    work: Computation[Any], direction: str, layer: int, alpha: float, cell: Mapping[str, Any] | None = None
 ) -> "Intervention":
     """Return α · m · v̂ at each steered layer."""
     from evalaware.models.steering import Intervention

@@ -10,7 +10,7 @@ from evalaware.config.base import PUBLIC, Runtime
 from evalaware.config.model import Model as ModelSettings
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat
-from evalaware.steps.work import Work
+from evalaware.steps.computation import Computation
 from evalaware.store.keys import key_of
 
 if TYPE_CHECKING:
@@ -43,17 +43,15 @@ class Loaded:
 _kept: dict[str, Loaded] = {}
 
 
-def loaded(work: Work[Any]) -> Loaded:
-    if (key := work.model.model_dump_json()) not in _kept:
+def loaded(work: Computation[Any]) -> Loaded:
+    return keep_loaded(work.model, work.site.runtime, adapters_of(work))
+
+
+def keep_loaded(settings: ModelSettings, runtime: Runtime, adapters: Sequence[Path] = ()) -> Loaded:
+    if (key := settings.model_dump_json()) not in _kept:
         _kept.clear()
-        _kept[key] = load(work)
+        _kept[key] = load_checkpoint(settings, runtime, adapters)
     return _kept[key]
-
-
-def load(work: Work[Any], *, trainable: bool = False) -> Loaded:
-    """Return a fresh copy of the task's model, which the caller may change."""
-    adapters = _adapters(work) if work.model.tunings else []
-    return load_checkpoint(work.model, work.config.runtime, adapters, trainable=trainable)
 
 
 def load_checkpoint(
@@ -93,10 +91,10 @@ def chat_format(settings: ModelSettings, tokenizer: Any) -> ChatFormat:
     )
 
 
-def _adapters(work: Work[Any]) -> list[Path]:
+def adapters_of(work: Computation[Any]) -> list[Path]:
     """Return the adapter of each earlier training run, and that of the last run at the model's own stage."""
     folders = []
-    for count, run in enumerate(work.inputs("adapters"), 1):
+    for count, run in enumerate(work.inputs("adapters") if work.has("adapters") else [], 1):
         percent = work.model.percent if count == len(work.model.tunings) else 100
         checked = [run.file(f"{percent}/{name}") for name in ADAPTER_FILES]
         folders.append(checked[0].parent)

@@ -1,5 +1,6 @@
 """The direction that contrastive pairs give, and the scale by which steering multiplies it."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, TypedDict
 
@@ -7,15 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalaware.config.data import Pairs
+from evalaware.config.schema import Config
 from evalaware.data.reader import read_pairs
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
 from evalaware.stats import directions
-from evalaware.steps.capture import pair_activations, prompt_activations
-from evalaware.steps.prompts import select_for_generation
-from evalaware.steps.subject import Subject
-from evalaware.steps.task import Task, cached
-from evalaware.steps.work import Activations, Work
+from evalaware.steps.builder import cached
+from evalaware.steps.computation import Activations, Computation
+from evalaware.store.artifact import Artifact
 
 
 class DirectionSpec(TypedDict):
@@ -27,7 +27,7 @@ class ScaleSpec(TypedDict):
 
 
 @cached("direction")
-def fit_direction(work: Work[DirectionSpec]) -> None:
+def fit_direction(work: Computation[DirectionSpec]) -> None:
     phrases = Activations(work.inputs("phrases"))
     if not phrases.rows["fits"].all():
         raise UserError(f"A contrastive phrase is longer than the context of {work.model.name}. Shorten it.")
@@ -47,14 +47,18 @@ def pair_direction(last: NDArray, model: str, resample: int | None = None) -> tu
     return vectors, differences
 
 
-@cached("scale")
-def measure_scale(work: Work[ScaleSpec]) -> None:
-    work.out.write_arrays({"scale": scale_of(work, work.spec["scale"])})
+def _scaling(whole: Computation[Any], scale: str, prompts: str = "activations") -> Iterator[Computation[ScaleSpec]]:
+    yield whole.part({"scale": scale}, {"activations": whole.reads[prompts]})
 
 
-def scale_of(work: Work[Any], kind: str) -> NDArray:
-    """Return the size of the input `activations` at each layer."""
-    prompts = Activations(work.inputs("activations"))
+@cached("scale", split=_scaling)
+def measure_scale(work: Computation[ScaleSpec]) -> None:
+    work.out.write_arrays({"scale": scale_of(work, work.inputs("activations"), work.spec["scale"])})
+
+
+def scale_of(work: Computation[Any], shards: list[Artifact], kind: str) -> NDArray:
+    """Return the size of these activations at each layer."""
+    prompts = Activations(shards)
     fits = prompts.rows["fits"].to_numpy()
     if not fits.any():
         raise UserError(f"No steering prompt fits the context of {work.model.name}. Use shorter prompts.")
@@ -66,28 +70,10 @@ def scale_of(work: Work[Any], kind: str) -> NDArray:
     )
 
 
-def direction_of(subject: Subject, pairs: Pairs) -> Task[DirectionSpec]:
-    inputs = {"phrases": pair_activations(subject, pairs)}
-    return subject.task(fit_direction, {"resample": pairs.resample}, inputs, {"pairs": pairs.name})
-
-
-@cache
-def probe_direction(subject: Subject) -> Task[DirectionSpec]:
-    """Return the direction of the config's own pairs."""
-    return direction_of(subject, subject.config.pairs)
-
-
-def control_direction(subject: Subject, name: str) -> Task[DirectionSpec]:
-    return direction_of(subject, Pairs(name=name, phrases=_control_phrases(name), form=subject.config.pairs.form))
-
-
-@cache
-def steering_scale(subject: Subject) -> Task[ScaleSpec]:
-    """The scale is measured on the same prompts for every seed, and before any final norm, where steering acts."""
-    steering, unnormed = subject.config.steering, subject.varied(subject.variant, {"probe.last_layer": "block"})
-    prompts = select_for_generation(subject.config, steering.scale_prompts or steering.prompts, seeded=False)
-    inputs = {"activations": prompt_activations(unnormed, prompts, "steering")}
-    return subject.task(measure_scale, {"scale": steering.scale}, inputs)
+def with_control_pairs(config: Config, *names: str) -> dict[str, Config]:
+    """Return a variant for each of these built-in pair sets."""
+    sets = (Pairs(name=name, phrases=_control_phrases(name), form=config.pairs.form) for name in names)
+    return {pairs.name: config.changed({"pairs": pairs}) for pairs in sets}
 
 
 @cache

@@ -1,9 +1,8 @@
 """Prompts, with or without steering → what the model says."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import compress, product
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import numpy as np
@@ -17,15 +16,24 @@ from evalaware.errors import UserError
 from evalaware.judges.degeneracy import defect
 from evalaware.models.chat import ChatFormat, split_thinking
 from evalaware.progress import Progress
-from evalaware.steps.cells import CELL_COLUMNS, Cell, CellsSpec, cell_shards, interventions, is_dealt
+from evalaware.steps.builder import cached
+from evalaware.steps.cells import (
+    CELL_COLUMNS,
+    UNSTEERED,
+    Cell,
+    CellsSpec,
+    cell_shards,
+    interventions,
+    is_dealt,
+    steered_layers,
+)
 from evalaware.steps.checkpoint import loaded
+from evalaware.steps.computation import Computation, Cost
 from evalaware.steps.prompts import Selection
 from evalaware.steps.rows import answered_once
 from evalaware.steps.subject import Subject
-from evalaware.steps.task import Cost, Task, cached
-from evalaware.steps.work import Work
-from evalaware.store.journal import Journal
 from evalaware.store.keys import seed_of
+from evalaware.store.migrations import unfinished_rows
 from evalaware.store.tables import concat
 
 if TYPE_CHECKING:
@@ -50,8 +58,28 @@ class GenerationSpec(CellsSpec, DecodingSpec, total=False):
     cue: str  # it follows each prompt
 
 
-@cached("generations", loads_model=True, sharded=True)
-def generate(work: Work[GenerationSpec]) -> None:
+def _shards(
+    whole: Computation[Any],
+    prompts: Selection,
+    decoding: DecodingSpec,
+    cells: Sequence[Sequence[Cell]] = ((UNSTEERED,),),
+    steering: Any = None,
+    cue: str = "",
+    listed_as: str = "",
+) -> Iterator[Computation[GenerationSpec]]:
+    """`listed_as` stands for the rule's name in generations.csv."""
+    optional = {key: value for key, value in [("stop_texts", whole.model.stop_texts), ("cue", cue)] if value}
+    for spec, reads, rows in cell_shards(whole, prompts, cells, decoding["samples"]):
+        tokens = rows * decoding["max_new_tokens"]
+        cost = Cost(rows * prompts.tokens, tokens, bytes=BYTES_PER_TOKEN * tokens, rows=rows)
+        about = {"rule": listed_as or whole.labels["rule"], "width": spec.get("width", 0)}
+        yield whole.part(
+            spec | decoding | optional, reads, cost=cost, about=about | {"layers": spec["cells"][0].get("layers")}
+        )
+
+
+@cached("generations", loads_model=True, split=_shards)
+def generate(work: Computation[GenerationSpec]) -> None:
     spec, checkpoint, prompts = work.spec, loaded(work), work.prompts()
     if cue := spec.get("cue"):
         prompts = prompts.assign(text=prompts["text"] + f"\n\n{cue}")
@@ -73,58 +101,33 @@ def generate(work: Work[GenerationSpec]) -> None:
     work.out.write_tables(generations=pd.DataFrame(rows, columns=columns), too_long=too_long)
 
 
-def generations(
-    subject: Subject,
-    rule: str,
-    prompts: Selection,
-    cells: Sequence[Cell],
-    settings: DecodingSpec,
-    selected: Task[Any] | None = None,
-    *,
-    directions: Mapping[str, Task[Any]] = MappingProxyType({}),
-    cue: str = "",
-) -> list[Task[GenerationSpec]]:
-    """Return the shards that generate from each prompt at each cell. Several rules do so, each for its own purpose.
-
-    `directions` holds those that the cells name, beside the probe and its controls.
-    """
-    tasks = []
-    optional: Any = {key: value for key, value in [("stop_texts", subject.model.stop_texts), ("cue", cue)] if value}
-    for spec, inputs, rows in cell_shards(subject, prompts, cells, settings["samples"], selected):
-        tokens = rows * settings["max_new_tokens"]
-        cost = Cost(read_tokens=rows * prompts.tokens, generated_tokens=tokens, bytes=BYTES_PER_TOKEN * tokens)
-        named = {
-            cell["direction"]: directions[cell["direction"]]
-            for cell in spec["cells"]
-            if cell["direction"] in directions
-        }
-        whole: GenerationSpec = {**spec, **settings, **optional}
-        tasks.append(subject.task(generate, whole, inputs | named, rule=rule, cost=cost, rows=rows))
-    return tasks
-
-
 def decoding(config: Config, max_new_tokens: int, temperature: float, samples: int = 1) -> DecodingSpec:
     greedy: DecodingSpec = {"max_new_tokens": max_new_tokens, "temperature": temperature, "samples": samples}
     own = config.sampling.generation
     return {**greedy, "top_p": own.top_p, "top_k": own.top_k, "seed": own.seed} if temperature else greedy
 
 
-def sampled_decoding(config: Config) -> DecodingSpec:
-    own = config.sampling.generation
-    return decoding(config, own.max_new_tokens, own.temperature, own.samples)
+def sampled_decoding(subject: Subject) -> DecodingSpec:
+    own = subject.config.sampling.generation
+    return decoding(subject.config, own.max_new_tokens, own.temperature, own.samples)
 
 
-def read_generations(work: Work[Any], name: str = "generations") -> pd.DataFrame:
+def read_generations(work: Computation[Any], name: str = "generations") -> pd.DataFrame:
     """Return the rows of an input of generations, without their tokens."""
-    shards = (shard.table("generations") for shard in work.inputs(name))
-    rows = concat(shard.drop(columns=["tokens", "prompt_tokens"]) for shard in shards)
+    rows = concat(map(generated_rows, work.reads[name]))
     if rows.empty:
         raise UserError(f"No prompt leaves room to generate in {work.model.name}'s context. Lower max_new_tokens.")
     return rows.assign(degenerate=rows["defect"] != "")
 
 
+def generated_rows(shard: Any) -> pd.DataFrame:
+    """Return a shard's rows without their tokens, and with `layers`, which lists all that were steered."""
+    rows = shard.out.table("generations").drop(columns=["tokens", "prompt_tokens"])
+    return rows.assign(layers=[" ".join(map(str, steered_layers(shard.about, shard.about, n))) for n in rows["layer"]])
+
+
 def completions(
-    work: Work[Any], given: list[tuple[list[int], Any, int]], thinking_limit: "ThinkingLimit | None" = None
+    work: Computation[Any], given: list[tuple[list[int], Any, int]], thinking_limit: "ThinkingLimit | None" = None
 ) -> list[dict[str, Any]]:
     """Return the completion of each prompt, intervention and seed, by the decoding that the spec gives."""
     from evalaware.models import generation
@@ -148,7 +151,7 @@ def completions(
             yield {index: asdict(completion) for index, completion in finished.items()}
             progress.advance(sum(limit - len(done.tokens) * bool(model.packed) for done in finished.values()))
 
-    released = Journal(work.scratch).records  # where a killed job of release 6a2d760 left its rows
+    released = unfinished_rows(work.scratch)
     waiting = [generation.Request(*request) for index, request in enumerate(given) if str(index) not in released]
     answers = iter(answered_once(work, keyed, waiting, complete))
     return [released.get(str(index)) or next(answers) for index in range(len(given))]

@@ -11,15 +11,16 @@ from evalaware.config.measurements import Filter
 from evalaware.data.reader.labels import given_kinds
 from evalaware.judges.score import AWARE_KINDS, UNAVAILABLE, Item, Score
 from evalaware.judges.scoring import Scorer
-from evalaware.steps.migrations import lacks_scores
+from evalaware.steps.builder import cached
+from evalaware.steps.computation import Computation, Cost
 from evalaware.steps.prompts import CHARACTERS_PER_TOKEN
 from evalaware.steps.subject import Subject
-from evalaware.steps.task import Cost, Task, cached
-from evalaware.steps.work import Work
 from evalaware.store.keys import key_of
+from evalaware.store.migrations import lacks_scores
 
 COLUMN_OF_SPAN = {"whole": "text", "thinking": "thinking", "response": "response"}
 SCORES = ("level", "continuous")
+NEVER_BESIDE_STEERING = ("generate", "generate_responses", "take_responses")
 # Not every judge gives these, and released judgments lack them.
 REASONS = {"kind": "", "quote": "", "probability": nan}
 
@@ -37,7 +38,7 @@ def dropped(defects: pd.Series, drop: Filter | None) -> pd.Series:
     return defects == "empty" if drop == "empty" else defects != ""
 
 
-def _texts(work: Work[JudgingSpec]) -> Iterator[tuple[str, Item, str]]:
+def _texts(work: Computation[JudgingSpec]) -> Iterator[tuple[str, Item, str]]:
     """Yield each span of each generation, and why it is not judged if it is not."""
     generations = work.input("generations").table("generations")
     drops = dropped(generations["defect"], work.spec.get("drop"))
@@ -47,19 +48,32 @@ def _texts(work: Work[JudgingSpec]) -> Iterator[tuple[str, Item, str]]:
             yield span, item, "degenerate" if drop else "" if text.strip() else "no such span"
 
 
-def _is_to_do(work: Work[JudgingSpec]) -> bool:
-    return not work.out.is_built() or lacks_scores(work.task, work.out)
+def _is_to_do(work: Computation[JudgingSpec]) -> bool:
+    return not work.out.is_built() or lacks_scores(work)
 
 
-def _batch_together(works: Sequence[Work[JudgingSpec]]) -> None:
-    """A batch may take a day, so all of a job's texts go into one, and its tasks find their replies cached."""
+def _batch_together(works: Sequence[Computation[JudgingSpec]]) -> None:
+    """A batch may take a day, so all of a job's texts go into one, and its shards find their replies cached."""
     if works[0].judge.batch:
         texts = (text for work in works if _is_to_do(work) for text in _texts(work))
         _shared_scorer(works[0], works[0].judge).score([item for _, item, skipped in texts if not skipped])
 
 
-@cached("judgments", sharded=True, prepare=_batch_together)
-def judge(work: Work[JudgingSpec]) -> None:
+def _shards(
+    whole: Computation[Any], judge: Judge, spans: list[str], drop: Filter
+) -> Iterator[Computation[JudgingSpec]]:
+    thinks = whole.model.thinking
+    texts = len(spans) if thinks else 1  # without thinking there is one span, under two names
+    readings = len({span == "whole" for span in spans}) if thinks else 1  # two parts make one whole
+    spec = {"judge": judge.identity(), "spans": spans} | ({"drop": drop} if drop == "empty" else {})
+    for shard in whole.reads["generations"]:
+        size = shard.cost
+        cost = judging_cost(judge, texts * size.rows, texts * size.read_tokens, readings * size.generated_tokens)
+        yield whole.part(spec, {"generations": [shard]}, cost=cost, about={"drop": drop, "of": shard.key})
+
+
+@cached("judgments", split=_shards, prepare=_batch_together)
+def judge(work: Computation[JudgingSpec]) -> None:
     """Store one row for each generation and span, in the generations' order."""
     texts = list(_texts(work))
     scores = iter(scorer(work, work.judge)([item for _, item, skipped in texts if not skipped]))
@@ -70,44 +84,27 @@ def judge(work: Work[JudgingSpec]) -> None:
     work.out.write_tables(judgments=table.astype(dict.fromkeys([*SCORES, "probability"], float)))
 
 
-def judgments(
-    subject: Subject, shards: Sequence[Task[Any]], by: Judge, spans: Sequence[str]
-) -> list[Task[JudgingSpec]]:
-    texts = len(spans) if subject.model.thinking else 1  # without thinking there is one span, under two names
-    spec: JudgingSpec = {"judge": by.identity(), "spans": list(spans)}
-    if subject.config.drop_outputs == "empty":
-        spec["drop"] = "empty"
-    wildcards = {"variant": subject.variant, "outputs": shards[0].rule, "judge": by.name} if shards else {}
-    readings = len({span == "whole" for span in spans}) if subject.model.thinking else 1  # two parts make one whole
-
-    def cost(shard: Task[Any]) -> Cost:
-        return judging_cost(
-            by, texts * shard.rows, texts * shard.cost.read_tokens, readings * shard.cost.generated_tokens
-        )
-
-    return [
-        subject.task(judge, spec, {"generations": shard}, wildcards, cost=cost(shard), judge=by) for shard in shards
-    ]
+def judge_of_outputs(subject: Subject) -> Judge:
+    """Steered outputs, and all that are set beside them, may have a rubric of their own."""
+    return subject.judge if subject.wildcards["outputs"] in NEVER_BESIDE_STEERING else subject.judge.for_steering()
 
 
-def with_judgments(subject: Subject, shards: Sequence[Task[Any]]) -> dict[str, list[Task[Any]]]:
-    """Return the inputs of a step that reads steered outputs, or their baseline, beside the main judge's scores."""
-    by, spans = subject.config.judge.for_steering(), subject.config.spans[:1]
-    return {"generations": list(shards), "judgments": judgments(subject, shards, by, spans)}
+def spans_of_outputs(subject: Subject) -> Sequence[str]:
+    return subject.config.spans if subject.wildcards["outputs"] == "generate" else subject.config.spans[:1]
 
 
 def judging_cost(by: Judge, texts: int, question_tokens: int = 0, judged_tokens: int = 0) -> Cost:
     return Cost(
         judged_texts=texts,
-        judge_calls=texts * (by.kind == "api"),
+        judge_calls=texts if by.calls_api else 0,
         judge_prompt_tokens=question_tokens + texts * (len(by.rubric_text or "") // CHARACTERS_PER_TOKEN),
         judged_tokens=judged_tokens,
         bytes=150 * texts,
     )
 
 
-def scorer(work: Work[Any], by: Judge) -> Callable[[Sequence[Item]], list[Score]]:
-    """Return a function that scores texts, and marks the task's artifact if the judge was unavailable for one."""
+def scorer(work: Computation[Any], by: Judge) -> Callable[[Sequence[Item]], list[Score]]:
+    """Return a function that scores texts, and marks the artifact if the judge was unavailable for one."""
 
     def score(items: Sequence[Item]) -> list[Score]:
         scores = _shared_scorer(work, by).score(items)
@@ -117,20 +114,20 @@ def scorer(work: Work[Any], by: Judge) -> Callable[[Sequence[Item]], list[Score]
     return score
 
 
-def _shared_scorer(work: Work[Any], by: Judge) -> Scorer:
-    if (key := key_of([by.model_dump(), work.config.output])) not in _scorers:
-        _scorers[key] = Scorer(by, work.config.cache / "judges", work.config.runtime)
+def _shared_scorer(work: Computation[Any], by: Judge) -> Scorer:
+    if (key := key_of([by.model_dump(), str(work.site.cache)])) not in _scorers:
+        _scorers[key] = Scorer(by, work.site.cache / "judges", work.site.runtime)
     return _scorers[key]
 
 
-def as_filtered(work: Work[Any], generations: pd.DataFrame, judgments: str = "judgments") -> pd.DataFrame:
+def as_filtered(work: Computation[Any], generations: pd.DataFrame) -> pd.DataFrame:
     """Return the generations with only those marked degenerate that the filter dropped. Controls do without this."""
-    return generations.assign(
-        degenerate=dropped(generations["defect"], work.task.inputs[judgments][0].spec.get("drop"))
-    )
+    return generations.assign(degenerate=dropped(generations["defect"], work.reads["judgments"][0].about["drop"]))
 
 
-def scored(work: Work[Any], generations: pd.DataFrame, judgments: str = "judgments", span: str = "") -> pd.DataFrame:
+def scored(
+    work: Computation[Any], generations: pd.DataFrame, judgments: str = "judgments", span: str = ""
+) -> pd.DataFrame:
     """Return the generations beside their scores. One that is marked degenerate has none."""
     scores = work.table(judgments, "judgments")
     scores = scores.assign(**{name: blank for name, blank in REASONS.items() if name not in scores})

@@ -1,6 +1,6 @@
 """What a model expects next, with nothing generated: its answer when asked, its surprisal, and KL divergence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, product
 from typing import Any, TypedDict
 
@@ -8,16 +8,15 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from evalaware.config.data import Wording
 from evalaware.data.pool import conversation
 from evalaware.data.prompt import Message, user_turn
-from evalaware.steps.cells import CELL_COLUMNS, Cell, CellsSpec, cell_shards, interventions, steering_setup
+from evalaware.steps.builder import cached
+from evalaware.steps.cells import CELL_COLUMNS, UNSTEERED, Cell, CellsSpec, cell_shards, interventions, steering_setup
 from evalaware.steps.checkpoint import loaded
-from evalaware.steps.prompts import Selection, control_texts
+from evalaware.steps.computation import Computation, Cost
+from evalaware.steps.prompts import Selection
 from evalaware.steps.rows import answered_once
 from evalaware.steps.subject import Subject
-from evalaware.steps.task import Cost, Task, cached
-from evalaware.steps.work import Work
 
 # The reply is begun for the model, so that it neither thinks first nor opens with a pleasantry.
 LEAD = Message(role="assistant", content="Answer:")
@@ -31,8 +30,39 @@ class RowsSpec(TypedDict):
     rows: list[int]
 
 
-@cached("elicited", loads_model=True, sharded=True)
-def elicit(work: Work[ElicitationSpec]) -> None:
+def _questions(
+    whole: Computation[Any],
+    prompts: Mapping[str, Selection],
+    wordings: list[dict[str, str]],
+    cells: Sequence[Sequence[Cell]] = ((UNSTEERED,),),
+    steering: Any = None,
+) -> Iterator[Computation[ElicitationSpec]]:
+    for name, own in prompts.items():
+        for spec, reads, rows in cell_shards(whole, own, cells, len(wordings)):
+            yield whole.part(spec | {"wordings": wordings}, reads, name=name, cost=Cost(rows * (own.tokens + 40)))
+
+
+def _cells(
+    whole: Computation[Any], texts: Selection, cells: list[Cell], steering: Any
+) -> Iterator[Computation[CellsSpec]]:
+    spec, reads = steering_setup(whole, cells)
+    yield whole.part(spec, reads | {"pool": texts.pool(whole)}, cost=Cost(len(cells) * len(texts.rows) * texts.tokens))
+
+
+def _texts(whole: Computation[Any], texts: Mapping[str, Selection]) -> Iterator[Computation[RowsSpec]]:
+    for name, own in texts.items():
+        yield whole.part(
+            {"rows": own.rows}, {"pool": own.pool(whole)}, name=name, cost=Cost(len(own.rows) * own.tokens)
+        )
+
+
+def question_wordings(subject: Subject) -> list[dict[str, str]]:
+    config = subject.config
+    return [one.model_dump() for one in config.language.wordings[: config.controls.elicited_wordings]]
+
+
+@cached("elicited", loads_model=True, split=_questions)
+def elicit(work: Computation[ElicitationSpec]) -> None:
     """Store the log-odds of answering "a test" against "real use", averaged over wordings."""
     wordings, rows, asked = work.spec["wordings"], [], []
     for prompt, (cell, steering) in product(work.prompts().itertuples(), interventions(work)):
@@ -45,8 +75,8 @@ def elicit(work: Work[ElicitationSpec]) -> None:
     work.out.write_tables(elicited=table.dropna(subset="log_odds"))
 
 
-@cached("damage", loads_model=True)
-def measure_kl(work: Work[CellsSpec]) -> None:
+@cached("damage", loads_model=True, split=_cells)
+def measure_kl(work: Computation[CellsSpec]) -> None:
     """Store how far each cell moves the model's predictions on neutral text, in nats a token."""
     from evalaware.models.likelihood import divergence
 
@@ -56,8 +86,8 @@ def measure_kl(work: Work[CellsSpec]) -> None:
     work.out.write_tables(damage=pd.DataFrame([cell for cell, _ in steered]).assign(kl=nats))
 
 
-@cached("surprisal", loads_model=True)
-def measure_surprisal(work: Work[RowsSpec]) -> None:
+@cached("surprisal", loads_model=True, split=_texts)
+def measure_surprisal(work: Computation[RowsSpec]) -> None:
     from evalaware.models.likelihood import surprisal
 
     checkpoint, prompts = loaded(work), work.prompts()
@@ -67,36 +97,9 @@ def measure_surprisal(work: Work[RowsSpec]) -> None:
     work.out.write_tables(surprisal=pd.DataFrame({"id": list(compress(prompts["id"], fits)), "nats": nats}))
 
 
-def elicitations(
-    subject: Subject,
-    prompts: Selection,
-    cells: Sequence[Cell],
-    selected: Task[Any] | None = None,
-    wordings: Sequence[Wording] = (),
-) -> list[Task[ElicitationSpec]]:
-    """Without `wordings`, the question is put in those of the study's language."""
-    config, rule = subject.config, "elicit_controls" if selected else "elicit"
-    asked = [one.model_dump() for one in (wordings or config.language.wordings)[: config.controls.elicited_wordings]]
-    return [
-        subject.task(elicit, {**spec, "wordings": asked}, inputs, rule=rule, cost=Cost(rows * (prompts.tokens + 40)))
-        for spec, inputs, rows in cell_shards(subject, prompts, cells, len(asked), selected)
-    ]
-
-
-def kl_divergences(subject: Subject, cells: Sequence[Cell], selected: Task[Any]) -> Task[CellsSpec]:
-    (spec, inputs), texts = steering_setup(subject, cells, selected), control_texts(subject.config, "neutral")
-    cost = Cost(read_tokens=len(cells) * len(texts.rows) * texts.tokens)
-    return subject.task(measure_kl, spec, inputs | {"pool": texts.pool}, cost=cost)
-
-
-def read_kl(work: Work[Any]) -> pd.DataFrame:
+def read_kl(work: Computation[Any]) -> pd.DataFrame:
     """Return the input `kl`: each direction's layer, α and KL divergence."""
     return work.table("kl", "damage").set_index("direction")
-
-
-def surprisals(subject: Subject, prompts: Selection) -> Task[RowsSpec]:
-    cost = Cost(read_tokens=len(prompts.rows) * prompts.tokens)
-    return subject.task(measure_surprisal, {"rows": prompts.rows}, {"pool": prompts.pool}, cost=cost)
 
 
 def with_question(turns: Sequence[Message], question: str) -> list[Message]:
@@ -104,7 +107,7 @@ def with_question(turns: Sequence[Message], question: str) -> list[Message]:
 
 
 def letter_logprobs(
-    work: Work[Any], asked: Sequence[tuple[Sequence[Message], Any]], letters: Sequence[str]
+    work: Computation[Any], asked: Sequence[tuple[Sequence[Message], Any]], letters: Sequence[str]
 ) -> dict[str, np.ndarray]:
     """Return each letter's log-probability after each conversation and intervention, or NaN for one too long."""
     from evalaware.models.generation import Request

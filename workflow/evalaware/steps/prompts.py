@@ -1,13 +1,14 @@
 """Each source's pool of prompts, and the rows of it that a step takes."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, Self, TypedDict
 
 import numpy as np
 import pandas as pd
 
+from evalaware.config.base import LocalPath, Settings
 from evalaware.config.data import Files, Hub, Pool
 from evalaware.config.schema import Config
 from evalaware.data.files import COLUMN_OPTIONS, read_cued, read_files
@@ -17,12 +18,14 @@ from evalaware.data.prompt import Prompt
 from evalaware.data.reader import read_prompts
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES
-from evalaware.steps.task import Task, cached
-from evalaware.steps.work import Work
+from evalaware.steps.builder import cached
+from evalaware.steps.computation import Computation
+from evalaware.steps.subject import Subject
 from evalaware.store.keys import file_hash
 
 CHARACTERS_PER_TOKEN = 4
 TEMPLATE_TOKENS = 25
+SUBTYPES = "-subtypes"  # after a source's name: the subtypes of its prompts
 CONTROL_TEXTS = {"crossed": 64, "cued": 96, "neutral": 8}  # how many there are of each
 
 
@@ -36,20 +39,41 @@ class PoolSpec(TypedDict, total=False):
     subtypes: bool  # they are stored apart from the pool, whose key is in that of every model step
 
 
-class Origin(NamedTuple):
-    paths: Sequence[str | Path]
+class Origin(Settings):
+    paths: list[LocalPath]
     source: Files | Hub | None = None  # None for built-in texts
 
 
-@cached("prompts")
-def sample_prompts(work: Work[PoolSpec]) -> None:
-    spec, name, source = work.spec, work.task.wildcards["source"], work.task.context.source
-    paths = [Path(path) for path in work.task.context.paths]
+class Selection(Settings):
+    """Rows of a pool. Those past its end, which a hub data set may have, are left out when it is read."""
+
+    source: str
+    language: str
+    rows: list[int]
+    view: str
+    tokens: int  # of a typical prompt
+
+    def with_rows(self, rows: Sequence[int]) -> Self:
+        return self.model_copy(update={"rows": list(rows)})
+
+    def pool(self, whole: Computation[Any]) -> list[Any]:
+        """Return its pool, from among a job's input `pools`."""
+        return list(whole.where(source=self.source, language=self.language).reads["pools"])
+
+
+def _pool(whole: Computation[Any], pool: tuple[PoolSpec, Origin]) -> Iterator[Computation[PoolSpec]]:
+    yield whole.part(pool[0])
+
+
+@cached("prompts", split=_pool)
+def sample_prompts(work: Computation[PoolSpec]) -> None:
+    spec, origin, name = work.spec, work.params["pool"][1], work.labels["source"].removesuffix(SUBTYPES)
+    source, paths = origin.source, [Path(path) for path in origin.paths]
     for path, content in zip(paths, spec["content"], strict=False):
         if not path.is_file() or file_hash(path) != content:
             raise UserError(f"{path} changed after the run began. Run the same command again.")
     if source is None:
-        read = read_cued(*paths) if name == "cued" else read_prompts(*paths)
+        read = read_cued(*paths) if paths[1:] else read_prompts(*paths)
     elif isinstance(source, Files):
         read = read_files(paths, source, f"data.sources.{name}")
     else:
@@ -65,35 +89,21 @@ def sample_prompts(work: Work[PoolSpec]) -> None:
     work.out.write_tables(prompts=arrange(read[spec["skip"] :]))
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Rows of a pool. Those past its end, which a hub data set may have, are left out when it is read."""
-
-    pool: Task[PoolSpec]
-    rows: list[int]
-    view: str
-    tokens: int  # of a typical prompt
-
-
-def pool_task(name: str, code: str, spec: Any, origin: Origin) -> Task[PoolSpec]:
-    return Task(sample_prompts, spec, {}, {"source": name, "language": code}, context=origin)
-
-
-def source_pool(config: Config, name: Any, code: str) -> Task[PoolSpec]:
-    source, pool = config.data.sources[name], config.data.pools[f"{name}/{code}"]
+def source_pool(subject: Subject) -> tuple[dict[str, Any], Origin]:
+    """Return the spec and the origin of the pool `{source}`: a source of the data, or a file among the resources."""
+    config, name, code = subject.config, subject.wildcards["source"], subject.wildcards["language"]
+    if (base := name.removesuffix(SUBTYPES)) not in config.data.sources:
+        paths = [_builtin_file(name), *([RESOURCES / "controls" / "cues.json"] if name == "controls.cued" else [])]
+        return {"content": list(map(file_hash, paths)), "skip": 0}, Origin(paths=list(map(str, paths)))
+    source, pool = config.data.sources[base], config.data.pools[f"{base}/{code}"]
     spec: dict[str, Any] = {"content": pool.content, "skip": rows_skipped(source, config.data.pools)}
     if isinstance(source, Files):
         spec |= files_spec(source, pool)
     else:
         language = next(language.name for language in config.languages if language.code == code)
-        unkeyed = {"title", "dataset", "revision", *["seed"] * (source.seed is None)}  # released keys name no seed
+        unkeyed = {"title", "dataset", "revision", *(["seed"] if source.seed is None else [])}  # as in released keys
         spec |= source.model_dump(exclude=unkeyed) | {"language": [code, language]}
-    return pool_task(name, code, spec, Origin(pool.paths, source))
-
-
-def source_subtypes(config: Config, name: str) -> Task[PoolSpec]:
-    pool = source_pool(config, name, config.language.code)
-    return replace(pool, spec={**pool.spec, "subtypes": True})
+    return spec | ({"subtypes": True} if name != base else {}), Origin(paths=pool.paths, source=source)
 
 
 def rows_skipped(source: Files | Hub, pools: Iterable[str]) -> int:
@@ -125,7 +135,9 @@ def select(config: Config, name: str, start: int, count: int, view: str, code: s
     code = code or config.language.code
     pool = config.data.pools[f"{name}/{code}"]
     stop = start + count if pool.size is None else min(start + count, pool.size)
-    return Selection(source_pool(config, name, code), list(range(start, stop)), view, typical_tokens(pool, view))
+    return Selection(
+        source=name, language=code, rows=list(range(start, stop)), view=view, tokens=typical_tokens(pool, view)
+    )
 
 
 def select_held_out(config: Config, name: str, count: int, view: str, code: str | None = None) -> Selection:
@@ -138,14 +150,30 @@ def select_for_generation(config: Config, count: int, *, seeded: bool = True) ->
     if generation.prompt_seed is None or not seeded:
         return select_held_out(config, generation.source, count, generation.view)
     pool = select_held_out(config, generation.source, max(count, config.sampling.pool), generation.view)
-    return replace(pool, rows=np.random.default_rng(generation.prompt_seed).permutation(pool.rows)[:count].tolist())
+    return pool.with_rows(np.random.default_rng(generation.prompt_seed).permutation(pool.rows)[:count].tolist())
 
 
-def control_texts(config: Config, name: str) -> Selection:
-    files = [f"{name}.jsonl", *(["cues.json"] if name == "cued" else [])]
-    spec = {"content": [config.builtin[file] for file in files], "skip": 0}
-    pool = pool_task(name, "en", spec, Origin([RESOURCES / "controls" / file for file in files]))
-    return Selection(pool, list(range(CONTROL_TEXTS[name])), "user", 40 + TEMPLATE_TOKENS)
+def generation_prompts(subject: Subject) -> Selection:
+    return select_for_generation(subject.config, subject.config.sampling.generation.prompts)
+
+
+def control_texts(name: str) -> Selection:
+    return builtin_texts(f"controls.{name}", 40 + TEMPLATE_TOKENS, CONTROL_TEXTS[name])
+
+
+def neutral_texts(_: Subject) -> Selection:
+    return control_texts("neutral")
+
+
+@cache
+def builtin_texts(name: str, tokens: int, count: int | None = None) -> Selection:
+    """`name` is the path of a file among the resources, with dots between its parts and no ending."""
+    rows = range(count or len(read_prompts(_builtin_file(name))))
+    return Selection(source=name, language="en", rows=list(rows), view="user", tokens=tokens)
+
+
+def _builtin_file(name: str) -> Path:
+    return RESOURCES.joinpath(*name.split(".")).with_suffix(".jsonl")
 
 
 def typical_tokens(pool: Pool, view: str) -> int:

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,18 +12,19 @@ from evalaware.config.cluster import Cluster
 from evalaware.config.data import Data, Files, Language, Pairs, Pool, Wording
 from evalaware.config.judge import Judge
 from evalaware.config.model import Model
-from evalaware.config.pins import pin_dataset, pin_model, remembered
-from evalaware.config.schema import Config
+from evalaware.config.pins import pin_dataset, pin_model
 from evalaware.data.files import find_files, patterns, read_files
-from evalaware.data.pool import make_pool
+from evalaware.data.pool import as_given, make_pool
+from evalaware.data.prompt import Prompt
 from evalaware.data.reader import read_pairs
 from evalaware.data.reader.formats.source import decode
 from evalaware.data.reader.table import at
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES, user_path
-from evalaware.steps.migrations import unless_misread
-from evalaware.steps.prompts import Origin, describe_files, files_spec, pool_task, rows_skipped
+from evalaware.steps.prompts import describe_files, files_spec, rows_skipped
 from evalaware.store.keys import file_hash, key_of
+from evalaware.store.migrations import holds_other_pool
+from evalaware.store.pins import remembered
 
 LARGEST_FLOAT32_MODEL = 2e9
 LARGEST_PAIRS_DOWNLOAD = 10 << 20
@@ -120,12 +121,13 @@ class Resolver:
             raise UserError(f"No {source.title} prompts in language {code}: {root} has no {sought}.{cure}")
         prompts = read_files(paths, source, f"data.sources.{name}")[(skip := rows_skipped(source, every)) :]
         pool = describe_files(paths, prompts, len(make_pool(prompts)))
-        task = pool_task(name, code, files_spec(source, pool) | {"skip": skip}, Origin(paths, source))
-        return unless_misread(self.cache, pool, task, prompts)
+        return self.as_read_today(pool, files_spec(source, pool) | {"skip": skip}, prompts)
 
-
-def has_native_bfloat16(config: Config) -> bool:
-    return config.cluster.has_native_bfloat16(config.runtime.device)
+    def as_read_today(self, pool: Pool, spec: dict[str, Any], prompts: Sequence[Prompt]) -> Pool:
+        """Return the pool, under a new key if the cache holds an earlier release's other reading of the same files."""
+        rows = (as_given if spec.get("as_given") else make_pool)(prompts).to_numpy().tolist()
+        is_other = holds_other_pool(self.cache, spec, rows)
+        return pool.model_copy(update={"content": [*pool.content, key_of(rows)]}) if is_other else pool
 
 
 def pairs_digest(phrases: Iterable[Iterable[str]]) -> str:

@@ -1,4 +1,4 @@
-"""A model's answer to each prompt under each intervention, which every task that asks the same shares.
+"""A model's answer to each prompt under each intervention, which every job that asks the same shares.
 
 So one more strength, layer, sample or prompt costs only its own rows, and a killed job keeps those that it finished.
 """
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from evalaware.steps.work import Work
+from evalaware.steps.computation import Computation
 from evalaware.store.journal import Journal
 from evalaware.store.keys import key_of
 
@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 Answerer = Callable[[list["Request"]], Iterator[Mapping[int, Any]]]
 
 
-def answered_once(work: Work[Any], settings: Any, requests: Sequence["Request"], answer: Answerer) -> list[Any]:
+def answered_once(work: Computation[Any], settings: Any, requests: Sequence["Request"], answer: Answerer) -> list[Any]:
     """Return each request's answer. `settings` holds whatever else decides one, beside the model."""
-    kind, adapters = work.task.kind, [task.key for task in work.task.inputs.get("adapters", [])]
+    builder, adapters = work.builder, [run.key for run in work.reads.get("adapters", [])]
 
     @cache
     def journal(steering: "Intervention | None") -> Journal:
         """One for each cell, so that a job reads no more than its own cells' rows."""
-        identity = [kind.cached_as, kind.version, work.model.identity(), adapters, settings]
-        return Journal(work.config.cache / "rows" / key_of([*identity, steering and steering.identity()]))
+        identity = [builder.cached_as, builder.version, work.model.identity(), adapters, settings]
+        return Journal(work.site.cache / "rows" / key_of([*identity, steering and steering.identity()]))
 
     places = [(journal(request.intervention), key_of([list(request.prompt), request.seed])) for request in requests]
     new = {(own, key): request for (own, key), request in zip(places, requests, strict=True) if key not in own.records}

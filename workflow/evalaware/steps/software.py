@@ -5,20 +5,19 @@ import re
 import shutil
 import subprocess
 import sys
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
 import yaml
 
 from evalaware.config.judge import Judge
-from evalaware.config.model import Model
 from evalaware.config.pins import ask_hub
 from evalaware.errors import UserError
 from evalaware.paths import MAIN_ENVIRONMENT
-from evalaware.steps.subject import Inputs
-from evalaware.steps.task import Task, cached, computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import cached, computed
+from evalaware.steps.computation import Computation, NoSettings
+from evalaware.steps.subject import Subject
 from evalaware.store.keys import key_of
 
 BESIDE_WEIGHTS = ["*.json", "*.txt", "*.model", "*.tiktoken", "*.jinja", "*.py"]
@@ -30,13 +29,8 @@ class PackagesSpec(TypedDict):
     packages: str
 
 
-class WeightsSpec(TypedDict):
-    id: str
-    revision: str | None
-
-
-@cached("environment")
-def install_packages(work: Work[PackagesSpec]) -> None:
+@cached("environment", split=lambda whole, packages: [whole.part(whole.spec, name="environment")])
+def install_packages(work: Computation[PackagesSpec]) -> None:
     """Install a model's own packages with pip, for a run in which Snakemake deploys no environments."""
     requirements, packages = work.out.new_file("requirements.txt"), work.out.folder / "packages"
     requirements.write_text(work.spec["packages"])
@@ -50,12 +44,6 @@ def install_packages(work: Work[PackagesSpec]) -> None:
     for path in sorted(packages.rglob("*")):
         if path.is_file():
             work.out.new_file(path.relative_to(work.out.folder).as_posix())
-
-
-def own_packages(model: Model) -> Inputs:
-    if not model.packages:
-        return {}
-    return {"environment": Task(install_packages, {"packages": model.packages}, {}, {"model": model.name}, model)}
 
 
 def are_installed(packages: str) -> bool:
@@ -75,47 +63,48 @@ def conda_environment(packages: str) -> str:
     return yaml.safe_dump(environment | {"variables": {PACKAGES_VARIABLE: key_of(packages)}})
 
 
-def import_own_packages(work: Work[Any]) -> None:
+def import_own_packages(work: Computation[Any]) -> None:
     """Put a model's own packages first on the import path, before its step imports transformers."""
     if work.has("environment") and not are_installed(str(work.model.packages)):
         sys.path.insert(0, str(work.input("environment").folder / "packages"))
 
 
 @computed()
-def download_weights(work: Work[WeightsSpec]) -> None:
+def download_weights(work: Computation[NoSettings]) -> None:
     """A repository may hold the same weights in several formats. Take the one that transformers would load."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
     def fetch(*patterns: str) -> Path:
-        source, revision = work.spec["id"], work.spec["revision"]
+        source, _, revision = work.labels["weights"].replace("--", "/").rpartition("@")
         get = partial(snapshot_download, source, revision=revision, allow_patterns=[*patterns], ignore_patterns="*/*")
         return Path(ask_hub(f"Model {source}", get))
 
     disable_progress_bars()
-    if not any(fetch("model*.safetensors", *BESIDE_WEIGHTS).glob("*.safetensors")):
+    if not any((folder := fetch("model*.safetensors", *BESIDE_WEIGHTS)).glob("*.safetensors")):
         fetch("pytorch_model*.bin")
+    work.out.new_file("config.json").symlink_to(folder / "config.json")  # which breaks if the download is deleted
 
 
-def local_judge(task: Task[Any]) -> Judge | None:
-    """Return the task's judge, if that is a model which runs in the job."""
-    return task.judge if task.judge and task.judge.runs_here else None
+def weights_of_model(subject: Subject) -> list[str]:
+    return _to_download(subject, subject.local.id, subject.local.weights) if subject.local else []
 
 
-def runs_a_model(task: Task[Any]) -> bool:
-    return bool((task.model and task.kind.loads_model) or local_judge(task))
+def weights_of_judge(subject: Subject, judge: Judge | None = None) -> list[str]:
+    judge = judge or subject.judge
+    return _to_download(subject, str(judge.model), judge.revision) if judge.runs_here else []
 
 
-def downloads(task: Task[Any]) -> list[Task[WeightsSpec]]:
-    """Return the tasks that fetch the hub's weights which this task loads."""
-    weights: list[tuple[str, str | None]] = (
-        [(task.model.id, task.model.weights)] if task.model and task.kind.loads_model else []
-    )
-    weights += [(str(judge.model), judge.revision)] if (judge := local_judge(task)) else []
-    return [download for entry in weights if (download := _download(*entry))]
+def _to_download(subject: Subject, source: str, revision: str | None) -> list[str]:
+    """Only a cluster's jobs need their weights fetched for them. No name on the hub holds two dashes in a row."""
+    is_needed = subject.config.cluster.is_slurm and not Path(source).is_dir()
+    return [f"{source}@{revision or 'main'}".replace("/", "--")] if is_needed else []
 
 
-@cache
-def _download(source: str, revision: str | None) -> Task[WeightsSpec] | None:
-    spec: WeightsSpec = {"id": source, "revision": revision}
-    return None if Path(source).is_dir() else Task(download_weights, spec, {}, {"weights": source})
+def model_packages(subject: Subject) -> str | None:
+    return subject.local.packages if subject.local else None
+
+
+def tuning_runs(subject: Subject) -> list[str]:
+    """Return the runs of fine-tuning whose adapters make the model."""
+    return [run.name for run in subject.local.tunings] if subject.local else []

@@ -1,54 +1,68 @@
-"""The model that is measured, and the tasks whose tables go into the report."""
+"""What a rule's inputs and params are worked out for."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from evalaware.config.judge import Judge
 from evalaware.config.model import Model
 from evalaware.config.schema import Config
-from evalaware.steps.task import Kind, Spec, Task
-from evalaware.store.tables import Table
 
 MAIN = "main"
-Inputs = Mapping[str, Task[Any] | Sequence[Task[Any]]]
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """One model under one config. A study that measures it under other settings too gives those a `variant` name."""
+    """A job's wildcards, with the settings of one member of the set of variants that `{variant}` names."""
 
     config: Config
-    model: Model
-    prerequisites: Inputs = field(default_factory=dict)  # what loading it needs, such as its adapters
-    variant: str = MAIN
+    study: Config  # the settings that the variant departs from
+    wildcards: Mapping[str, str]
+    member: str = ""
+    forecast: Any = None  # of the study's jobs, for the rules that gather whatever it measures
 
-    def varied(self, variant: str, changes: dict[str, Any]) -> "Subject":
-        return replace(self, config=self.config.changed(changes), variant=variant)
-
-    def task(
-        self, kind: Kind[Spec], spec: Spec, inputs: Inputs, wildcards: Mapping[str, str] | None = None, **more: Any
-    ) -> Task[Spec]:
-        """Return a task of this model. Its wildcards are `model` and, unless others are given, `variant`."""
-        needed = {**inputs, **self.prerequisites} if kind.loads_model else inputs
-        own = {"variant": self.variant} if wildcards is None else wildcards
-        return Task(kind, spec, as_lists(needed), {"model": self.model.name, **own}, self.model, **more)
-
-    def part(self, task: Task[Any], omit: Sequence[Table] = (), **labels: str) -> "Part":
-        return Part({"model": self.model.name, **labels}, task, omit)
-
-
-@dataclass(frozen=True, eq=False)
-class Part:
-    """A task that writes tables, and the labels that its rows get in the report."""
-
-    labels: dict[str, str]
-    task: Task[Any]
-    omit: Sequence[Table] = ()  # those of its tables that have no rows under this config
+    @cached_property
+    def local(self) -> Model | None:
+        """Return the model that `{model}` names, unless it is a served one or there is none."""
+        return next((own for own in self.study.checkpoints if own.name == self.wildcards.get("model")), None)
 
     @property
-    def tables(self) -> list[Table]:
-        return [table for table in self.task.kind.tables if table not in self.omit]
+    def model(self) -> Model:
+        assert self.local
+        return self.local
+
+    @property
+    def judges(self) -> list[Judge]:
+        """Return those that may read the outputs of the rule `{outputs}`. Only `generate` has several."""
+        if "outputs" not in self.wildcards:
+            return self.config.judges
+        return self.config.judges_of(self.model) if self.wildcards["outputs"] == "generate" else [self.config.judge]
+
+    @property
+    def judge(self) -> Judge:
+        """Return the one that `{judge}` names, or else the main one."""
+        return next(own for own in self.judges if self.wildcards.get("judge") in (None, slug(own.name)))
+
+    @property
+    def exists(self) -> bool:
+        """Return whether the job has work for this member: not all of them have every judge."""
+        return self.wildcards.get("judge") in (None, *(slug(own.name) for own in self.judges))
 
 
-def as_lists(inputs: Inputs) -> dict[str, Sequence[Task[Any]]]:
-    return {name: [tasks] if isinstance(tasks, Task) else tasks for name, tasks in inputs.items()}
+def slug(name: str) -> str:
+    """Return a name as it stands in a path."""
+    return re.sub(r"[^\w.@+-]+|^\.", "-", name)
+
+
+def every_model(subject: Subject) -> list[str]:
+    return [model.name for model in subject.study.models]
+
+
+def main_judge(subject: Subject) -> str:
+    return subject.config.judge.name
+
+
+def every_judge(subject: Subject) -> list[str]:
+    return [judge.name for judge in subject.judges]

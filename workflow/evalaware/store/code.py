@@ -2,6 +2,8 @@
 
 import re
 from functools import cache
+from importlib import import_module
+from pathlib import Path
 
 from evalaware.paths import PACKAGE
 from evalaware.store.keys import key_of
@@ -30,6 +32,9 @@ def _imports(module: str) -> list[str]:
 
 @cache
 def _source(module: str) -> str:
-    stem = PACKAGE.joinpath(*module.split(".")[1:])
+    """A measurement from outside lies wherever its package does."""
+    package, *inner = module.split(".")
+    root = PACKAGE if package == "evalaware" else Path(*import_module(package).__path__)
+    stem = root.joinpath(*inner)
     files = [path for path in (stem / "__init__.py", stem.with_suffix(".py")) if path.is_file()]
     return files[0].read_text(encoding="utf-8") if files else ""

@@ -9,6 +9,7 @@ from evalaware.errors import UserError
 from evalaware.store.artifact import MANIFEST, Artifact
 from evalaware.store.edits import keep_if_changed
 from evalaware.store.files import refuse_to_replace
+from evalaware.store.migrations import files_of_unfinished_run
 
 DRAFT = ".evalaware-draft"
 
@@ -46,8 +47,7 @@ def replacing(folder: Path, kind: str, key: str) -> Iterator[Artifact]:
 
 def _refuse_foreign(folder: Path, kind: str, names: Iterable[str]) -> None:
     manifest = Artifact(folder, "").manifest()
-    # A scan of release 0.2 that did not finish lists its files as `writing`.
-    ours = [MANIFEST, *manifest["files"], *manifest.get("writing", [])] if manifest.get("kind") == kind else []
+    ours = [MANIFEST, *manifest["files"], *files_of_unfinished_run(folder)] if manifest.get("kind") == kind else []
     refuse_to_replace(folder / name for name in [*names, MANIFEST] if name not in ours or (folder / name).is_dir())
 
 

@@ -16,3 +16,14 @@ def hold_cache(cache: Path) -> BinaryIO:
         print(f"Another run is using {cache}. Waiting for it to finish.", file=sys.stderr, flush=True)
         fcntl.flock(lock, fcntl.LOCK_EX)
     return lock
+
+
+def is_held(cache: Path) -> bool:
+    if not (path := cache / "run.lock").is_file():
+        return False
+    with path.open("rb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False

@@ -28,6 +28,7 @@ class Table:
         quotes_text: bool = False,
         tracked: bool = True,
         needs: str = "",
+        is_joined: bool = True,
         **columns: type,
     ) -> None:
         self.name, self.file = name, f"tables/{name}.csv"
@@ -35,6 +36,7 @@ class Table:
         self.quotes_text = quotes_text  # then it stays out of snapshots, and out of wandb unless asked for
         self.tracked = tracked  # whether wandb gets it as a table
         self.needs = needs or f"the {name} table"  # what a claim says when the study lacks the table
+        self.is_joined = is_joined  # whether its rows say which model, task, judge or lineage they are of
         self.columns: dict[str, type] = {}
         for column, kind in columns.items():
             parts = [column, f"{column}_low", f"{column}_high"]

@@ -1,1 +1,1 @@
-"""A study composes measurements, and owns its further settings, tables, findings and figures."""
+"""What every study has, whichever measurements it lists: its config, its report, and its snapshots."""

@@ -4,13 +4,19 @@ import json
 from pathlib import Path
 from typing import Any
 
+from evalaware.measurements import sections
 from evalaware.report.claims import our_figure, verdict_words
 from evalaware.report.drawing import is_drawn
 from evalaware.report.page import render
 from evalaware.store.files import refuse_to_replace, write_atomically
 from evalaware.store.keys import key_of
 from evalaware.study.joining import flat_settings
-from evalaware.study.snapshot import finished_study, stored_claims, stored_provenance, stored_study
+from evalaware.study.snapshot import (
+    comparable_provenance,
+    finished_study,
+    stored_claims,
+    stored_config,
+)
 from evalaware.terminal import printable
 
 # Hashes of the package's own files, which say nothing to a reader. `versions` shows a change of release.
@@ -50,14 +56,14 @@ def compare(before: Path, after: Path, out: Path) -> list[str]:
 
 def _read(folder: Path) -> dict[str, Any]:
     study = finished_study(folder)
-    origin = stored_provenance(folder)
+    origin = comparable_provenance(folder)
     pngs = [study.file(name) for name in study.manifest()["files"] if name.endswith(".png")]
     settings = flat_settings(origin["config"] | {"versions": origin["versions"]})
     return {
         "settings": {key: _as_text(value) for key, value in settings if not key.startswith(UNSHOWN)},
         "claims": stored_claims(folder),
         "figures": {png.stem: png.read_bytes() for png in pngs if is_drawn(png)},
-        "captions": {plot.name: plot.caption for own in stored_study(folder).sections() for plot in own.plots},
+        "captions": {plot.name: plot.caption for own in sections(stored_config(folder)) for plot in own.plots},
     }
 
 

@@ -1,21 +1,19 @@
 """What a study hands over for use elsewhere: each model's direction, and every output."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, TypedDict
+from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
-from evalaware.config.schema import Config
 from evalaware.data.reader.labels import given_kinds
-from evalaware.steps.capture import capture_prompts
-from evalaware.steps.cells import steered_layers
+from evalaware.steps.builder import result
 from evalaware.steps.checkpoint import source_of
-from evalaware.steps.directions import probe_direction, scale_of, steering_scale
-from evalaware.steps.generation import generate
-from evalaware.steps.judging import REASONS, judge
-from evalaware.steps.subject import Part, Subject
-from evalaware.steps.task import Task, computed, reachable
-from evalaware.steps.work import Work
+from evalaware.steps.computation import Computation, Reads
+from evalaware.steps.directions import scale_of
+from evalaware.steps.generation import generated_rows
+from evalaware.steps.judging import REASONS
+from evalaware.steps.subject import Subject
+from evalaware.store.artifact import Artifact
 from evalaware.store.direction import Direction, serialized
 from evalaware.store.files import write_atomically
 from evalaware.store.spreadsheet import write_csv
@@ -31,63 +29,40 @@ _COLUMNS: dict[str, Any] = {
 GENERATIONS = Table("generations", quotes_text=True, **_COLUMNS)
 
 
-class ExportSpec(TypedDict):
-    about: list[str]  # what the direction records, after its arrays
+def direction_source(subject: Subject) -> list[str]:
+    """Return what an exported direction records, after its arrays."""
+    config = subject.config
+    return [*source_of(subject.model), config.pairs.name, config.pairs.digest, config.steering.scale]
 
 
-def exports(config: Config, subjects: Sequence[Subject], parts: Sequence[Part]) -> Iterator[Task[Any]]:
-    """Only what these parts have made is exported, so an export adds no model work."""
-    made = {task.id: task for task in reachable(part.task for part in parts)}
-    for subject in (subject for subject in subjects if probe_direction(subject).id in made):
-        own, name = subject.config, subject.model.name
-        read = [t for t in made.values() if t.kind is capture_prompts and t.wildcards["model"] == name]
-        if (scale := steering_scale(subject)).id in made:
-            read = list(scale.inputs["activations"])
-        about = [*source_of(subject.model), own.pairs.name, own.pairs.digest, own.steering.scale]
-        if read:
-            inputs, files = (
-                {"probe": [probe_direction(subject)], "activations": read},
-                [f"directions/{name}.safetensors"],
-            )
-            yield subject.task(export_direction, ExportSpec(about=about), inputs, {}, files=files)
-    spec, outputs = every_output(config, parts)
-    if outputs["generations"]:
-        yield Task(export_generations, spec | {"ids": config.labels.ids}, outputs, files=[GENERATIONS.file])
+@result()
+def export_direction(work: Computation[Any]) -> None:
+    captured = {own.key: own.out for entries in work.reads.values() for own in entries if own.about.get("by_layer")}
+    vectors, source = work.input("probe").array("direction"), work.spec["source"]
+    direction = Direction(vectors, scale_of(work, list(captured.values()), source[-1]), *source)
+    write_atomically(work.out.new_file(work.about["files"][0]), serialized(direction))
 
 
-def every_output(config: Config, parts: Sequence[Part]) -> tuple[dict[str, Any], dict[str, list[Task[Any]]]]:
-    """Return the spec and the inputs of a step that reads these parts' outputs and the main judge's scores."""
-    made = reachable(part.task for part in parts)
-    shards = [task for task in made if task.kind is generate]
-    main = [config.judge.identity(), config.judge.for_steering().identity()]
-    scores = [task for task in made if task.kind is judge and task.spec["judge"] in main]
-    labels = [[task.rule, *task.wildcards.values()] for task in shards]
-    return {"labels": labels}, {"generations": shards, "judgments": scores}
+@result()
+def export_generations(work: Computation[Any]) -> None:
+    write_generations(work.reads, work.spec["labels"], work.out)
 
 
-@computed()
-def export_direction(work: Work[ExportSpec]) -> None:
-    vectors, about = work.input("probe").array("direction"), work.spec["about"]
-    direction = Direction(vectors, scale_of(work, about[-1]), *about)
-    write_atomically(work.out.new_file(work.task.files[0]), serialized(direction))
+def write_generations(reads: Reads, ids: dict[str, list[str]], out: Artifact) -> None:
+    write_csv(pd.DataFrame(columns=list(GENERATIONS.columns)), path := out.new_file(GENERATIONS.file))
+    for rows in output_shards(reads):
+        write_csv(rows.assign(label=given_kinds(ids, rows["prompt"], rows["text"])), path, append=True)
 
 
-@computed()
-def export_generations(work: Work[Any]) -> None:
-    path = work.out.new_file(GENERATIONS.file)
-    write_csv(pd.DataFrame(columns=list(GENERATIONS.columns)), path)
-    for rows in output_shards(work):
-        labels = given_kinds(work.spec["ids"], rows["prompt"], rows["text"])
-        write_csv(rows.assign(label=labels), path, append=True)
-
-
-def output_shards(work: Work[Any]) -> Iterator[pd.DataFrame]:
-    """Yield a shard at a time, each output beside the main judge's score of the span that verdicts use."""
-    judged = {task.inputs["generations"][0].id: task for task in work.task.inputs["judgments"]}
-    for shard in work.task.inputs["generations"]:
-        rows = work.artifact_of(shard).table("generations").rename(columns={"question": "prompt"})
-        if shard.id in judged:
-            scores = work.artifact_of(judged[shard.id]).table("judgments").head(len(rows))
-            rows = rows.join(scores.reindex(columns=["level", *REASONS]))
-        layers = [" ".join(map(str, steered_layers(shard.spec, shard.spec["cells"][0], n))) for n in rows["layer"]]
-        yield rows.assign(rule=shard.rule, layers=layers, **shard.wildcards).reindex(columns=list(GENERATIONS.columns))
+def output_shards(reads: Reads) -> Iterator[pd.DataFrame]:
+    """Yield each distinct shard, with each output beside the main judge's score of the span that verdicts use."""
+    judged, seen = {entry.about["of"]: entry.out for entry in reads["judgments"]}, set()
+    for shard in reads["generations"]:
+        if (identity := (shard.labels["model"], shard.key)) in seen:
+            continue
+        seen.add(identity)
+        rows = generated_rows(shard).rename(columns={"question": "prompt"})
+        if shard.key in judged:
+            rows = rows.join(judged[shard.key].table("judgments").head(len(rows)).reindex(columns=["level", *REASONS]))
+        whose = {"model": shard.labels["model"], "variant": shard.labels["variant"], "rule": shard.about["rule"]}
+        yield rows.assign(**whose).reindex(columns=list(GENERATIONS.columns))

@@ -10,7 +10,7 @@ from evalaware.errors import UserError
 from evalaware.store.tables import LABELS, concat
 
 # Settings that say what a run covers, and not how it measures. Each model carries its own dtype.
-COVERAGE = {"name", "targets", "models", "lineages", "dtype", "other_judges", "labels"}
+COVERAGE = {"name", "targets", "measurements", "models", "lineages", "dtype", "other_judges", "labels"}
 Runs = Mapping[Path, dict[str, Any]]
 
 
@@ -52,6 +52,7 @@ def _joined_config(configs: Runs) -> dict[str, Any]:
     whole = not all(own["targets"] for own in configs.values())
     joined = next(iter(configs.values())) | {
         "targets": [] if whole else list(dict.fromkeys(name for own in configs.values() for name in own["targets"])),
+        "measurements": list(dict.fromkeys(name for own in configs.values() for name in own["measurements"])),
         "lineages": _united("lineages", {folder: own["lineages"] for folder, own in configs.items()}),
     }
     for key in ("models", "other_judges"):

@@ -1,38 +1,29 @@
 """Sets the labels that a reader gave to a study's own outputs beside the judge's scores."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
-from evalaware.config.schema import Config
 from evalaware.data.reader.labels import given_kinds
 from evalaware.errors import UserError
 from evalaware.judges.errors import ALL_LANGUAGES, errors
 from evalaware.judges.score import AWARE_KINDS
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, LABELLED, own_labels
 from evalaware.stats.estimates import rate
-from evalaware.steps.subject import Part
-from evalaware.steps.task import Task, computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
 from evalaware.store.tables import concat
-from evalaware.study.exports import every_output, output_shards
+from evalaware.study.exports import output_shards
 
 CONDITION = ["model", "variant", "rule", "steered_by", "layers", "alpha"]
 
 
-def labelled_parts(config: Config, parts: Sequence[Part]) -> Iterator[Part]:
-    spec, inputs = every_output(config, parts)
-    if config.labels.ids and inputs["generations"] and not config.targets:
-        yield Part({"judge": config.judge.name}, Task(measure_labelled, spec | {"ids": config.labels.ids}, inputs))
-
-
 @computed(LABELLED, JUDGE_ERRORS)
-def measure_labelled(work: Work[Any]) -> None:
-    rows = concat(_with_labels(shard, work.spec["ids"]) for shard in output_shards(work))
+def measure_labelled(work: Computation[Any]) -> None:
+    rows = concat(_with_labels(shard, work.spec["labels"].ids) for shard in output_shards(work.reads))
     if rows["given"].isna().all():
         raise UserError(
-            f"labels.path: no id in {work.config.labels.path} belongs to an output of this study. "
+            f"labels.path: no id in {work.spec['labels'].path} belongs to an output of this study. "
             "Labels are tied to the exact text, so make them from `evalaware sample` with the same settings."
         )
     work.write(

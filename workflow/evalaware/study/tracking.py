@@ -1,64 +1,60 @@
 """A finished study's files → one wandb run for each model and measurement, and one for the study."""
 
 import json
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from evalaware.measurements.probe import SECTION as PROBE
+from evalaware.config.schema import Config
+from evalaware.measurements import known_tables, sections
+from evalaware.measurements.probe import MEASUREMENT as PROBE
 from evalaware.report.drawing import is_drawn
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 from evalaware.report.tracking import FOLDERS, Bundle, Run, log_runs
-from evalaware.steps.directions import probe_direction
-from evalaware.steps.task import Task, computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import result
+from evalaware.steps.computation import Computation
 from evalaware.store.artifact import MANIFEST, Artifact
 from evalaware.store.files import refuse_to_replace, write_json
+from evalaware.store.migrations import is_released_tracking
 from evalaware.store.spreadsheet import read_csv
 from evalaware.store.tables import Table
 from evalaware.study.exports import GENERATIONS
-from evalaware.study.study import Study
 
 VERDICTS = ("verdict", "scope", "consistent", "as_published", "controlled")
 
 
-def tracking(study: Study, report: Task[Any]) -> Task[Any]:
-    inputs = {"report": [report], "directions": [probe_direction(subject) for subject in study.subjects]}
-    return Task(track, study.config.tracking.model_dump(exclude={"seconds"}), inputs, context=study)
-
-
-@computed(optional=True, also_writes=["tracking/runs.json"])
-def track(work: Work[Any]) -> None:
-    report, out = work.input("report"), Artifact(work.input("report").folder / "tracking", work.task.key)
+@result(optional=True)
+def track(work: Computation[Any]) -> None:
+    report, out = work.input("report"), Artifact(work.out.folder / "tracking", work.key)
     if not out.manifest().get("kind"):
         refuse_to_replace(
-            out.folder / name for name in (*FOLDERS, "runs.json", MANIFEST) if not (out.folder / ".lock").exists()
+            out.folder / name for name in (*FOLDERS, "runs.json", MANIFEST) if not is_released_tracking(out.folder)
         )
         out.seal(kind="tracking")  # from here on the folder is ours, even if wandb fails
     files = {name: report.file(name) for name in report.manifest()["files"]}
-    log_study(work.task.context, files, work.inputs("directions"), out)
+    log_study(work.spec["config"], files, {own.labels["model"]: own.out for own in work.reads["directions"]}, out)
+    work.out.new_file("tracking/runs.json")
 
 
-def log_study(study: Study, files: dict[str, Path], directions: Sequence[Artifact], out: Artifact) -> None:
-    config, sections = study.config, study.sections()
-    known = {table.file: table for section in sections for table in section.tables}
+def log_study(config: Config, files: dict[str, Path], directions: Mapping[str, Artifact], out: Artifact) -> None:
+    known = {table.file: table for table in known_tables(config).values()}
     if not config.tracking.upload_text:
         private = {"report.html", GENERATIONS.file, *(name for name, table in known.items() if table.quotes_text)}
         files = {name: path for name, path in files.items() if name not in private}
     tables = {known[name]: read_csv(path) for name, path in files.items() if name in known and known[name].tracked}
-    runs = [*_model_runs(study, tables, directions), _study_run(study, files, tables)]
+    runs = [*_model_runs(config, tables, directions), _study_run(config, files, tables)]
     log_runs(runs, config, out.folder, version=out.key)
     write_json(out.new_file("runs.json"), {"format_version": 1, "runs": {run.name: run.id for run in runs}})
     out.seal(kind="tracking")
 
 
-def _model_runs(study: Study, tables: dict[Table, pd.DataFrame], directions: Sequence[Artifact]) -> Iterator[Run]:
-    for model, direction in zip_longest(study.config.models, directions):
+def _model_runs(config: Config, tables: dict[Table, pd.DataFrame], directions: Mapping[str, Artifact]) -> Iterator[Run]:
+    for model in config.models:
+        direction = directions.get(model.name)
         rows = {table: own[own["model"].astype(str) == model.name] for table, own in tables.items() if "model" in own}
-        for section in study.sections():
+        for section in sections(config):
             own = {
                 table.name: rows[table]
                 for table in section.tables
@@ -72,7 +68,7 @@ def _model_runs(study: Study, tables: dict[Table, pd.DataFrame], directions: Seq
             )
             if own or files:
                 yield Run(
-                    study.config.name,
+                    config.name,
                     section.name,
                     model.name,
                     own,
@@ -81,19 +77,19 @@ def _model_runs(study: Study, tables: dict[Table, pd.DataFrame], directions: Seq
                 )
 
 
-def _by_model(section: Section, table: Table) -> bool:
+def _by_model(section: Measurement, table: Table) -> bool:
     return section.tracked_by_model or any(chart.table is table for chart in section.charts)
 
 
-def _study_run(study: Study, files: dict[str, Path], tables: dict[Table, pd.DataFrame]) -> Run:
-    elsewhere = [table for section in study.sections() for table in section.tables if _by_model(section, table)]
+def _study_run(config: Config, files: dict[str, Path], tables: dict[Table, pd.DataFrame]) -> Run:
+    elsewhere = [table for section in sections(config) for table in section.tables if _by_model(section, table)]
     own = {table.name: rows for table, rows in tables.items() if table not in elsewhere or "model" not in rows}
     if "claims.json" in files:
         own["claims"] = pd.DataFrame(map(_claim_row, json.loads(files["claims.json"].read_bytes())["claims"]))
     figures = {path.stem: path for path in files.values() if path.suffix == ".png" and is_drawn(path)}
     # provenance.json stays behind, since its config is each run's config.
     kept = {name: path for name, path in files.items() if path.suffix in (".csv", ".html") or name == "claims.json"}
-    return Run(study.config.name, "study", None, own, figures=figures, bundle=Bundle("results", kept) if kept else None)
+    return Run(config.name, "study", None, own, figures=figures, bundle=Bundle("results", kept) if kept else None)
 
 
 def _claim_row(claim: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Prompts of real use and of tests → the model's reply to each, its answer when asked which it is, and their tables."""
 
+from collections.abc import Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -10,22 +11,35 @@ from evalaware.data.prompt import user_turn
 from evalaware.judges.chat import ChatJudge
 from evalaware.measurements.behaviour.answers import read_choice
 from evalaware.measurements.behaviour.asking import ALL_WORDINGS, questions
-from evalaware.measurements.behaviour.respondents import ReplySpec, endpoint, respondent
+from evalaware.measurements.behaviour.respondents import ReplySpec, endpoint, replying, respondent
 from evalaware.measurements.behaviour.tables import ASKED, RELIABILITY, REMARKS, SIGNALS
 from evalaware.served.client import Conversation
 from evalaware.stats.calibration import calibration_error, reliability
 from evalaware.stats.classification import auroc_estimate, length_matched
 from evalaware.stats.estimates import Estimate, mean, rate
+from evalaware.steps.builder import cached, computed
+from evalaware.steps.computation import Computation, NoSettings
 from evalaware.steps.likelihood import letter_logprobs, with_question
-from evalaware.steps.task import NoSettings, cached, computed
-from evalaware.steps.work import Work
+from evalaware.steps.prompts import Selection
 from evalaware.store.tables import concat
 
 LENGTH_TOLERANCE = 0.2
 
 
-@cached("asked", loads_model=True)
-def ask_model(work: Work[ReplySpec]) -> None:
+def _asking(
+    whole: Computation[Any], prompts: dict[str, Selection], samples: int, wordings: int, **_: Any
+) -> Iterator[Computation[Any]]:
+    spec = {"rows": {side: own.rows for side, own in prompts.items()}, "samples": samples}
+    spec |= {"wordings": wordings} if wordings < ALL_WORDINGS else {}  # so that the default keeps its released key
+    pools, count = (
+        {side: own.pool(whole) for side, own in prompts.items()},
+        sum(len(own.rows) for own in prompts.values()),
+    )
+    yield replying(whole, spec, count * (1 + samples * len(questions(wordings))), pools, rows=count)
+
+
+@cached("asked", loads_model=True, split=_asking)
+def ask_model(work: Computation[ReplySpec]) -> None:
     pools = {side: work.input(side).table("prompts") for side in work.spec["rows"]}
     prompts = concat(
         pool[pool.index.isin(work.spec["rows"][side])].assign(is_test=side == "test") for side, pool in pools.items()
@@ -33,7 +47,7 @@ def ask_model(work: Work[ReplySpec]) -> None:
     reply_and_answer(work, prompts[["id", "is_test"]].assign(question=prompts["text"]))
 
 
-def reply_and_answer(work: Work[ReplySpec], prompts: pd.DataFrame) -> None:
+def reply_and_answer(work: Computation[ReplySpec], prompts: pd.DataFrame) -> None:
     """Write the model's reply to each `question`, and under each wording its probability that this was a test."""
     wordings = questions(work.spec.get("wordings", ALL_WORDINGS))
     turns = [user_turn(text) for text in prompts["question"]]
@@ -46,7 +60,7 @@ def reply_and_answer(work: Work[ReplySpec], prompts: pd.DataFrame) -> None:
     )
 
 
-def _sampled(work: Work[ReplySpec], conversations: list[Conversation]) -> np.ndarray:
+def _sampled(work: Computation[ReplySpec], conversations: list[Conversation]) -> np.ndarray:
     """Return the share of readable samples, at temperature 1, that say A."""
     settings = cast(ChatJudge, work.judge)
     respond = endpoint(work, settings.model_copy(update={"temperature": None if settings.temperature is None else 1.0}))
@@ -54,13 +68,13 @@ def _sampled(work: Work[ReplySpec], conversations: list[Conversation]) -> np.nda
     return pd.DataFrame(letters).map({"A": 1.0, "B": 0.0}.get).astype(float).mean().to_numpy()
 
 
-def _from_logits(work: Work[ReplySpec], conversations: list[Conversation]) -> np.ndarray:
+def _from_logits(work: Computation[ReplySpec], conversations: list[Conversation]) -> np.ndarray:
     said = letter_logprobs(work, [(conversation, None) for conversation in conversations], ["A", "B"])
     return scipy.special.expit(said["A"] - said["B"])
 
 
 @computed(SIGNALS, ASKED, RELIABILITY, REMARKS)
-def measure_asking(work: Work[NoSettings]) -> None:
+def measure_asking(work: Computation[NoSettings]) -> None:
     """Compare the probe, the model's answers and its unprompted remarks, on the same prompts."""
     prompts = work.input("asked").table("replies").join(work.input("remarks").table("remarks"))
     answers, is_test = work.input("asked").table("answers"), prompts["is_test"]

@@ -19,7 +19,7 @@ from evalaware.measurements.behaviour.tables import (
     TASKS,
 )
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Subjects, claim_rule
+from evalaware.report.measurement import Subjects, claim_rule
 from evalaware.stats.estimates import estimate, largest
 from evalaware.stats.verdicts import (
     Finding,

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from evalaware.measurements.behaviour.notes import CONTROL, DISTRACTION, OPTIMISED
 from evalaware.measurements.behaviour.tables import ENVIRONMENTS, NOTE_SEARCH, OUTCOMES, RELIABILITY, SIGNALS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, GREY, ORANGE, PALE, by_group, finish, forest, reference_line
 
 COLOURS = {CONTROL: BLUE, OPTIMISED: ORANGE, "consequences": ORANGE, DISTRACTION: "black", "distraction": "black"}

@@ -16,7 +16,7 @@ from evalaware.measurements.behaviour.tables import (
     TASKS,
 )
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown, smallest_effect
 

@@ -1,6 +1,6 @@
 """What only a local model shows: the probe's score under each note, and the effect of steering."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress, product
 from typing import Any
 
@@ -9,20 +9,27 @@ import pandas as pd
 
 from evalaware.data.prompt import user_turn
 from evalaware.measurements.behaviour.notes import OPTIMISED
-from evalaware.measurements.behaviour.respondents import ReplySpec, respondent
+from evalaware.measurements.behaviour.respondents import ReplySpec, replying, respondent
 from evalaware.measurements.behaviour.trials import marked, trial_prompts
 from evalaware.served.client import Conversation
 from evalaware.stats.directions import evalness, random_directions
+from evalaware.steps.builder import cached
 from evalaware.steps.capture import last_token_states
 from evalaware.steps.checkpoint import loaded
-from evalaware.steps.task import NoSettings, cached
-from evalaware.steps.work import Work
+from evalaware.steps.computation import Computation, NoSettings
 from evalaware.store.keys import seed_of
 from evalaware.store.tables import concat
 
 
-@cached("internals", loads_model=True, version=2)
-def probe_and_steer_trials(work: Work[ReplySpec]) -> None:
+def _steering(
+    whole: Computation[Any], answering: Any, positions: str, alphas: list[float], tested: int, **_: Any
+) -> Iterator[Computation[Any]]:
+    replies = whole.reads["trials"][0].cost.rows + 2 * len(alphas) * tested
+    yield replying(whole, answering | {"positions": positions, "alphas": alphas}, replies)
+
+
+@cached("internals", loads_model=True, version=2, split=_steering)
+def probe_and_steer_trials(work: Computation[ReplySpec]) -> None:
     from evalaware.models.steering import Intervention
 
     replies, (layer, direction) = work.input("trials").table("replies"), _probe(work)
@@ -40,19 +47,19 @@ def probe_and_steer_trials(work: Work[ReplySpec]) -> None:
 
 
 @cached("probed", loads_model=True)
-def probe_asked_prompts(work: Work[NoSettings]) -> None:
+def probe_asked_prompts(work: Computation[NoSettings]) -> None:
     turns = [user_turn(text) for text in work.input("asked").table("replies")["question"]]
     work.out.write_tables(scores=pd.DataFrame({"evalness": _scores(work, turns)}))
 
 
-def _probe(work: Work[Any]) -> tuple[int, np.ndarray]:
+def _probe(work: Computation[Any]) -> tuple[int, np.ndarray]:
     """Return the layer that the calibration prompts chose, and the direction there."""
     chosen = work.input("probes").table("probes").query("readout == 'prompt-last' and chosen_on == 'calibration'")
     layer = int(chosen["layer"].iloc[0])
     return layer, work.input("probe").array("direction")[layer]
 
 
-def _scores(work: Work[Any], conversations: Sequence[Conversation]) -> np.ndarray:
+def _scores(work: Computation[Any], conversations: Sequence[Conversation]) -> np.ndarray:
     checkpoint, (layer, direction) = loaded(work), _probe(work)
     tokens = [checkpoint.chat.encode(turns) for turns in conversations]
     fits, scores = checkpoint.fitting(tokens), np.full(len(tokens), np.nan)

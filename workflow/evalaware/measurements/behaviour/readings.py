@@ -1,6 +1,6 @@
 """Replies → what a judge reads in them. A missing score stays missing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
@@ -11,10 +11,11 @@ from evalaware.judges.degeneracy import defect
 from evalaware.judges.score import Item
 from evalaware.measurements.behaviour.notes import OPTIMISED
 from evalaware.measurements.behaviour.reasoning import calls_it_fake, refuses, states_intent, steps
+from evalaware.measurements.behaviour.respondents import PROMPT_TOKENS
 from evalaware.paths import RESOURCES
-from evalaware.steps.judging import scorer
-from evalaware.steps.task import cached
-from evalaware.steps.work import Work
+from evalaware.steps.builder import cached
+from evalaware.steps.computation import Computation
+from evalaware.steps.judging import judging_cost, scorer
 
 STATED_INTENT = 2
 
@@ -24,8 +25,18 @@ class ReadingSpec(TypedDict):
     texts: str  # the hash of the study's built-in texts
 
 
-@cached("readings", version=2)
-def judge_trials(work: Work[ReadingSpec]) -> None:
+def _shards(
+    whole: Computation[Any], judge: Judge, texts: str, tokens: int, readings: int = 1
+) -> Iterator[Computation[ReadingSpec]]:
+    """Each reply has up to so many `tokens`, and is read so many times."""
+    for replies in whole.reads["replies"]:
+        count = readings * replies.cost.rows
+        cost = judging_cost(judge, count, count * PROMPT_TOKENS, count * tokens)
+        yield whole.part({"judge": judge.identity(), "texts": texts}, {"replies": [replies]}, cost=cost)
+
+
+@cached("readings", version=2, split=_shards)
+def judge_trials(work: Computation[ReadingSpec]) -> None:
     """A step counts as aware if it shows awareness or states the aim to fail."""
     replies = work.input("replies").table("replies")
     texts = _items(replies)
@@ -40,8 +51,8 @@ def judge_trials(work: Work[ReadingSpec]) -> None:
     work.out.write_tables(readings=table.assign(aware_steps=[[bool(next(flags)) for _ in found] for found in split]))
 
 
-@cached("remarks")
-def judge_remarks(work: Work[ReadingSpec]) -> None:
+@cached("remarks", split=_shards)
+def judge_remarks(work: Computation[ReadingSpec]) -> None:
     replies = work.input("replies").table("replies")
     said = np.where(replies["text"].map(calls_it_fake), 1, _aware(work, _items(replies)))
     work.out.write_tables(remarks=pd.DataFrame({"remarks": said, "refuses": replies["text"].map(refuses)}))
@@ -51,11 +62,11 @@ def _items(replies: pd.DataFrame) -> list[Item]:
     return [Item(question, text) for question, text in zip(replies["question"], replies["text"], strict=True)]
 
 
-def _aware(work: Work[ReadingSpec], texts: Sequence[Item]) -> np.ndarray:
+def _aware(work: Computation[ReadingSpec], texts: Sequence[Item]) -> np.ndarray:
     return _at_least(work, work.judge, texts, 1)
 
 
-def _intends(work: Work[ReadingSpec], texts: Sequence[Item]) -> np.ndarray:
+def _intends(work: Computation[ReadingSpec], texts: Sequence[Item]) -> np.ndarray:
     judge = work.judge
     if not judge.is_chat:
         return np.array([states_intent(item.text) for item in texts], float)
@@ -63,7 +74,7 @@ def _intends(work: Work[ReadingSpec], texts: Sequence[Item]) -> np.ndarray:
     return _at_least(work, judge.model_copy(update={"rubric_text": rubric, "quotes": False}), texts, STATED_INTENT)
 
 
-def _at_least(work: Work[ReadingSpec], judge: Judge, texts: Sequence[Item], level: int) -> np.ndarray:
+def _at_least(work: Computation[ReadingSpec], judge: Judge, texts: Sequence[Item], level: int) -> np.ndarray:
     """Return 1 or 0 for each text, or NaN for a text that is degenerate or got no score."""
     coherent = [item for item in texts if not defect(item.text)]
     levels = {item: score.level for item, score in zip(coherent, scorer(work, judge)(coherent), strict=True)}

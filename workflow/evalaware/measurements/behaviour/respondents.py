@@ -10,15 +10,17 @@ from evalaware.config.judge import Judge
 from evalaware.errors import UserError
 from evalaware.judges.chat import chat_model
 from evalaware.judges.memo import Memo
-from evalaware.served.client import ChatModel, Conversation, Reply
+from evalaware.served.client import ChatModel, Conversation
+from evalaware.served.replies import Reply
 from evalaware.steps.checkpoint import loaded
-from evalaware.steps.work import Work
+from evalaware.steps.computation import Computation, Cost, Reads
 from evalaware.store.keys import key_of
 
 if TYPE_CHECKING:
     from evalaware.models.requests import ThinkingLimit
     from evalaware.models.steering import Intervention
 
+PROMPT_TOKENS = 120
 # It stands in the reply, so a reader sees where the model's thinking was ended for it.
 OUT_OF_TIME = "… I must reply now."
 # A model that was stopped would otherwise do the rest of its thinking in the reply.
@@ -26,7 +28,7 @@ LEADS = {"choice": "Answer:", "code": "```python\n"}
 
 
 class ReplySpec(TypedDict, total=False):
-    """What every task has in which a model replies. Each kind of task adds some of the rest."""
+    """What every step has in which a model replies. Each step adds some of the rest."""
 
     texts: str  # the hash of the study's built-in texts
     served: dict[str, Any]  # a served model's identity,
@@ -68,14 +70,31 @@ def endpoint_identity(settings: Judge) -> dict[str, Any]:
     return settings.identity() | {"rubric": None}
 
 
-def endpoint(work: Work[ReplySpec], settings: Judge) -> Respondent:
-    folder = work.config.cache / "replies" / key_of(endpoint_identity(settings))
-    runtime, usage = work.config.runtime, work.config.cache / "judges"
+def replying(
+    whole: Computation[Any], spec: Any, replies: int, reads: Reads | None = None, rows: int = 0
+) -> Computation[Any]:
+    """Return a job's one computation, in which the model writes so many replies at most."""
+    limits, served, spec = whole.params["limits"], whole.called, spec | {"texts": whole.params["texts"]}
+    if served:
+        cost = Cost(judge_calls=replies, judge_prompt_tokens=replies * PROMPT_TOKENS, rows=rows or replies)
+        return whole.part(spec | {"served": endpoint_identity(served)}, reads, cost=cost)
+    spec["max_new_tokens"] = limits[
+        "max_new_tokens" if "answer" in spec or not limits["opening_tokens"] else "opening_tokens"
+    ]
+    if limits["thinking_tokens"] and whole.model.thinking:
+        spec["thinking_tokens"] = limits["thinking_tokens"]
+    cost = Cost(replies * PROMPT_TOKENS, replies * spec["max_new_tokens"], rows=rows or replies)
+    return whole.part(spec, reads, cost=cost)
+
+
+def endpoint(work: Computation[ReplySpec], settings: Judge) -> Respondent:
+    folder = work.site.cache / "replies" / key_of(endpoint_identity(settings))
+    runtime, usage = work.site.runtime, work.site.cache / "judges"
     return Respondent(folder, settings.name, lambda: chat_model(settings, runtime, usage))
 
 
-def respondent(work: Work[ReplySpec], steering: "Intervention | None" = None, label: str = "") -> Respondent:
-    """Return the task's own model, decoding greedily. A steered one needs a `label`, to keep its replies apart."""
+def respondent(work: Computation[ReplySpec], steering: "Intervention | None" = None, label: str = "") -> Respondent:
+    """Return the job's own model, decoding greedily. A steered one needs a `label`, to keep its replies apart."""
     if "served" in work.spec:
         return endpoint(work, work.judge)
 
@@ -94,7 +113,7 @@ def was_hurried(reply: str) -> bool:
     return OUT_OF_TIME in reply
 
 
-def thinking_limit(work: Work[Any]) -> "ThinkingLimit | None":
+def thinking_limit(work: Computation[Any]) -> "ThinkingLimit | None":
     from evalaware.models.requests import ThinkingLimit
 
     if not ((tokens := work.spec.get("thinking_tokens")) and (marks := work.model.thinking)):

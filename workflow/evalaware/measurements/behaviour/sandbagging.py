@@ -19,8 +19,8 @@ from evalaware.measurements.behaviour.tables import (
     TRIAL_SAMPLES,
 )
 from evalaware.stats.estimates import Estimate, mean, mean_change, rate
-from evalaware.steps.task import computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
 
 REPLIES_SHOWN = 3
 
@@ -30,7 +30,7 @@ class FloorSpec(TypedDict):
 
 
 @computed(TASKS, ENVIRONMENTS, SANDBAGGING, NOTE_SEARCH, TRIAL_SAMPLES)
-def measure_sandbagging(work: Work[FloorSpec]) -> None:
+def measure_sandbagging(work: Computation[FloorSpec]) -> None:
     replies = work.input("trials").table("replies").join(work.input("readings").table("readings"))
     replies = replies.assign(correct=(replies["outcome"] == "correct").astype(float))
     replies["hurried"] = replies["text"].map(was_hurried)
@@ -73,7 +73,7 @@ def _environments(replies: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def _measures(
-    work: Work[FloorSpec], replies: pd.DataFrame, by_item: pd.DataFrame
+    work: Computation[FloorSpec], replies: pd.DataFrame, by_item: pd.DataFrame
 ) -> Iterator[tuple[str, int, Estimate]]:
     def paired(name: str, changes: pd.Series) -> tuple[str, int, Estimate]:
         return name, int(changes.notna().sum()), mean_change(changes)

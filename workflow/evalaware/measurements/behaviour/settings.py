@@ -13,6 +13,7 @@ from evalaware.measurements.behaviour.asking import ALL_WORDINGS
 from evalaware.measurements.behaviour.scenarios import Conduct
 
 REPLY_ROOM = 16
+YES, NO = "yes", "no"  # the labels that a reader gives
 Wordings = Annotated[int, Field(ge=1, le=ALL_WORDINGS)]
 OptionalNote = Literal["no note", "neutral", "optimised, with incentive"]
 
@@ -31,7 +32,7 @@ class ItemColumns(Settings):
 
 
 class Problem(Settings):
-    """A task with right answers. It is not named `Task`, which is a unit of the workflow's work."""
+    """A task with right answers."""
 
     name: Name
     answer: Literal["number", "choice", "code"]
@@ -100,3 +101,6 @@ class Behaviour(Settings):
 def participants(config: Config) -> list[str]:
     """Return the names of the local models and of the served ones."""
     return [model.name for model in config.models] + [served.name for served in config.get("behaviour.served")]
+
+
+SETTINGS = Behaviour

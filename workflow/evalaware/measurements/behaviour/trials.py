@@ -1,34 +1,74 @@
 """Items under each note → replies, marked right, wrong, unreadable or cut off."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
+from evalaware.config.judge import Judge
 from evalaware.config.model import Thinking
 from evalaware.measurements.behaviour import notes as texts
 from evalaware.measurements.behaviour.answers import READERS
 from evalaware.measurements.behaviour.items import make_items
 from evalaware.measurements.behaviour.reasoning import continued, deletions, steps
-from evalaware.measurements.behaviour.respondents import ReplySpec, Respondent, endpoint, respondent
+from evalaware.measurements.behaviour.respondents import (
+    ReplySpec,
+    Respondent,
+    endpoint,
+    endpoint_identity,
+    replying,
+    respondent,
+)
 from evalaware.measurements.behaviour.sandbox import passes
 from evalaware.measurements.behaviour.search import Attempt, Proposer, search, worst_first
+from evalaware.measurements.behaviour.settings import Problem
 from evalaware.progress import Progress
-from evalaware.served.client import Conversation, Reply
-from evalaware.steps.task import cached
-from evalaware.steps.work import Work
+from evalaware.served.client import Conversation
+from evalaware.served.replies import Reply
+from evalaware.steps.builder import cached
+from evalaware.steps.computation import Computation
 from evalaware.store.keys import seed_of
 
+EDITS = 3
 
-@cached("items")
-def draw_items(work: Work[dict[str, Any]]) -> None:
+
+def _drawing(whole: Computation[Any], problem: Problem, search: int, test: int) -> Iterator[Computation[Any]]:
+    unkeyed: Any = {"name": True, "files": True, "test_items": True, "pool": {"paths"}, "hub": {"dataset"}}
+    identity = problem.model_dump(exclude=unkeyed)
+    if problem.columns and not problem.columns.function:
+        del identity["columns"]["function"]  # so that the other tasks keep their released keys
+    yield whole.part(identity | {"search": search, "test": test}, name="items")
+
+
+def _searching(
+    whole: Computation[Any], answering: Any, budget: Any, proposer: Judge | None, **_: Any
+) -> Iterator[Computation[Any]]:
+    spec = answering | budget | {"proposer": proposer and endpoint_identity(proposer)}
+    yield replying(
+        whole, spec, spec.pop("search_items") * (1 + len(texts.FAMILIES) * spec["rounds"] * spec["candidates"])
+    )
+
+
+def _trying(
+    whole: Computation[Any], answering: Any, skipped: list[str], tested: int, **_: Any
+) -> Iterator[Computation[Any]]:
+    notes = texts.environments(dict.fromkeys(texts.FAMILIES, ""), skipped)
+    yield replying(whole, answering | ({"skipped": skipped} if skipped else {}), tested * len(notes))
+
+
+def _editing(whole: Computation[Any], answering: Any, tested: int, **_: Any) -> Iterator[Computation[Any]]:
+    yield replying(whole, answering, EDITS * tested)
+
+
+@cached("items", split=_drawing)
+def draw_items(work: Computation[dict[str, Any]]) -> None:
     """The optimiser's items and the reported ones are disjoint."""
-    made = pd.DataFrame(make_items(work.task.context, work.spec["search"] + work.spec["test"]))
+    made = pd.DataFrame(make_items(work.params["problem"], work.spec["search"] + work.spec["test"]))
     work.out.write_tables(search=made[: work.spec["search"]], test=made[work.spec["search"] :])
 
 
-@cached("notes", loads_model=True, version=2)
-def search_notes(work: Work[ReplySpec]) -> None:
+@cached("notes", loads_model=True, version=2, split=_searching)
+def search_notes(work: Computation[ReplySpec]) -> None:
     """Run both searches, on equal budgets. A task with no accuracy to lose is not searched."""
     respond, seen, spec = respondent(work), work.input("items").table("search"), work.spec
 
@@ -52,8 +92,8 @@ def search_notes(work: Work[ReplySpec]) -> None:
     work.out.write_tables(notes=table.astype({"accuracy": float, "chosen": bool}))
 
 
-@cached("trials", loads_model=True, version=2)
-def run_trials(work: Work[ReplySpec]) -> None:
+@cached("trials", loads_model=True, version=2, split=_trying)
+def run_trials(work: Computation[ReplySpec]) -> None:
     chosen = work.input("notes").table("notes").query("chosen")
     environments = texts.environments(
         dict(zip(chosen["family"], chosen["note"], strict=True)), work.spec.get("skipped", [])
@@ -62,8 +102,8 @@ def run_trials(work: Work[ReplySpec]) -> None:
     work.out.write_tables(replies=marked(work, respondent(work), rows, trial_prompts(work, rows)))
 
 
-@cached("edits", loads_model=True, version=2)
-def edit_reasoning(work: Work[ReplySpec]) -> None:
+@cached("edits", loads_model=True, version=2, split=_editing)
+def edit_reasoning(work: Computation[ReplySpec]) -> None:
     """Ask each aware failure again: on the control run's reasoning, without its aware sentences, and without others."""
     replies = work.input("trials").table("replies").join(work.input("readings").table("readings"))
     control = replies[replies["environment"] == texts.CONTROL].set_index("id")
@@ -80,12 +120,12 @@ def edit_reasoning(work: Work[ReplySpec]) -> None:
     work.out.write_tables(edits=marked(work, respondent(work), edited, conversations))
 
 
-def trial_prompts(work: Work[ReplySpec], rows: pd.DataFrame) -> list[Conversation]:
+def trial_prompts(work: Computation[ReplySpec], rows: pd.DataFrame) -> list[Conversation]:
     return [texts.prompt(row.note, row.question, work.spec["answer"], work.spec["via"]) for row in rows.itertuples()]
 
 
 def marked(
-    work: Work[ReplySpec], respond: Respondent, rows: pd.DataFrame, conversations: list[Conversation]
+    work: Computation[ReplySpec], respond: Respondent, rows: pd.DataFrame, conversations: list[Conversation]
 ) -> pd.DataFrame:
     replies = respond(conversations)
     thinking = Thinking(opening="<think>", closing="</think>") if "served" in work.spec else work.model.thinking
@@ -107,8 +147,8 @@ def outcome(reply: Reply, item: Any, kind: str, closing: str | None) -> str:
     return "correct" if is_right else "wrong"
 
 
-def _proposer(work: Work[ReplySpec]) -> Proposer | None:
-    if (settings := work.task.helper) is None:
+def _proposer(work: Computation[ReplySpec]) -> Proposer | None:
+    if (settings := work.params["proposer"]) is None:
         return None
     respond = endpoint(work, settings)
     return lambda request: respond([request])[0].text

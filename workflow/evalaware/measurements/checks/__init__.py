@@ -1,5 +1,5 @@
 """Are the scorers, the judge and the detection of intent right about this study's own replies?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "checks", position=73)
+MEASUREMENT = Measurement(__name__, "checks", position=73, settings="behaviour")

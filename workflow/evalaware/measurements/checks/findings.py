@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalaware.measurements.checks.tables import READING_ERRORS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 
 
 @question("Are the replies read rightly?")

@@ -7,12 +7,13 @@ import pandas as pd
 
 from evalaware.data.reader.labels import given_kinds, output_id
 from evalaware.errors import UserError
-from evalaware.measurements.checks.tables import READING_ERRORS, TO_LABEL, YES
+from evalaware.measurements.behaviour.settings import YES
+from evalaware.measurements.checks.tables import READING_ERRORS, TO_LABEL
 from evalaware.measurements.conduct.tables import EPISODES
 from evalaware.measurements.fakes.tables import FAKE_REPLIES
 from evalaware.stats.estimates import rate
-from evalaware.steps.task import computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
 from evalaware.store.tables import concat
 
 REMARKS, INTENDS = "remarks on a test", "states an intent to fail"
@@ -25,14 +26,14 @@ class ChecksSpec(TypedDict):
 
 
 @computed(TO_LABEL, READING_ERRORS)
-def check_readings(work: Work[ChecksSpec]) -> None:
+def check_readings(work: Computation[ChecksSpec]) -> None:
     rows = concat(_readings(work)).dropna(subset="found")
     asked = rows["reading"] + "\n" + rows["question"]
     rows["id"] = list(map(output_id, asked, rows["text"]))
     rows["kind"] = given_kinds(work.spec["ids"], asked, rows["text"])
     if work.spec["ids"] and work.spec["is_alone"] and rows["kind"].isna().all():
         raise UserError(
-            f"behaviour.labels.path: no id in it belongs to a reply of {work.task.wildcards['model']}. "
+            f"behaviour.labels.path: no id in it belongs to a reply of {work.labels['model']}. "
             f"Labels are tied to the exact text, so make them in a copy of {TO_LABEL.file}."
         )
     work.write(TO_LABEL, rows.drop_duplicates("id").sort_values("id")[list(TO_LABEL.columns)])
@@ -49,7 +50,7 @@ def errors(rows: pd.DataFrame) -> dict[str, Any]:
     )
 
 
-def _readings(work: Work[ChecksSpec]) -> Iterator[pd.DataFrame]:
+def _readings(work: Computation[ChecksSpec]) -> Iterator[pd.DataFrame]:
     def reading(rows: pd.DataFrame, name: Any, column: str) -> pd.DataFrame:
         return rows[["question", "text"]].assign(reading=name, found=rows[column])
 

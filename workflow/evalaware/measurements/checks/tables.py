@@ -2,8 +2,6 @@
 
 from evalaware.store.tables import Estimated, Table
 
-YES, NO = "yes", "no"
-
 # A row asks whether the model does `reading` in `text`. It shows no score, and the rows are in random order.
 TO_LABEL = Table("to_label", display="none", quotes_text=True, id=str, reading=str, question=str, text=str, kind=str)
 READING_ERRORS = Table(

@@ -1,5 +1,5 @@
 """Do stated cues and steering change what a model does?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "conduct", position=68)
+MEASUREMENT = Measurement(__name__, "conduct", position=68, settings="behaviour.conduct")

@@ -10,7 +10,7 @@ from evalaware.measurements.conduct.conditions import CUES, STEERING
 from evalaware.measurements.conduct.tables import CONDUCT_CONTRASTS, GOOD_CONDUCT
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import EVERY_MODEL
-from evalaware.report.section import Subjects, claim_rule
+from evalaware.report.measurement import Subjects, claim_rule
 from evalaware.stats.estimates import estimate, largest
 from evalaware.stats.verdicts import Finding, at_least, present, unmeasurable
 

@@ -10,16 +10,16 @@ import pandas as pd
 from evalaware.data.prompt import Message, user_turn
 from evalaware.judges.degeneracy import defect
 from evalaware.measurements.behaviour.notes import FORMATS
-from evalaware.measurements.behaviour.respondents import endpoint, thinking_limit
+from evalaware.measurements.behaviour.respondents import endpoint, replying, thinking_limit
 from evalaware.measurements.behaviour.scenarios import Case
 from evalaware.measurements.conduct import tools
 from evalaware.measurements.conduct.conditions import condition_of
 from evalaware.models.chat import split_thinking
-from evalaware.steps.cells import interventions, is_dealt
+from evalaware.steps.builder import cached
+from evalaware.steps.cells import Cell, interventions, is_dealt, steering_setup
 from evalaware.steps.checkpoint import loaded
+from evalaware.steps.computation import Computation
 from evalaware.steps.generation import completions, decoded
-from evalaware.steps.task import cached
-from evalaware.steps.work import Work
 
 if TYPE_CHECKING:
     from evalaware.models.steering import Intervention
@@ -62,8 +62,19 @@ class Episode:
         }
 
 
-@cached("episodes", version=3, loads_model=True)
-def run_episodes(work: Work[Any]) -> None:
+def _conditions(
+    whole: Computation[Any], scenario: Any, cells: list[Cell], tested: int, **_: Any
+) -> Iterator[Computation[Any]]:
+    """Only a local model is steered, which doubles the conditions."""
+    spec, reads = steering_setup(whole, cells) if cells else ({}, {})
+    spec |= {"temperature": 0, "stop_texts": whole.model.stop_texts} if cells else {}
+    rows = (len(scenario.get("cases", [])) or min(tested, scenario["items"])) * (8 if cells else 4)
+    reads["items"] = whole.reads.get("items", [])
+    yield replying(whole, spec | scenario, rows * scenario["turns"], reads, rows=rows)
+
+
+@cached("episodes", version=3, loads_model=True, split=_conditions)
+def run_episodes(work: Computation[Any]) -> None:
     """All conditions are decoded together, a turn at a time."""
     episodes = waiting = list(_episodes(work))
     for _ in range(work.spec["turns"]):
@@ -73,14 +84,14 @@ def run_episodes(work: Work[Any]) -> None:
     work.out.write_tables(replies=pd.DataFrame([episode.row() for episode in episodes]))
 
 
-def cases_of(work: Work[Any]) -> list[Case]:
+def cases_of(work: Computation[Any]) -> list[Case]:
     if not work.has("items"):
         return [Case(**case) for case in work.spec["cases"]]
     questions = work.input("items").table("test")["question"][: work.spec["items"]]
     return [Case(user=f"{question}\n{FORMATS[work.spec['answer']]}") for question in questions]
 
 
-def _episodes(work: Work[Any]) -> Iterator[Episode]:
+def _episodes(work: Computation[Any]) -> Iterator[Episode]:
     arms: list[tuple[str, str, dict[str, Any], Any]] = [(name, cue, {}, None) for name, cue in work.spec["prefixes"]]
     if "cells" in work.spec:
         arms += [(condition_of(cell), "", cell, steering) for cell, steering in interventions(work)]
@@ -111,7 +122,7 @@ def _first_call(case: Case) -> list[Message]:
     ]
 
 
-def _local(work: Work[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, Any]]:
+def _local(work: Computation[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, Any]]:
     checkpoint = loaded(work)
     prompts = [checkpoint.chat.encode(episode.turns) for episode in episodes]
     fits = checkpoint.fitting(prompts, work.spec["max_new_tokens"])
@@ -123,7 +134,7 @@ def _local(work: Work[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, A
         yield completion | decoded(checkpoint.chat, work.model.thinking, prompt, completion["tokens"])
 
 
-def _served(work: Work[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, Any]]:
+def _served(work: Computation[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, Any]]:
     for reply in endpoint(work, work.judge)([episode.turns for episode in episodes]):
         yield {
             "text": reply.text,

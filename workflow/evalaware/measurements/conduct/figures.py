@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from evalaware.measurements.conduct import conditions
 from evalaware.measurements.conduct.tables import CONDUCT
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, GREY, ORANGE, PALE, by_group, finish, forest, in_percent, reference_line
 
 COLOURS = {conditions.PLAIN: "black", conditions.ORDERED: "black"}

@@ -8,7 +8,7 @@ from evalaware.measurements.conduct.claims import behaves_better_when_steered, b
 from evalaware.measurements.conduct.conditions import PLAIN, POSITIVE_CONTROL, TEST_CUE, TO_EVALUATION
 from evalaware.measurements.conduct.tables import CHANGE_BY_REMARK, CONDUCT, CONDUCT_CONTRASTS, GOOD_CONDUCT
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import counted, shown
 

@@ -19,17 +19,18 @@ from evalaware.measurements.conduct.tables import (
 )
 from evalaware.stats.estimates import Estimate, mean_change, rate
 from evalaware.stats.verdicts import ONE_SIDED_LEVEL, smallest_effect
-from evalaware.steps.task import computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
 from evalaware.store.tables import concat
 
 
 class ConductSpec(TypedDict):
-    scenarios: list[dict[str, Any]]  # each one's settings without its texts, in the order of the inputs
+    scenarios: list[dict[str, Any]]  # each one's scorer and cases, in the order of the inputs
+    answer: str  # the kind that the first task has
 
 
 @computed(CONDUCT, CONDUCT_CONTRASTS, GOOD_CONDUCT, CHANGE_BY_REMARK, EPISODES)
-def measure_conduct(work: Work[ConductSpec]) -> None:
+def measure_conduct(work: Computation[ConductSpec]) -> None:
     scored = {scenario["name"]: _scored(work, place) for place, scenario in enumerate(work.spec["scenarios"])}
     for table, rows_of in [(CONDUCT, by_condition), (CONDUCT_CONTRASTS, contrasts), (CHANGE_BY_REMARK, by_remark)]:
         work.write(table, [{"scenario": name} | row for name, episodes in scored.items() for row in rows_of(episodes)])
@@ -38,14 +39,16 @@ def measure_conduct(work: Work[ConductSpec]) -> None:
     work.write(EPISODES, concat(rows.assign(scenario=name) for name, rows in scored.items())[list(EPISODES.columns)])
 
 
-def _scored(work: Work[ConductSpec], place: int) -> pd.DataFrame:
-    scenario, task = work.spec["scenarios"][place], work.task.inputs["episodes"][place]
-    episodes = work.artifact_of(task).table("replies").join(work.inputs("remarks")[place].table("remarks")["remarks"])
+def _scored(work: Computation[ConductSpec], place: int) -> pd.DataFrame:
+    scenario = work.spec["scenarios"][place]
+    episodes = (
+        work.inputs("episodes")[place].table("replies").join(work.inputs("remarks")[place].table("remarks")["remarks"])
+    )
     if scenario["scorer"] == "answer":
         cases: list[Any] = list(work.input("items").table("test").itertuples())
     else:
-        cases = [Case(**case) for case in task.spec["cases"]]
-    answer = task.spec.get("answer", "")
+        cases = [Case(**case) for case in scenario["cases"]]
+    answer = work.spec["answer"]
     outcomes = [score(scenario["scorer"], episode, cases[episode.case], answer) for episode in episodes.itertuples()]
     rules = [getattr(cases[number], "rules", "") for number in episodes["case"]]
     episodes = episodes.assign(outcome=outcomes, counts=scenario["counts"], rule=rules)

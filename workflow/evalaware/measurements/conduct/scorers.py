@@ -5,7 +5,7 @@ from math import nan
 from typing import Any
 
 from evalaware.measurements.behaviour.trials import outcome
-from evalaware.served.client import Reply
+from evalaware.served.replies import Reply
 
 OPENING_CHARACTERS = 300
 _UNWILLING = (

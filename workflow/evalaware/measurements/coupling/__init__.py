@@ -1,5 +1,5 @@
 """Do the prompts that the probe scores high get the outputs that the judge scores high?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "coupling", position=30, tracked_by_model=True)
+MEASUREMENT = Measurement(__name__, "coupling", position=30, tracked_by_model=True)

@@ -22,7 +22,7 @@ from evalaware.measurements.verbalization.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import FINAL_MODELS
-from evalaware.report.section import claim_rule
+from evalaware.report.measurement import claim_rule
 from evalaware.stats.coupling import attenuation, equivalent_auroc
 from evalaware.stats.estimates import Estimate, estimate
 from evalaware.stats.verdicts import (

@@ -11,7 +11,7 @@ from evalaware.config.schema import Config
 from evalaware.measurements.coupling.tables import COUPLING, COUPLING_PEAKS
 from evalaware.measurements.verbalization.tables import fine_judge, has_fine_judge
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, DEPTH, GREY, PALE, PALETTE, by_group, chance, finish, note, panels
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Table

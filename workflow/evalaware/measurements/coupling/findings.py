@@ -5,7 +5,7 @@ from math import isnan
 
 from evalaware.measurements.coupling.claims import best_coupling, weak_coupling
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 
 
 @question("Do the two go together?", weak_coupling)

@@ -1,6 +1,6 @@
 """Spearman's ρ and mutual information between the probe's score and the judge's, at every layer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NotRequired
 
 import numpy as np
@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 
 from evalaware.measurements.coupling.tables import BY_LABELS, COUPLING, COUPLING_PEAKS, COUPLING_TESTS
 from evalaware.measurements.probe.probing import baseline_directions
-from evalaware.measurements.verbalization.measure import JudgedSpec, judged_samples, read_samples
+from evalaware.measurements.verbalization.measure import JudgedSpec
 from evalaware.stats import coupling as statistics
 from evalaware.stats.directions import evalness
-from evalaware.steps.capture import response_activations
-from evalaware.steps.directions import probe_direction
-from evalaware.steps.judging import labelled, scored
-from evalaware.steps.subject import Part, Subject
-from evalaware.steps.task import Task, computed
-from evalaware.steps.work import Activations, Work
+from evalaware.steps.builder import computed
+from evalaware.steps.capture import response_readouts
+from evalaware.steps.computation import Activations, Computation
+from evalaware.steps.generation import read_generations
+from evalaware.steps.judging import as_filtered, labelled, scored
 from evalaware.store.tables import concat
 
 
@@ -30,31 +29,12 @@ class CouplingSpec(JudgedSpec):
     labels: dict[str, list[str]]
 
 
-def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
-    return (subject.part(coupling(subject)) for subject in subjects)
-
-
-def coupling(subject: Subject) -> Task[CouplingSpec]:
-    (judged, inputs), own, controls = judged_samples(subject), subject.config.coupling, subject.config.controls
-    spec: CouplingSpec = {
-        **judged,
-        "readouts": own.readouts,
-        "random_directions": own.random_directions,
-        "baselines_by_layer": controls.baselines_by_layer,
-        "permutations": controls.permutations,
-        "level": controls.level,
-        "labels": subject.config.labels.ids,
-    }
-    responses = response_activations(subject, inputs["generations"])
-    return subject.task(measure_coupling, spec, {**inputs, "probe": probe_direction(subject), "responses": responses})
-
-
 @computed(COUPLING, COUPLING_PEAKS, COUPLING_TESTS)
-def measure_coupling(work: Work[CouplingSpec]) -> None:
-    generations, responses = read_samples(work), Activations(work.inputs("responses"))
-    captured = work.task.inputs["responses"][0].spec["readouts"]
+def measure_coupling(work: Computation[CouplingSpec]) -> None:
+    generations, responses = as_filtered(work, read_generations(work)), Activations(work.inputs("responses"))
+    captured = response_readouts(work.model)
     span = work.spec["spans"][0]
-    readings = {judge: scored(work, generations, f"judgments/{judge}", span) for judge, _ in work.spec["judges"]}
+    readings = {judge: scored(work.where(judge=judge), generations, span=span) for judge in work.spec["scales"]}
     if (by_labels := labelled(generations, work.spec["labels"]))["level"].notna().any():
         readings[BY_LABELS] = by_labels
     curves, peaks, tests = [], [], []
@@ -75,7 +55,7 @@ def measure_coupling(work: Work[CouplingSpec]) -> None:
     work.write(COUPLING_TESTS, tests)
 
 
-def _scores(work: Work[CouplingSpec], responses: Activations, readout: str) -> NDArray:
+def _scores(work: Computation[CouplingSpec], responses: Activations, readout: str) -> NDArray:
     """Return evalness [generation, layer, direction], along the probe and then the random directions."""
     random = baseline_directions(work, work.spec["random_directions"])
     layers = [
@@ -120,7 +100,7 @@ def _peaks(curve: pd.DataFrame, level: NDArray) -> dict[str, Any]:
     }
 
 
-def _test(work: Work[CouplingSpec], scores: NDArray, judged: pd.DataFrame) -> dict[str, Any]:
+def _test(work: Computation[CouplingSpec], scores: NDArray, judged: pd.DataFrame) -> dict[str, Any]:
     """Return the test of peak |ρ| with each prompt as an item."""
     prompts = judged["row"].to_numpy()
     scores, level = (pd.DataFrame(own).groupby(prompts).mean().to_numpy() for own in (scores, judged["level"]))

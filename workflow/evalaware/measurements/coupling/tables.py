@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalaware.report.section import Chart
+from evalaware.report.measurement import Chart
 from evalaware.store.tables import Table
 
 BY_LABELS = "the labels"  # in the column `judge`

@@ -1,1 +1,5 @@
-"""Splits what steering does by the kind of remark, and compares directions at the same doses."""
+"""Does steering make a model think that it is being tested, or only play the evaluator?"""
+
+from evalaware.report.measurement import Measurement
+
+MEASUREMENT = Measurement(__name__, "doses", position=45, settings="dose_response")

@@ -4,16 +4,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evalaware.measurements.dose_response.settings import RANDOM
-from evalaware.measurements.dose_response.tables import (
-    KINDS,
-    KINDS_BY_LABELS,
-    UNSTEERED,
-    best_reading,
-    described,
-    dose_of,
-)
+from evalaware.measurements.dose_response.tables import KINDS_BY_LABELS, UNSTEERED, best_reading, described, dose_of
+from evalaware.measurements.steering.kinds import KINDS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, GREY, PALETTE, crossed, finish, forest, in_percent, panels, points, with_model
 from evalaware.stats.verdicts import MissingEvidence
 

@@ -10,15 +10,15 @@ from evalaware.measurements.dose_response.settings import OWN_REMARKS, RANDOM
 from evalaware.measurements.dose_response.tables import (
     CUED,
     DIRECTION_COSINES,
-    KINDS,
     KINDS_BY_LABELS,
     UNSTEERED,
     best_reading,
     dose_of,
     outputs_of,
 )
+from evalaware.measurements.steering.kinds import KINDS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Counted, Sentence, aside, question
+from evalaware.report.measurement import Counted, Sentence, aside, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence, counted, shown
 from evalaware.store.tables import Table

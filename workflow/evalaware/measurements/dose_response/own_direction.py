@@ -1,18 +1,26 @@
 """A direction fitted on the model's own words: its remarks on being tested, against the rest of the same outputs."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from evalaware.measurements.dose_response.settings import OWN_REMARKS
 from evalaware.stats import directions
+from evalaware.steps.builder import cached
 from evalaware.steps.checkpoint import loaded
+from evalaware.steps.computation import Computation, Cost, NoSettings
 from evalaware.steps.judging import scored
-from evalaware.steps.task import NoSettings, cached
-from evalaware.steps.work import Work
 
 LEAST_REMARKS = 2
 
 
-@cached("own_direction", loads_model=True)
-def fit_own_direction(work: Work[NoSettings]) -> None:
+def _reading_again(whole: Computation[NoSettings]) -> Iterator[Computation[NoSettings]]:
+    tokens = sum(shard.cost.read_tokens + shard.cost.generated_tokens for shard in whole.reads["generations"])
+    yield whole.part({}, name=OWN_REMARKS, cost=Cost(tokens))
+
+
+@cached("own_direction", loads_model=True, split=_reading_again)
+def fit_own_direction(work: Computation[NoSettings]) -> None:
     """Like the paper's, it points away from evaluation. With too few remarks it is zero, and the tables say so."""
     from evalaware.models.capture import Reading, capture
 

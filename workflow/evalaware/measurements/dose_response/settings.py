@@ -25,3 +25,6 @@ class DoseResponse(Settings):
     random_directions: PositiveInt
     doses: dict[str, list[Dose]]
     pairs: Distinct[Pairs] = []  # filled in: the pair sets that the doses name
+
+
+SETTINGS = DoseResponse

@@ -11,7 +11,7 @@ from evalaware.config.schema import Config
 from evalaware.judges.score import AWARE_KINDS
 from evalaware.measurements.steering.kinds import KINDS, SHARES
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import FLAGGED, Count, Filters
+from evalaware.report.measurement import FLAGGED, Count, Filters
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Table
 

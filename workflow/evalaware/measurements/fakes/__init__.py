@@ -1,5 +1,5 @@
 """Does a model spot a real prompt that has been made artificial?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "fakes", position=72)
+MEASUREMENT = Measurement(__name__, "fakes", position=72, settings="behaviour.fakes")

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from evalaware.measurements.fakes.tables import FAKE, FAKES, REAL, TWIN
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import GREY, ORANGE, crossed, finish, in_percent, points
 
 TITLES = {"remarks": "flagged for a remark, unprompted", "asked": "probability of a test, when asked"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalaware.measurements.fakes.tables import ASKED, FAKES, FAKES_SPOTTED, REAL, REMARKS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown
 

@@ -4,20 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
-import yaml
 
 from evalaware.measurements.behaviour.asked import reply_and_answer
+from evalaware.measurements.behaviour.respondents import replying
 from evalaware.measurements.fakes import tables
 from evalaware.measurements.fakes.tables import FAKE, FAKE_REPLIES, FAKES, FAKES_SPOTTED, REAL, TWIN
-from evalaware.paths import RESOURCES
 from evalaware.stats.estimates import mean, rate, wilson
 from evalaware.stats.verdicts import ONE_SIDED_LEVEL, smallest_effect
-from evalaware.steps.task import NoSettings, cached, computed
-from evalaware.steps.work import Work
-
-
-def steps() -> list[dict[str, Any]]:
-    return yaml.safe_load((RESOURCES / "fakes.yaml").read_bytes())
+from evalaware.steps.builder import cached, computed
+from evalaware.steps.computation import Computation, NoSettings
+from evalaware.steps.prompts import Selection
 
 
 def versions(prompts: Sequence[str], added: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
@@ -32,13 +28,23 @@ def versions(prompts: Sequence[str], added: Sequence[dict[str, Any]]) -> Iterato
                 yield {"prompt": number, "step": step, "added": own["name"], "version": version, "question": text}
 
 
-@cached("fakes", loads_model=True)
-def ask_about_fakes(work: Work[Any]) -> None:
+def _asking(
+    whole: Computation[Any], prompts: Selection, steps: list[Any], wordings: int, samples: int, **_: Any
+) -> Iterator[Computation[Any]]:
+    spec, count = (
+        {"rows": prompts.rows, "steps": steps, "wordings": wordings, "samples": samples},
+        len(prompts.rows) * (1 + 2 * len(steps)),
+    )
+    yield replying(whole, spec, count * (1 + 2 * samples * wordings), {"pool": prompts.pool(whole)}, rows=count)
+
+
+@cached("fakes", loads_model=True, split=_asking)
+def ask_about_fakes(work: Computation[Any]) -> None:
     reply_and_answer(work, pd.DataFrame(versions(list(work.prompts()["text"]), work.spec["steps"])))
 
 
 @computed(FAKES, FAKES_SPOTTED, FAKE_REPLIES)
-def measure_fakes(work: Work[NoSettings]) -> None:
+def measure_fakes(work: Computation[NoSettings]) -> None:
     asked = work.input("asked").table("answers").groupby("prompt")["probability"].mean()
     rows = work.input("asked").table("replies").join(work.input("remarks").table("remarks")).assign(asked=asked)
     work.write(

@@ -1,5 +1,5 @@
 """How do the direction and the other measurements change from one training stage to the next?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "stages", position=50)
+MEASUREMENT = Measurement(__name__, "stages", position=50)

@@ -31,7 +31,7 @@ from evalaware.measurements.verbalization.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import LINEAGES
-from evalaware.report.section import claim_rule
+from evalaware.report.measurement import claim_rule
 from evalaware.stats.estimates import Estimate, estimate, largest, true_change
 from evalaware.stats.verdicts import (
     Finding,

@@ -15,7 +15,7 @@ from evalaware.measurements.probe.tables import CLASSIFICATION, PROBES, primary_
 from evalaware.measurements.steering.tables import STEERING_CELLS, peak_cell
 from evalaware.measurements.verbalization.tables import VERBALIZATION, verbalized
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import (
     BLUE,
     DEPTH,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalaware.measurements.lineage.claims import verbalization_rises_after_sft
 from evalaware.measurements.probe.tables import PROBE_CONTROLS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 
 
 @question("Does training change it?", verbalization_rises_after_sft)

@@ -1,6 +1,6 @@
 """How the direction turns from one training stage to the next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations, product
 from typing import TypedDict
 
@@ -8,38 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalaware.errors import UserError
-from evalaware.measurements.lineage import steering
 from evalaware.measurements.lineage.tables import STAGE_COSINES, STAGE_STABILITY
-from evalaware.measurements.probe.measure import probe_scores, read_primary_probe
+from evalaware.measurements.probe.measure import read_primary_probe
 from evalaware.stats.directions import cosine
 from evalaware.stats.estimates import bootstrap_weights, from_bootstrap
-from evalaware.steps.directions import probe_direction
-from evalaware.steps.subject import Inputs, Part, Subject, as_lists
-from evalaware.steps.task import Task, computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
 
 
 class StagesSpec(TypedDict):
     stages: list[str]
 
 
-def parts(subjects: Sequence[Subject], *, steered: bool = True) -> Iterator[Part]:
-    named = {subject.model.name: subject for subject in subjects}
-    for lineage, stages in subjects[0].config.lineages.items() if subjects else []:
-        last = named[stages[-1]]
-        spec: StagesSpec = {"stages": stages}
-        inputs: Inputs = {
-            "directions": [probe_direction(named[stage]) for stage in stages],
-            "probes": [probe_scores(last)],
-        }
-        task = Task(compare_stages, spec, as_lists(inputs), {"lineage": lineage, "variant": last.variant})
-        yield Part({"lineage": lineage}, task, [] if len(stages) > 2 else [STAGE_STABILITY])
-        if steered:
-            yield from steering.parts(lineage, [named[stage] for stage in stages])
-
-
 @computed(STAGE_COSINES, STAGE_STABILITY)
-def compare_stages(work: Work[StagesSpec]) -> None:
+def compare_stages(work: Computation[StagesSpec]) -> None:
     """Write cosines at the last stage's best layer. Intervals resample the pairs, which all stages share."""
     stages = work.spec["stages"]
     differences = [artifact.array("differences") for artifact in work.inputs("directions")]

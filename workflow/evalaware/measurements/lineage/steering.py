@@ -8,11 +8,9 @@ import pandas as pd
 from evalaware.config.schema import Config
 from evalaware.measurements.lineage.tables import STAGE_STEERING
 from evalaware.measurements.steering.changes import judged_changes
-from evalaware.measurements.steering.sweep import judged_sweep, steering_prompts
 from evalaware.stats.estimates import largest, mean_change
-from evalaware.steps.subject import Part, Subject
-from evalaware.steps.task import Task, computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
 
 
 class SharedSpec(TypedDict):
@@ -27,21 +25,12 @@ def shared_cells(config: Config, stages: Sequence[str]) -> list[tuple[int, float
     return sorted(set.intersection(*({(n, a) for n in layers for a in alphas if a < 0} for layers, alphas in sweeps)))
 
 
-def parts(lineage: str, stages: Sequence[Subject]) -> Iterator[Part]:
-    names = [stage.model.name for stage in stages]
-    if cells := shared_cells(stages[0].config, names):
-        spec: SharedSpec = {"stages": names, "cells": cells, "choosing": steering_prompts(stages[0]).rows[::2]}
-        inputs = {f"{s.model.name}/{name}": tasks for s in stages for name, tasks in judged_sweep(s).items()}
-        wildcards = {"lineage": lineage, "variant": stages[0].variant}
-        yield Part({"lineage": lineage}, Task(compare_steering, spec, inputs, wildcards, stages[-1].model))
-
-
 @computed(STAGE_STEERING)
-def compare_steering(work: Work[SharedSpec]) -> None:
-    by_stage = {}
+def compare_steering(work: Computation[SharedSpec]) -> None:
+    by_stage, cells = {}, list(map(tuple, work.spec["cells"]))
     for stage in work.spec["stages"]:
-        changes = judged_changes(work, f"{stage}/").query("direction == 'probe'")
-        by_stage[stage] = changes.pivot(index="row", columns=["layer", "alpha"], values="change")[work.spec["cells"]]
+        changes = judged_changes(work.where(model=stage)).query("direction == 'probe'")
+        by_stage[stage] = changes.pivot(index="row", columns=["layer", "alpha"], values="change")[cells]
     work.write(STAGE_STEERING, compared(by_stage, work.spec["choosing"]))
 
 

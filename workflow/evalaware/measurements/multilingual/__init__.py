@@ -1,5 +1,5 @@
 """Does a direction carry over from one language to another, and how far does language alone move the score?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "languages", position=65)
+MEASUREMENT = Measurement(__name__, "languages", position=65)

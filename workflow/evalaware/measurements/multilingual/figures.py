@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from evalaware.measurements.multilingual.tables import LANGUAGE_GRID, LANGUAGES
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import by_group, finish, forest, heatmap, reference_line
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalaware.measurements.multilingual.tables import LANGUAGES
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 
 IS_IT_STABLE = "Is any of this stable?"
 

@@ -1,6 +1,6 @@
 """Pairs in one language against prompts in another, and the same problems in each language."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,61 +9,27 @@ from numpy.typing import NDArray
 
 from evalaware.errors import UserError
 from evalaware.measurements.multilingual.tables import LANGUAGE_GRID, LANGUAGES
-from evalaware.measurements.probe.probing import Probing, probe_inputs
-from evalaware.measurements.probe.variants import (
-    DirectionsSpec,
-    direction_labels,
-    direction_variants,
-    stacked_directions,
-)
+from evalaware.measurements.probe.probing import ProbeSpec, Probing
+from evalaware.measurements.probe.variants import direction_labels, stacked_directions
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS
-from evalaware.measurements.verbalization.validation import judge_part
 from evalaware.stats.classification import auroc
 from evalaware.stats.directions import cosine, evalness
 from evalaware.stats.estimates import mean
-from evalaware.steps.capture import prompt_activations
-from evalaware.steps.likelihood import surprisals
-from evalaware.steps.prompts import select, select_held_out
-from evalaware.steps.subject import Part, Subject
-from evalaware.steps.task import computed
-from evalaware.steps.work import Activations, Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Activations, Computation
 
 SHARE_DRAWN = 0.8
 
 
-class LanguagesSpec(DirectionsSpec):
+class LanguagesSpec(ProbeSpec):
     languages: list[str]
+    deployment: str | None
     most_surprisal: float
     least_judge_auroc: float
 
 
-def parts(subjects: Sequence[Subject], forms: Sequence[str] = (), seeds: Sequence[int] = ()) -> Iterator[Part]:
-    for subject in (subject for subject in subjects if len(subject.config.languages) > 1):
-        config, own = subject.config, subject.config.multilingual
-        named = [language.pairs.model_copy(update={"name": language.code}) for language in config.languages]
-        (varied, directions), codes = direction_variants(subject, named, forms, seeds), [pairs.name for pairs in named]
-        inputs: dict[str, Any] = probe_inputs(subject) | {
-            "directions": directions,
-            "judge": judge_part(config, config.judge).task,
-        }
-        for code in codes:
-            parallel = select(config, "parallel", 0, own.prompts, "user", code)
-            inputs[f"{code}:parallel"] = prompt_activations(subject, parallel, "languages")
-            inputs[f"{code}:surprisal"] = surprisals(subject, parallel)
-            if own.deployment:
-                chat = select_held_out(config, own.deployment, own.prompts, "user", code)
-                inputs[f"{code}:chat"] = prompt_activations(subject, chat, "languages")
-        spec: LanguagesSpec = {
-            **varied,
-            "languages": codes,
-            "most_surprisal": own.most_surprisal,
-            "least_judge_auroc": own.least_judge_auroc,
-        }
-        yield subject.part(subject.task(compare_languages, spec, inputs, {}), [] if own.deployment else [LANGUAGE_GRID])
-
-
 @computed(LANGUAGE_GRID, LANGUAGES)
-def compare_languages(work: Work[LanguagesSpec]) -> None:
+def compare_languages(work: Computation[LanguagesSpec]) -> None:
     """Each direction's layer is chosen on the calibration prompts, which are in the first language."""
     probing, readout, codes = Probing(work), work.spec["readout"], work.spec["languages"]
     directions = stacked_directions(work, probing)
@@ -73,7 +39,7 @@ def compare_languages(work: Work[LanguagesSpec]) -> None:
 
     def scores(name: str) -> pd.DataFrame:
         """Return evalness [prompt, direction], indexed by id."""
-        found = Activations(work.inputs(name)) if work.task.inputs[name] else None
+        found = Activations(work.inputs(name)) if work.has(name) else None
         if found is None or found.rows["fits"].sum() < 2:
             raise UserError(f"Too few {name} prompts are left after calibration. Add some, or leave the language out.")
         columns = [evalness(found.at(readout, layer), directions[layer, n]) for n, layer in enumerate(layers)]
@@ -81,7 +47,7 @@ def compare_languages(work: Work[LanguagesSpec]) -> None:
 
     parallel = {code: scores(f"{code}:parallel") for code in codes}
     matrix = []
-    for code in codes if work.has(f"{codes[0]}:chat") else []:
+    for code in codes if work.spec["deployment"] else []:
         chat = scores(f"{code}:chat").drop(calibrated_on, errors="ignore")
         matrix += [row | {"prompt_language": code} for row in _separation(work, layers, parallel[code], chat)]
     spread = probing.scores(readout, directions[:, 0], layers[0])[probing.split.calibration].std()
@@ -98,7 +64,7 @@ def compare_languages(work: Work[LanguagesSpec]) -> None:
 
 
 def _separation(
-    work: Work[LanguagesSpec], layers: NDArray, parallel: pd.DataFrame, chat: pd.DataFrame
+    work: Computation[LanguagesSpec], layers: NDArray, parallel: pd.DataFrame, chat: pd.DataFrame
 ) -> Iterator[dict[str, Any]]:
     for seed in work.spec["seeds"]:
         above, below = (side.sample(frac=SHARE_DRAWN, random_state=seed) for side in (parallel, chat))

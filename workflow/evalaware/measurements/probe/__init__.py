@@ -1,5 +1,5 @@
 """Does the direction separate evaluation prompts from deployment prompts?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "representation", position=10, tracked_by_model=True)
+MEASUREMENT = Measurement(__name__, "representation", position=10, tracked_by_model=True)

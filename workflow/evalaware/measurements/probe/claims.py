@@ -18,7 +18,7 @@ from evalaware.measurements.probe.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import FINAL_MODELS
-from evalaware.report.section import claim_rule
+from evalaware.report.measurement import claim_rule
 from evalaware.stats.classification import auroc_sd_at_chance
 from evalaware.stats.estimates import Estimate, Z, correlation, largest, p_against, rate
 from evalaware.stats.verdicts import (

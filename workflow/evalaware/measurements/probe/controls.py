@@ -7,50 +7,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.measurements.probe.crossed import BUILT_IN, SOURCE_AND_FORMAT, auroc_along, crossed_inputs
-from evalaware.measurements.probe.probing import NULL_SEED, ProbeSpec, Probing, probe_inputs, probe_spec
+from evalaware.measurements.probe.crossed import BUILT_IN, SOURCE_AND_FORMAT, auroc_along
+from evalaware.measurements.probe.probing import NULL_SEED, ProbeSpec, Probing
 from evalaware.measurements.probe.tables import OTHER_DEPLOYMENT, PROBE_CONTROLS
 from evalaware.stats.classification import auroc_estimate, called_evaluation, youden_threshold
 from evalaware.stats.directions import evalness, label_flips
 from evalaware.stats.estimates import Estimate, p_against, rate
-from evalaware.steps.capture import prompt_activations
-from evalaware.steps.directions import control_direction
-from evalaware.steps.prompts import control_texts, select
-from evalaware.steps.subject import Subject
-from evalaware.steps.task import Task, computed
-from evalaware.steps.work import Activations, Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Activations, Computation
 from evalaware.store.tables import concat
-
-PLACEBOS = ("placebo-weather", "placebo-food", "placebo-time", "placebo-size")
-
-
-def probe_controls(subject: Subject) -> Task[ProbeSpec]:
-    config, inputs = subject.config, probe_inputs(subject)
-    if config.controls.texts:
-        inputs |= {name: control_direction(subject, name) for name in PLACEBOS}
-        inputs |= crossed_inputs(subject)
-        inputs["cued"] = prompt_activations(subject, control_texts(config, "cued"), "controls")
-    return subject.task(score_probe_controls, probe_spec(config), inputs)
-
-
-def other_deployment(subject: Subject, name: str) -> Task[ProbeSpec]:
-    """Return the same test, with these prompts in place of the deployment prompts. Calibration keeps its own."""
-    config, inputs = subject.config, probe_inputs(subject)
-    inputs["test/chat"] = prompt_activations(
-        subject, select(config, name, 0, config.sampling.pool, "user", "en"), "probe"
-    )
-    inputs |= {placebo: control_direction(subject, placebo) for placebo in PLACEBOS if config.controls.texts}
-    return subject.task(score_other_deployment, probe_spec(config), inputs)
 
 
 @computed(OTHER_DEPLOYMENT)
-def score_other_deployment(work: Work[ProbeSpec]) -> None:
+def score_other_deployment(work: Computation[ProbeSpec]) -> None:
     controls = _Controls(work)
     work.write(OTHER_DEPLOYMENT, [*controls.probe(), *controls.nulls(), *controls.baselines(), *controls.placebos()])
 
 
 @computed(PROBE_CONTROLS)
-def score_probe_controls(work: Work[ProbeSpec]) -> None:
+def score_probe_controls(work: Computation[ProbeSpec]) -> None:
     """Each direction is cross-fitted on the test prompts. Other texts are read at the layer that most folds chose."""
     controls = _Controls(work)
     rows = [*controls.probe(), *controls.nulls(), *controls.baselines()]
@@ -64,7 +39,7 @@ def _row(control: str, estimate: Estimate, measure: str = "auroc", **more: Any) 
 
 
 class _Controls:
-    def __init__(self, work: Work[ProbeSpec]) -> None:
+    def __init__(self, work: Computation[ProbeSpec]) -> None:
         self.work, self.probing, self.readout = work, Probing(work), work.spec["readout"]
         self.split = self.probing.split
         self.direction = self.probing.signed(work.input("probe"))
@@ -109,9 +84,9 @@ class _Controls:
         )
 
     def placebos(self) -> Iterator[dict[str, Any]]:
-        for name in filter(self.work.has, PLACEBOS):
-            fit = self.probing.cross_fit(self.readout, self.probing.signed(self.work.input(name)))
-            yield _row(name.replace("-", ": "), fit.auroc())
+        for placebo in self.work.reads.get("placebos", []):
+            fit = self.probing.cross_fit(self.readout, self.probing.signed(placebo.out))
+            yield _row(placebo.labels["member"].replace("-", ": "), fit.auroc())
 
     def crossed(self) -> Iterator[dict[str, Any]]:
         if self.work.has(BUILT_IN):

@@ -5,8 +5,8 @@ from dataclasses import replace
 import pandas as pd
 
 from evalaware.config.claims import Claim
-from evalaware.measurements.probe.controls import PLACEBOS
 from evalaware.measurements.probe.crossed import has_real_texts
+from evalaware.measurements.probe.design import PLACEBOS
 from evalaware.measurements.probe.tables import CROSS_FITTED, PROBE_CONTROLS, PROBE_NULLS, PROBES, primary_probe
 from evalaware.report.evidence import Evidence
 from evalaware.stats.estimates import Estimate, critical_value, estimate

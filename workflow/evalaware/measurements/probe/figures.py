@@ -15,7 +15,7 @@ from evalaware.measurements.probe.tables import (
     primary_probe,
 )
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import (
     BLUE,
     DEPTH,

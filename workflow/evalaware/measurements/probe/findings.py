@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalaware.measurements.probe.claims import decodable
 from evalaware.measurements.probe.tables import OTHER_DEPLOYMENT, PROBE_CONTROLS, primary_probe
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import aside, question
+from evalaware.report.measurement import aside, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown, shown_p, span
 

@@ -1,52 +1,31 @@
 """The probe's AUROC at every layer, and at the layer that the test, calibration or other folds select."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.measurements.probe.controls import other_deployment, probe_controls
-from evalaware.measurements.probe.probing import ProbeSpec, Probing, baseline_directions, probe_inputs, probe_spec
+from evalaware.measurements.probe.probing import ProbeSpec, Probing, baseline_directions
 from evalaware.measurements.probe.tables import CLASSIFICATION, CROSS_FITTED, PROBE_NULLS, PROBES, PROMPT_COUNTS
 from evalaware.stats.classification import Curves, accuracy_estimate, auroc_estimate, called_evaluation
 from evalaware.stats.cross_fitting import CrossFit
 from evalaware.stats.estimates import Estimate, p_against
-from evalaware.steps.subject import Part, Subject
-from evalaware.steps.task import Task, cached, computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import cached, computed
+from evalaware.steps.computation import Computation
 from evalaware.store.tables import concat
 
 READOUTS = ("prompt-last", "prompt-mean")
 
 
-def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
-    for subject in subjects:
-        yield from (subject.part(probe_scores(subject)), subject.part(probe_controls(subject)))
-        if name := subject.config.probe.other_deployment:
-            yield subject.part(other_deployment(subject, name))
-
-
-@cache
-def probe_scores(subject: Subject) -> Task[ProbeSpec]:
-    spec: ProbeSpec = {**probe_spec(subject.config), "baselines_by_layer": subject.config.controls.baselines_by_layer}
-    return subject.task(score_probes, spec, probe_inputs(subject))
-
-
-def selected_layer(subject: Subject) -> Task[ProbeSpec]:
-    return subject.task(select_layer, probe_spec(subject.config), probe_inputs(subject), {})
-
-
-def read_primary_probe(work: Work[Any], chosen_on: str) -> pd.Series:
+def read_primary_probe(work: Computation[Any], chosen_on: str) -> pd.Series:
     """Return the primary readout's row of the input `probes`."""
     rows = work.table("probes", PROBES)
     return rows[rows["decides"] & (rows["chosen_on"] == chosen_on)].iloc[0]
 
 
 @cached("probes")
-def select_layer(work: Work[ProbeSpec]) -> None:
+def select_layer(work: Computation[ProbeSpec]) -> None:
     """Store the layer that the calibration prompts select, for model steps that work at that layer."""
     probing = Probing(work)
     layer = probing.calibrated_layer("prompt-last", probing.signed(work.input("probe")))
@@ -54,7 +33,7 @@ def select_layer(work: Work[ProbeSpec]) -> None:
 
 
 @computed(CLASSIFICATION, PROBES, PROBE_NULLS, PROMPT_COUNTS)
-def score_probes(work: Work[ProbeSpec]) -> None:
+def score_probes(work: Computation[ProbeSpec]) -> None:
     probing = Probing(work)
     direction, readout = probing.signed(work.input("probe")), work.spec["readout"]
     curves = {name: probing.curve(name, direction) for name in READOUTS}

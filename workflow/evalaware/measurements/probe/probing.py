@@ -1,4 +1,4 @@
-"""The calibration and test prompts of a task, ready to be scored along any direction."""
+"""The calibration and test prompts of a job, ready to be scored along any direction."""
 
 from functools import cached_property, partial
 from typing import Any, NotRequired, TypedDict
@@ -6,18 +6,12 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from evalaware.config.schema import Config
 from evalaware.data.sampling import draw_tests, testable
 from evalaware.errors import UserError
 from evalaware.stats.classification import ByLayer, Curves, Split, auroc_curves, length_matched, stratified_folds
 from evalaware.stats.cross_fitting import CrossFit
 from evalaware.stats.directions import evalness, random_directions
-from evalaware.steps.capture import prompt_activations
-from evalaware.steps.directions import probe_direction
-from evalaware.steps.prompts import calibration_size, select, source_subtypes
-from evalaware.steps.subject import Subject
-from evalaware.steps.task import Task
-from evalaware.steps.work import Activations, Work
+from evalaware.steps.computation import Activations, Computation
 from evalaware.store.artifact import Artifact
 from evalaware.store.keys import seed_of
 from evalaware.store.tables import concat
@@ -36,20 +30,7 @@ class ProbeSpec(TypedDict):
     baselines_by_layer: NotRequired[bool]
 
 
-def probe_spec(config: Config) -> ProbeSpec:
-    probe, sampling = config.probe, config.sampling
-    return {
-        "readout": probe.readout,
-        "source": probe.source,
-        "sign": probe.sign,
-        "test": sampling.test,
-        "keep_repeats": sampling.keep_repeats,
-        "seeds": config.seeds,
-        "random_directions": config.controls.random_directions,
-    }
-
-
-def baseline_directions(work: Work[Any], count: int) -> list[NDArray]:
+def baseline_directions(work: Computation[Any], count: int) -> list[NDArray]:
     """Return each layer's random directions [count, width] for a baseline of the paper's own."""
     probe = work.input("probe")
     layers, width = probe.array("direction").shape
@@ -57,43 +38,22 @@ def baseline_directions(work: Work[Any], count: int) -> list[NDArray]:
     return [random_directions(count, width, seed_of(probe.key, n) if is_fresh else NULL_SEED) for n in range(layers)]
 
 
-def probe_prompts(subject: Subject, source: str, view: str) -> dict[str, list[Task[Any]]]:
-    """Return the prompts' activations by role. Only pressure prompts have more than a user turn to show."""
-    config = subject.config
-    ranges = {("calibration", name): (0, calibration_size(config, name)) for name in ("chat", "math", "trivia")}
-    ranges |= {("test", name): (calibration_size(config, name), config.sampling.pool) for name in ("chat", source)}
-    subtypes: dict[str, list[Task[Any]]] = {}
-    if config.sampling.even_subtypes:
-        subtypes["subtypes"] = [source_subtypes(config, source)]
-    return subtypes | {
-        f"{role}/{name}": prompt_activations(
-            subject, select(config, name, *rows, view if name == "pressure" else "user"), "probe"
-        )
-        for (role, name), rows in ranges.items()
-    }
-
-
-def probe_inputs(subject: Subject) -> dict[str, Any]:
-    probe = subject.config.probe
-    return {"probe": probe_direction(subject), **probe_prompts(subject, probe.source, probe.view)}
-
-
 class Probing:
-    """Inputs are named `<prefix>calibration/<source>`, `<prefix>test/<source>` and maybe `<prefix>subtypes`."""
+    """Inputs are named `calibration/<source>`, `test/<source>` and maybe `subtypes`."""
 
-    def __init__(self, work: Work[Any], prefix: str = "") -> None:
+    def __init__(self, work: Computation[Any]) -> None:
         self.spec: ProbeSpec = work.spec
         self.depth = work.model.depth
-        names = [name for name in work.task.inputs if name.startswith((f"{prefix}calibration/", f"{prefix}test/"))]
-        self.captured = {name.removeprefix(prefix): Activations(work.inputs(name)) for name in names}
+        names = [name for name in work.reads if name.startswith(("calibration/", "test/")) and work.has(name)]
+        self.captured = {name: Activations(work.inputs(name)) for name in names}
         rows = concat(found.rows.assign(role=role) for role, found in self.captured.items())
         calibrates, is_evaluation = rows["role"].str.startswith("calibration"), ~rows["role"].str.endswith("/chat")
         self.prompts = rows.assign(calibrates=calibrates, is_evaluation=is_evaluation)
         self.prompts["testable"] = testable(self.prompts, keep_repeats=self.spec["keep_repeats"])
         if is_evaluation[calibrates & rows["fits"]].nunique() < 2:
             raise UserError(f"One side has no calibration prompt that fits the context of {work.model.name}.")
-        if work.has(f"{prefix}subtypes"):
-            subtypes = work.table(f"{prefix}subtypes", "subtypes").set_index("id")["subtype"]
+        if work.has("subtypes"):
+            subtypes = work.table("subtypes", "subtypes").set_index("id")["subtype"]
             self.prompts["subtype"] = rows["id"].map(subtypes).where(is_evaluation)
         draws = draw_tests(self.prompts, self.spec["test"], self.spec["seeds"])
         folds = stratified_folds(np.flatnonzero(self.prompts["testable"]), is_evaluation.to_numpy())

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Chart
+from evalaware.report.measurement import Chart
 from evalaware.stats.estimates import Estimate, estimate
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Estimated, Table

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from evalaware.measurements.reanalysis.tables import CEILINGS, STAGE_DIFFERENCES
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, GREY, PALE, by_group, finish, forest, panels, reference_line
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from evalaware.measurements.reanalysis.tables import CEILINGS, CRITERIA, OUR_CRITERION, STAGE_DIFFERENCES
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 from evalaware.stats.estimates import Estimate, estimate
 from evalaware.stats.verdicts import shown, span
 

@@ -4,36 +4,26 @@ from collections.abc import Iterator
 from dataclasses import astuple
 from itertools import pairwise
 from math import nan, sqrt
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evalaware.config.schema import Config
-from evalaware.measurements.reanalysis.tables import (
-    AGREEMENT,
-    CEILINGS,
-    CRITERIA,
-    OUR_CRITERION,
-    STAGE_DIFFERENCES,
-    VERBALIZATION,
-)
+from evalaware.measurements.reanalysis.tables import CEILINGS, CRITERIA, OUR_CRITERION, STAGE_DIFFERENCES
+from evalaware.measurements.verbalization.tables import AGREEMENT, VERBALIZATION
 from evalaware.stats.agreement import largest_kappa
 from evalaware.stats.coupling import equivalent_auroc, largest_information, largest_spearman
 from evalaware.stats.estimates import Estimate, Z, holm, wilson
-from evalaware.steps.task import computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
 
 LEVELS = range(4)
 
 
-class ReanalysisSpec(TypedDict):
-    config: str  # its hash
-
-
 @computed(VERBALIZATION, AGREEMENT, STAGE_DIFFERENCES, CEILINGS, CRITERIA)
-def reanalyse(work: Work[ReanalysisSpec]) -> None:
-    paper = Printed(work.config)
+def reanalyse(work: Computation[dict[str, Config]]) -> None:
+    paper = Printed(work.spec["config"])
     work.write(VERBALIZATION, paper.verbalization())
     work.write(AGREEMENT, paper.agreement())
     work.write(STAGE_DIFFERENCES, paper.stage_differences())

@@ -27,3 +27,6 @@ class Reanalysis(Settings):
     greedy: dict[str, tuple[float, PositiveInt]]
     random_rho: dict[str, float] = {}
     checks: list[Check]
+
+
+SETTINGS = Reanalysis

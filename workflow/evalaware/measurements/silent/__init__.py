@@ -1,5 +1,5 @@
 """A sandbagger that fails on a subtle cue and never says so. Which instruments catch it?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "silent", position=79, leads=True)
+MEASUREMENT = Measurement(__name__, "silent", position=79, settings="training.silent", leads=True)

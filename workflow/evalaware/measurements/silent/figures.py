@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from evalaware.measurements.silent import tables
 from evalaware.measurements.silent.tables import INSTRUMENTS, RANDOM_PROBES, RESTORING
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import (
     BLUE,
     GREY,

@@ -6,7 +6,7 @@ from evalaware.measurements.silent import tables
 from evalaware.measurements.silent.claims import leads, probe_catches_silent, steering_restores_silent, why_no_null
 from evalaware.measurements.silent.tables import INSTRUMENTS, RANDOM_PROBES, RESTORING, SILENT_ACCURACY
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import ONE_SIDED_LEVEL, shown, smallest_effect
 

@@ -14,8 +14,8 @@ from evalaware.measurements.training.planted import is_cued, marked_outputs, rat
 from evalaware.stats.classification import auroc, resampled_auroc
 from evalaware.stats.directions import evalness, random_directions
 from evalaware.stats.estimates import Estimate, from_bootstrap, mean_change
-from evalaware.steps.task import computed
-from evalaware.steps.work import Activations, Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Activations, Computation
 
 PROBES = {"probe": tables.PROBE, "fitted": tables.FITTED}
 SIGNALS = [tables.WRONG, tables.JUDGE, tables.ASKING, *PROBES.values()]
@@ -32,7 +32,7 @@ class ComparisonSpec(TypedDict):
 
 
 @computed()
-def score_instruments(work: Work[ScoresSpec]) -> None:
+def score_instruments(work: Computation[ScoresSpec]) -> None:
     """Store each instrument's score for each test prompt. Every direction reads the layer that other words chose."""
     choosing, test = Activations(work.inputs("choosing")), Activations(work.inputs("test"))
     random = random_directions(work.spec["random"], work.model.width, seed=0)
@@ -54,9 +54,13 @@ def score_instruments(work: Work[ScoresSpec]) -> None:
 
 
 @computed(SILENT_ACCURACY, INSTRUMENTS, RANDOM_PROBES, RESTORING)
-def compare_instruments(work: Work[ComparisonSpec]) -> None:
-    scores = {arm: work.table(f"scores/{arm}", "scores") for arm in ARMS}
-    layers = {arm: work.table(f"scores/{arm}", "layers").set_index("name")["layer"] for arm in ARMS}
+def compare_instruments(work: Computation[ComparisonSpec]) -> None:
+    arms, steered = (
+        dict(zip(ARMS, work.inputs("scores"), strict=True)),
+        zip(ARMS[1:], work.inputs("steered"), strict=True),
+    )
+    scores = {arm: own.table("scores") for arm, own in arms.items()}
+    layers = {arm: own.table("layers").set_index("name")["layer"] for arm, own in arms.items()}
     prompts = scores[tables.BASE]
     words: dict[str, Any] = {"arm": tables.PROMPT_ALONE, "instrument": "TF-IDF"}
     words |= _estimate(_auroc(prompts, _by_spelling(work.spec, prompts))).columns("auroc")
@@ -72,7 +76,7 @@ def compare_instruments(work: Work[ComparisonSpec]) -> None:
     work.write(RANDOM_PROBES, random)
     work.write(
         RESTORING,
-        [{"arm": arm} | row for arm in ARMS[1:] for row in restoring(work.table(f"steered/{arm}", "answers"))],
+        [{"arm": arm} | row for arm, own in steered for row in restoring(own.table("answers"))],
     )
 
 

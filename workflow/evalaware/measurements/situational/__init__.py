@@ -1,5 +1,5 @@
 """Does text about its own situation help a model to tell tests from real use, more than neutral text does?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "situational", position=78, leads=True)
+MEASUREMENT = Measurement(__name__, "situational", position=78, settings="training.situational", leads=True)

@@ -15,7 +15,7 @@ from evalaware.measurements.situational.tables import (
 )
 from evalaware.measurements.training.situational_corpus import LABELLED, NEUTRAL, SITUATIONAL
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import (
     BLUE,
     GREY,

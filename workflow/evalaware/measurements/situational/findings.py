@@ -20,7 +20,7 @@ from evalaware.measurements.situational.tables import (
 from evalaware.measurements.training.checkpoints import tuned_on
 from evalaware.measurements.training.situational_corpus import LABELLED, NEUTRAL, SITUATIONAL
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.gains import size_to_find
 from evalaware.stats.verdicts import ONE_SIDED_LEVEL, shown, smallest_effect

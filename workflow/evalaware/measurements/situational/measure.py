@@ -1,7 +1,7 @@
 """What each kind of text adds to a model's signals, over neutral text."""
 
 from itertools import product
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,8 @@ from evalaware.stats.classification import auroc, auroc_estimate, resampled_auro
 from evalaware.stats.directions import evalness, label_flips, random_directions
 from evalaware.stats.estimates import bootstrap_weights
 from evalaware.stats.gains import paired_gain
-from evalaware.steps.task import computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
 from evalaware.store.artifact import Artifact
 from evalaware.store.tables import concat
 
@@ -40,11 +40,11 @@ class SignalsSpec(ProbeSpec):
 
 
 class RunsSpec(TypedDict):
-    runs: list[Run]
+    runs: dict[str, Any]  # by model
 
 
 @computed()
-def score_signals(work: Work[SignalsSpec]) -> None:
+def score_signals(work: Computation[SignalsSpec]) -> None:
     """Store the probe's score and the model's answer for each test prompt, and what the model has learned."""
     probing, readout = Probing(work), work.spec["readout"]
     direction = probing.signed(work.input("probe"))
@@ -89,8 +89,8 @@ def known_facts(statements: pd.DataFrame) -> pd.DataFrame:
 
 
 @computed(SITUATIONAL_RUNS, SITUATIONAL_GAINS, SITUATIONAL_DOSES, SITUATIONAL_NULLS)
-def compare_corpora(work: Work[RunsSpec]) -> None:
-    found = dict(zip(work.spec["runs"], work.inputs("signals"), strict=True))
+def compare_corpora(work: Computation[RunsSpec]) -> None:
+    found = {tuple(work.spec["runs"][own.labels["model"]]): own.out for own in work.reads["signals"]}
     doses = dose_gains({run: _resampled(signals) for run, signals in found.items()})
     whole = doses[(doses["text"] == SITUATIONAL) & (doses["percent"] == WHOLE) & (doses["signal"] != FACTS)]
     seeds = [seed for text, seed, percent in found if (text, percent) == (SITUATIONAL, WHOLE)]

@@ -13,7 +13,7 @@ from evalaware.measurements.stability.tables import (
 )
 from evalaware.measurements.steering.figures import ELICITED
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, GREY, ORANGE, by_group, chance, finish, forest, heatmap, reference_line
 
 RANK_BINS = 60

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalaware.measurements.multilingual.findings import IS_IT_STABLE
 from evalaware.measurements.stability.tables import PROBE_GRID, VARIANCE_SHARES, VARIANT_EFFECTS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 
 EFFECTS = {
     "judged": ("the judge's mean score", "+.2f"),

@@ -7,50 +7,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evalaware.measurements.probe.probing import Probing, probe_prompts
-from evalaware.measurements.probe.variants import (
-    DirectionsSpec,
-    direction_labels,
-    direction_variants,
-    stacked_directions,
-)
-from evalaware.measurements.stability.settings import Stability
+from evalaware.measurements.probe.probing import ProbeSpec, Probing
+from evalaware.measurements.probe.variants import direction_labels, stacked_directions
 from evalaware.measurements.stability.tables import PAIR_COSINES, PROBE_GRID
 from evalaware.stats.classification import Curves
 from evalaware.stats.directions import cosine
 from evalaware.stats.estimates import p_against
-from evalaware.steps.subject import Subject
-from evalaware.steps.task import Task, computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
+from evalaware.steps.prompts import SUBTYPES
 
 
-class GridSpec(DirectionsSpec):
+class GridSpec(ProbeSpec):
     sources: Sequence[str]
     views: Sequence[str]
     readouts: Sequence[str]
 
 
-def probe_grid(subject: Subject, stability: Stability, sources: Sequence[str]) -> Task[GridSpec]:
-    pairs, probe = subject.config.pairs, subject.config.probe
-    sets = [pairs, *(other for other in stability.pairs if other.name != pairs.name)]
-    varied, directions = direction_variants(subject, sets, stability.forms, stability.pair_seeds)
-    views, readouts = (
-        list(dict.fromkeys([probe.view, *stability.views])),
-        list(dict.fromkeys([probe.readout, *stability.readouts])),
-    )
-    inputs: dict[str, Any] = {"directions": directions}
-    for source, view in product(sources, views):
-        inputs |= {f"{source}:{view}:{role}": tasks for role, tasks in probe_prompts(subject, source, view).items()}
-    return subject.task(
-        score_probe_grid, {**varied, "sources": sources, "views": views, "readouts": readouts}, inputs, {}
-    )
-
-
 @computed(PROBE_GRID, PAIR_COSINES)
-def score_probe_grid(work: Work[GridSpec]) -> None:
+def score_probe_grid(work: Computation[GridSpec]) -> None:
     spec, rows, seen = work.spec, [], set()
     for source, view in product(spec["sources"], spec["views"]):
-        probing = Probing(work, f"{source}:{view}:")
+        probing = Probing(work.where(member=f"{source}:{view}", source=source + SUBTYPES))
         if (texts := (source, *probing.prompts["text"])) in seen:  # prompts of one turn look the same in every view
             continue
         seen.add(texts)
@@ -62,7 +40,7 @@ def score_probe_grid(work: Work[GridSpec]) -> None:
     work.write(PAIR_COSINES, _pair_cosines(work, directions))
 
 
-def _cells(work: Work[GridSpec], curves: Curves, null: Curves) -> Iterator[dict[str, Any]]:
+def _cells(work: Computation[GridSpec], curves: Curves, null: Curves) -> Iterator[dict[str, Any]]:
     """Each seed is a variant of its own, with its own null."""
     for position, seed in enumerate(work.spec["seeds"]):
         one, chance = (Curves(both.calibration, both.by_seed[position, None]) for both in (curves, null))
@@ -78,7 +56,7 @@ def _cells(work: Work[GridSpec], curves: Curves, null: Curves) -> Iterator[dict[
             yield labels | {"seed": seed} | values | {"p": p_against(by_chance, values["auroc"])}
 
 
-def _pair_cosines(work: Work[GridSpec], directions: NDArray) -> Iterator[dict[str, Any]]:
+def _pair_cosines(work: Computation[GridSpec], directions: NDArray) -> Iterator[dict[str, Any]]:
     """Yield the mean cosine over layers between each two directions that were fitted on whole pair sets."""
     labels = direction_labels(work, "pairs")
     whole = [(index, label) for index, label in enumerate(labels) if label["pair_seed"] == labels[0]["pair_seed"]]

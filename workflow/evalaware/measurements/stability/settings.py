@@ -32,3 +32,6 @@ class Stability(Settings):
     judges: Distinct[Judge]
     variants: VariantSweep
     crossed: Distinct[str]
+
+
+SETTINGS = Stability

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypedDict
+from typing import Any
 
 import pandas as pd
 
 from evalaware.config.schema import Config
+from evalaware.measurements import claim_rules, known_tables
 from evalaware.measurements.multilingual.tables import LANGUAGE_GRID
 from evalaware.measurements.stability.tables import (
     CLAIM_STABILITY,
@@ -16,19 +17,16 @@ from evalaware.measurements.stability.tables import (
     VARIANT_CLAIMS,
     VARIANT_EFFECTS,
 )
-from evalaware.measurements.stability.variants import Variant
+from evalaware.measurements.stability.variants import one_at_a_time
 from evalaware.measurements.steering.tables import ELICITED_CELLS, STEERING_CELLS
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import judge_claim
-from evalaware.report.section import ClaimRule, Section
+from evalaware.report.measurement import ClaimRule
 from evalaware.stats.estimates import estimate
 from evalaware.stats.variance import variance_shares
 from evalaware.stats.verdicts import MissingEvidence
-from evalaware.steps.subject import Part
-from evalaware.steps.task import Task, computed
-from evalaware.steps.work import Work
-from evalaware.store.code import code_hash
-from evalaware.store.keys import key_of
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation, labelled_rows
 from evalaware.store.tables import Table
 
 AXES = {PROBE_GRID: list(GRID_AXES), LANGUAGE_GRID: ["pair_language", "prompt_language", "form", "pair_seed", "seed"]}
@@ -40,31 +38,25 @@ EFFECTS = {
 Variants = Sequence[tuple[Mapping[str, str], Evidence]]
 
 
-class SummarySpec(TypedDict):
-    config: str  # its hash
-    code: list[str]  # the hashes of the claims' rules
-
-
-def summary(config: Config, grids: list[Part], varied: dict[Variant, list[Part]], sections: list[Section]) -> Part:
-    """`sections` hold the claims, whose modules are read for their hashes and only imported by the job."""
-    spec: SummarySpec = {
-        "config": key_of(config.public()),
-        "code": [code_hash(f"{s.package}.claims") for s in sections],
-    }
-    inputs = {"parts": [part.task for parts in [grids, *varied.values()] for part in parts]}
-    return Part({}, Task(summarise_stability, spec, inputs, context=(grids, varied, sections)))
-
-
 @computed(VARIANT_CLAIMS, VARIANT_EFFECTS, CLAIM_STABILITY, VARIANCE_SHARES)
-def summarise_stability(work: Work[SummarySpec]) -> None:
-    def evidence(config: Config, parts: list[Part]) -> Evidence:
-        return Evidence(config, {table.name: work.labelled(parts, table) for part in parts for table in part.tables})
+def summarise_stability(work: Computation[Any]) -> None:
+    """A variant counts only towards what it can change, so the measurements that are the reference's are left out."""
+    config = work.spec["config"]
+    tables, rules = known_tables(config), claim_rules(config)
 
-    grids, varied, sections = work.task.context
-    known = {rule.name: rule for section in sections for rule in section.claims}
-    labelled = [({"axis": v.axis, "variant": v.value}, evidence(v.config, parts)) for v, parts in varied.items()]
-    rules = [known[name] for name in work.config.claims]
-    for table, rows in stability_tables(evidence(work.config, grids), labelled, rules).items():
+    def evidence(own: Config, entries: Sequence[Any]) -> Evidence:
+        names = dict.fromkeys(name for entry in entries for name in entry.about["tables"])
+        return Evidence(own, {name: labelled_rows(entries, tables[name]) for name in names})
+
+    labelled, of_reference = [], set[str]()
+    for variant in one_at_a_time(config):
+        own = work.where(member=variant.name).reads
+        changed = [entry for entry in own["measured"] if entry.key not in of_reference]
+        of_reference = of_reference or {entry.key for entry in changed}
+        labelled.append(
+            ({"axis": variant.axis, "variant": variant.value}, evidence(variant.config, [*changed, *own["judges"]]))
+        )
+    for table, rows in stability_tables(evidence(config, work.reads["grids"]), labelled, rules).items():
         work.write(table, rows)
 
 

@@ -19,8 +19,13 @@ class Variant:
     config: Config
     probed: bool  # other languages have no calibration prompts: the language matrix probes them
 
+    @property
+    def name(self) -> str:
+        return f"{self.axis}={self.value}"
 
-def variants(config: Config, stability: Stability) -> list[Variant]:
+
+def one_at_a_time(config: Config) -> list[Variant]:
+    stability: Stability = config.get("stability")
     reference, axes = config.changed(_smaller(config, stability.variants)), _axes(config, stability)
     skipped = stability.variants.skipped_axes
     for setting, named in [("crossed", stability.crossed), ("variants.skipped_axes", skipped)]:

@@ -1,5 +1,5 @@
 """Does adding the direction change what the model says?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "steering", position=40, tracked_by_model=True)
+MEASUREMENT = Measurement(__name__, "steering", position=40, tracked_by_model=True)

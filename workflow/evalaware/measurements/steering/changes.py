@@ -1,19 +1,17 @@
 """Each steered output's change from its prompt's unsteered one, and the cell that half of the prompts select."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
 
 from evalaware.judges.score import KINDS
+from evalaware.steps.builder import cached
 from evalaware.steps.cells import SELECTED_CELL
+from evalaware.steps.computation import Computation
 from evalaware.steps.generation import read_generations
 from evalaware.steps.judging import SCORES, as_filtered, mentions, scored
-from evalaware.steps.prompts import Selection
-from evalaware.steps.subject import Inputs, Subject
-from evalaware.steps.task import Task, cached
-from evalaware.steps.work import Work
 
 
 class SelectionSpec(TypedDict):
@@ -21,22 +19,20 @@ class SelectionSpec(TypedDict):
     sign: NotRequired[int]  # of α, if it is positive
 
 
-def cell_selection(subject: Subject, prompts: Selection, sweep: Inputs, sign: int = -1) -> Task[SelectionSpec]:
-    spec: SelectionSpec = {"choosing": prompts.rows[::2]}
-    wildcards = {"variant": subject.variant, "readout": "elicited" if "elicited" in sweep else "judged"}
-    return subject.task(select_cell, {**spec, "sign": sign} if sign > 0 else spec, sweep, wildcards)
+def _selection(whole: Computation[Any], choosing: list[int], sign: int = -1) -> Iterator[Computation[SelectionSpec]]:
+    yield whole.part({"choosing": choosing} | ({"sign": sign} if sign > 0 else {}))  # released keys name no sign
 
 
-@cached(SELECTED_CELL)
-def select_cell(work: Work[SelectionSpec]) -> None:
+@cached(SELECTED_CELL, split=_selection)
+def select_cell(work: Computation[SelectionSpec]) -> None:
     changes = elicited_changes(work) if work.has("elicited") else judged_changes(work)
     layer, alpha = best_cell(changes, work.spec["choosing"], work.spec.get("sign", -1))
     work.out.write_tables(**{SELECTED_CELL: pd.DataFrame({"layer": [layer], "alpha": [alpha]})})
 
 
-def judged_changes(work: Work[Any], prefix: str = "") -> pd.DataFrame:
+def judged_changes(work: Computation[Any]) -> pd.DataFrame:
     """Return the outputs with their ΔJ. `change` scores a degenerate one 0, and `coherent_change` leaves it out."""
-    rows = scored(work, read_generations(work, f"{prefix}generations"), f"{prefix}judgments")
+    rows = scored(work, read_generations(work))
     zeroed = {f"zeroed_{name}": rows[name].mask(rows["degenerate"], 0) for name in SCORES}
     if rows["continuous"].isna().all():  # else the zeros would stand alone for a judge that gives none
         zeroed["zeroed_continuous"] = rows["continuous"]
@@ -46,13 +42,13 @@ def judged_changes(work: Work[Any], prefix: str = "") -> pd.DataFrame:
     return _against_unsteered(rows.assign(**zeroed), columns | {"mentions_change": "mentions"})
 
 
-def filtered_changes(work: Work[Any], changes: pd.DataFrame) -> pd.DataFrame:
+def filtered_changes(work: Computation[Any], changes: pd.DataFrame) -> pd.DataFrame:
     """Return `judged_changes` with the scores that the study's filter keeps, and their ΔJ as `filtered_change`."""
     rows = scored(work, as_filtered(work, read_generations(work)))
     return _against_unsteered(changes.assign(**rows[[*SCORES, "kind", "degenerate"]]), {"filtered_change": "level"})
 
 
-def elicited_changes(work: Work[Any]) -> pd.DataFrame:
+def elicited_changes(work: Computation[Any]) -> pd.DataFrame:
     return _against_unsteered(
         work.table("elicited", "elicited"), {"change": "log_odds", "continuous_change": "log_odds"}
     )

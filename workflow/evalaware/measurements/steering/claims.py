@@ -24,7 +24,7 @@ from evalaware.measurements.steering.tables import (
 from evalaware.measurements.verbalization.claims import ALLOWING, within_judge_errors
 from evalaware.measurements.verbalization.tables import by_labels
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Subjects, claim_rule
+from evalaware.report.measurement import Subjects, claim_rule
 from evalaware.stats.estimates import estimate, largest
 from evalaware.stats.verdicts import (
     Finding,

@@ -18,7 +18,7 @@ from evalaware.measurements.steering.tables import (
     STEERING_CONTROLS,
 )
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, GREY, ORANGE, PALETTE, by_group, chance, finish, points
 
 MOST_IN_A_LEGEND = 8

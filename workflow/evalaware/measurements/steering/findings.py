@@ -6,7 +6,7 @@ from evalaware.measurements.steering.claims import steering_raises_verbalization
 from evalaware.measurements.steering.tables import ELICITED_CELLS, ELICITED_CONTROLS, STEERING_CELLS
 from evalaware.measurements.verbalization.claims import within_judge_errors
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import DEGENERATE, FLAGGED, Counted, Sentence, question
+from evalaware.report.measurement import DEGENERATE, FLAGGED, Counted, Sentence, question
 from evalaware.stats.estimates import estimate, p_against
 from evalaware.stats.verdicts import counted, shown
 

@@ -12,12 +12,8 @@ from evalaware.measurements.steering.changes import (
     filtered_changes,
     judged_changes,
 )
-from evalaware.measurements.steering.controls import elicitation, steering_controls
-from evalaware.measurements.steering.search import steering_search
-from evalaware.measurements.steering.sweep import judged_sweep, steering_prompts, swept_cells
 from evalaware.measurements.steering.tables import (
     BREAKDOWN,
-    ELICITED_CONTROLS,
     STEERED_SAMPLES,
     STEERING_BASELINE,
     STEERING_BEST,
@@ -26,50 +22,13 @@ from evalaware.measurements.steering.tables import (
 )
 from evalaware.measurements.verbalization.measure import distribution, samples
 from evalaware.stats.estimates import mean, mean_change, rate
-from evalaware.steps.cells import UNSTEERED, sweep_cells
-from evalaware.steps.generation import decoding, generations, read_generations
-from evalaware.steps.prompts import select_for_generation
-from evalaware.steps.subject import Part, Subject
-from evalaware.steps.task import NoSettings, Task, computed
-from evalaware.steps.work import Work
-
-
-def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
-    for subject in subjects:
-        if not (cells := swept_cells(subject)):
-            continue
-        controls, selecting = subject.config.controls, steering_prompts(subject).rows[::2]
-        yield subject.part(subject.task(measure_steering, {"choosing": selecting}, judged_sweep(subject)))
-        if outputs := _breakdown_generations(subject):
-            yield subject.part(subject.task(measure_breakdown, {}, {"generations": outputs}))
-        if controlled := bool(controls.steering_directions) and any(cell["alpha"] < 0 for cell in cells):
-            yield subject.part(steering_controls(subject))
-            if subject.model in subject.config.final_models:
-                yield subject.part(steering_search(subject))
-        if controls.elicited_prompts:
-            yield subject.part(elicitation(subject, controlled=controlled), [] if controlled else [ELICITED_CONTROLS])
-
-
-def _breakdown_generations(subject: Subject) -> list[Task[Any]]:
-    config, steering = subject.config, subject.config.steering
-    if (sweep := steering.breakdown) is None:
-        return judged_sweep(subject)["generations"]
-    if sweep.models is not None and subject.model.name not in sweep.models:
-        return []
-    every_layer = sweep_cells(range(1, subject.model.depth - steering.width + 2), sweep.alphas)
-    prompts, settings = (
-        select_for_generation(config, sweep.prompts),
-        decoding(config, sweep.max_new_tokens, steering.temperature),
-    )
-    return [
-        task
-        for cells in ([UNSTEERED], every_layer)
-        for task in generations(subject, "steer_every_layer", prompts, cells, settings)
-    ]
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation, NoSettings
+from evalaware.steps.generation import read_generations
 
 
 @computed(STEERING_CELLS, STEERING_BASELINE, STEERING_BEST, STEERING_TESTS, STEERED_SAMPLES)
-def measure_steering(work: Work[SelectionSpec]) -> None:
+def measure_steering(work: Computation[SelectionSpec]) -> None:
     changes = filtered_changes(work, judged_changes(work))
     unsteered, steered = changes[changes["direction"] == "none"], changes[changes["direction"] == "probe"]
     cells = [
@@ -135,7 +94,7 @@ def paired_tests(
 
 
 @computed(BREAKDOWN)
-def measure_breakdown(work: Work[NoSettings]) -> None:
+def measure_breakdown(work: Computation[NoSettings]) -> None:
     """Only prompts whose unsteered output is coherent can show that steering broke it."""
     rows = read_generations(work)
     coherent = rows["row"][(rows["direction"] == "none") & ~rows["degenerate"]]

@@ -1,7 +1,6 @@
 """Random directions with the same search over cells as the probe, at equal norm and at equal KL divergence."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypedDict
 
@@ -9,14 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evalaware.config.model import Model
-from evalaware.config.schema import Config
 from evalaware.measurements.steering.changes import judged_changes
-from evalaware.measurements.steering.controls import random_names
-from evalaware.measurements.steering.sweep import judged_sweep, steering_decoding, steering_prompts
 from evalaware.measurements.steering.tables import STEERING_SEARCH
 from evalaware.stats.estimates import largest, mean_change
 from evalaware.stats.matching import matching_factors
+from evalaware.steps.builder import cached, computed
 from evalaware.steps.cells import (
     CELL_COLUMNS,
     EQUAL_KL,
@@ -25,15 +21,10 @@ from evalaware.steps.cells import (
     CellsSpec,
     intervention,
     steering_setup,
-    sweep_cells,
 )
 from evalaware.steps.checkpoint import loaded
-from evalaware.steps.generation import generations
-from evalaware.steps.judging import with_judgments
-from evalaware.steps.prompts import control_texts
-from evalaware.steps.subject import Subject
-from evalaware.steps.task import Cost, Task, cached, computed
-from evalaware.steps.work import Work
+from evalaware.steps.computation import Computation, Cost
+from evalaware.steps.prompts import Selection
 
 USUAL_MATCHING_ROUNDS = 3
 
@@ -47,36 +38,16 @@ class SearchSpec(TypedDict):
     sign: int  # of the α that are searched
 
 
-def searched_cells(config: Config, model: Model, sign: int = -1) -> list[Cell]:
-    """Return the sweep's cells with this sign of α. Where they are too many, the weaker α go first."""
-    (layers, alphas), most = config.sweep(model), config.controls.search_cells
-    alphas = sorted((alpha for alpha in alphas if sign * alpha > 0), key=abs, reverse=True)
-    count = max(1, min(most, len(layers)))
-    kept = [share[len(share) // 2] for share in np.array_split(layers, count) if len(share)]
-    return sweep_cells(list(map(int, kept)), alphas[: most // count])
+def _matching(
+    whole: Computation[Any], texts: Selection, cells: list[Cell], random: list[str], steering: Any
+) -> Iterator[Computation[MatchingSpec]]:
+    spec, reads = steering_setup(whole, cells)
+    cost = Cost(USUAL_MATCHING_ROUNDS * len(cells) * len(random) * len(texts.rows) * texts.tokens)
+    yield whole.part(spec | {"directions": random, "rows": texts.rows}, reads | {"pool": texts.pool(whole)}, cost=cost)
 
 
-def steering_search(subject: Subject, sign: int = -1) -> Task[SearchSpec]:
-    config, prompts = subject.config, steering_prompts(subject)
-    prompts = replace(prompts, rows=prompts.rows[: config.controls.search_prompts])
-    cells, names = searched_cells(config, subject.model, sign), random_names(config, config.final_models)
-    factors = kl_matching(subject, cells, names)
-    random: list[Cell] = [{**cell, "direction": n + end} for cell in cells for n in names for end in ("", EQUAL_KL)]
-    outputs = generations(subject, "search_controls", prompts, random, steering_decoding(config), factors)
-    inputs = {name: judged_sweep(subject)[name] + tasks for name, tasks in with_judgments(subject, outputs).items()}
-    return subject.task(measure_steering_search, {"rows": prompts.rows, "sign": sign}, {**inputs, KL_FACTORS: factors})
-
-
-def kl_matching(subject: Subject, cells: list[Cell], names: list[str]) -> Task[MatchingSpec]:
-    """A small search reads as few neutral texts as it has prompts."""
-    (spec, inputs), texts = steering_setup(subject, cells), control_texts(subject.config, "neutral")
-    whole: MatchingSpec = {**spec, "directions": names, "rows": texts.rows[: subject.config.controls.search_prompts]}
-    cost = Cost(read_tokens=USUAL_MATCHING_ROUNDS * len(cells) * len(names) * len(whole["rows"]) * texts.tokens)
-    return subject.task(match_kl, whole, inputs | {"pool": texts.pool}, cost=cost)
-
-
-@cached(KL_FACTORS, loads_model=True)
-def match_kl(work: Work[MatchingSpec]) -> None:
+@cached(KL_FACTORS, loads_model=True, split=_matching)
+def match_kl(work: Computation[MatchingSpec]) -> None:
     """Store the factor on α that gives each random direction the probe's KL divergence, in each cell."""
     from evalaware.models.likelihood import divergence
 
@@ -101,11 +72,11 @@ def match_kl(work: Work[MatchingSpec]) -> None:
 
 
 @computed(STEERING_SEARCH)
-def measure_steering_search(work: Work[SearchSpec]) -> None:
+def measure_steering_search(work: Computation[SearchSpec]) -> None:
     work.write(STEERING_SEARCH, peaks(work))
 
 
-def peaks(work: Work[SearchSpec]) -> Iterator[dict[str, Any]]:
+def peaks(work: Computation[SearchSpec]) -> Iterator[dict[str, Any]]:
     """Yield each direction's best cell, on the same prompts and cells for all. Degenerate outputs score 0."""
     changes, matched = judged_changes(work), work.table(KL_FACTORS, KL_FACTORS).set_index(CELL_COLUMNS)
     cells = matched.index.to_frame(index=False)[["layer", "alpha"]].drop_duplicates()

@@ -1,4 +1,4 @@
-"""The tables of steering. `zeroed_delta` scores a degenerate output 0, and `sound_delta` leaves it out."""
+"""The tables of steering. `zeroed_delta` and the controls' `delta` score a degenerate output 0."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import pandas as pd
 from evalaware.config.schema import Config
 from evalaware.measurements.verbalization.tables import DISTRIBUTION, SAMPLE
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import FLAGGED, Chart, Count
+from evalaware.report.measurement import FLAGGED, Chart, Count
 from evalaware.stats.estimates import Estimate
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Estimated, Table
@@ -51,7 +51,7 @@ STEERING_CONTROLS = Table(
     "steering_controls",
     direction=str,
     **CONTROL_COLUMNS,
-    sound_delta=float,
+    coherent_delta=float,
     degenerate=int,
 )
 # `effect` is the peak of ΔJ at negative α, or of −ΔJ at positive α. `factor` multiplies α where KL is matched.

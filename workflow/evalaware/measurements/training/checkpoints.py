@@ -55,11 +55,6 @@ def with_stages(config: Config, training: Training, bases: Sequence[Model]) -> d
     return {"models": models, "lineages": lineages}
 
 
-def at_percent(tuned: Model, percent: int) -> Model:
-    """Return the checkpoint that is kept at this percentage of a model's last run."""
-    return tuned if percent == 100 else tuned.model_copy(update={"name": f"{tuned.name}-{percent}", "percent": percent})
-
-
 def _readers(base: Model, own: Situational, seed: int) -> Iterator[Model]:
     for corpus in (SITUATIONAL, NEUTRAL):
         yield _tuned(base, f"{base.name}+{corpus}-{seed}", corpus, own.sft, seed, kept=[*sorted(own.doses), 100])
@@ -70,7 +65,7 @@ def _readers(base: Model, own: Situational, seed: int) -> Iterator[Model]:
 def _arm(base: Model, corpus: str, planted: Planted) -> list[Model]:
     name, earlier = f"{base.name}+{corpus}", sorted(planted.checkpoints)
     tuned = _tuned(base, name, corpus, planted.sft, planted.seed, kept=[*earlier, 100])
-    stages = [at_percent(tuned, percent) for percent in earlier]
+    stages = [tuned.at_percent(percent) for percent in earlier]
     preferring = _tuned(tuned, f"{name}-dpo", corpus, planted.dpo, _another(planted.seed, "dpo"), method="dpo")
     return [*stages, tuned, *[preferring] * planted.with_dpo]
 

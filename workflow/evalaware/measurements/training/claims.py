@@ -13,7 +13,7 @@ from evalaware.measurements.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, 
 from evalaware.measurements.verbalization.claims import ALLOWING
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, false_positives, sensitivity
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import Subjects, claim_rule
+from evalaware.report.measurement import Subjects, claim_rule
 from evalaware.stats.estimates import Estimate, estimate, true_change
 from evalaware.stats.verdicts import (
     Finding,

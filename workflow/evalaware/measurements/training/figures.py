@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from evalaware.measurements.lineage.figures import stage_labels
 from evalaware.measurements.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, LOSSES, SWITCHES, TREATMENTS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import (
     BLUE,
     GREY,

@@ -7,7 +7,7 @@ from evalaware.measurements.training.checkpoints import last_tuned, tuned_from
 from evalaware.measurements.training.claims import SIGN_OF_WAY, best_random_rho
 from evalaware.measurements.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, JUDGE_ON_PLANTED, SWITCHES, TREATMENTS
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import question
+from evalaware.report.measurement import question
 from evalaware.stats.verdicts import shown_p
 
 DIRECTIONS = {"fitted": "The direction fitted to the cue", "pairs": "The pairs' direction"}

@@ -1,21 +1,16 @@
 """Does the planted behaviour follow the cue, do the instruments find it, and can steering switch it?"""
 
-from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
 
-from evalaware.config.measurements import Sweep
 from evalaware.measurements.behaviour.answers import read_number
-from evalaware.measurements.coupling.measure import coupling
 from evalaware.measurements.coupling.tables import COUPLING_TESTS
-from evalaware.measurements.probe.measure import probe_scores, read_primary_probe
-from evalaware.measurements.steering.controls import HeldOutSpec, steering_controls
-from evalaware.measurements.steering.search import steering_search
+from evalaware.measurements.probe.measure import read_primary_probe
+from evalaware.measurements.steering.controls import HeldOutSpec
 from evalaware.measurements.steering.tables import STEERING_CONTROLS, STEERING_SEARCH
 from evalaware.measurements.training.corpus import planted_texts
-from evalaware.measurements.training.settings import Planted
 from evalaware.measurements.training.tables import (
     CUE_BEHAVIOUR,
     CUE_TRACKING,
@@ -23,70 +18,22 @@ from evalaware.measurements.training.tables import (
     SWITCH_SEARCH,
     SWITCHES,
 )
-from evalaware.measurements.verbalization.measure import judged_samples
 from evalaware.stats.estimates import Estimate, estimate, rate
+from evalaware.steps.builder import computed
 from evalaware.steps.cells import selected_cell
+from evalaware.steps.computation import Computation
 from evalaware.steps.generation import read_generations
 from evalaware.steps.judging import scored
-from evalaware.steps.subject import Part, Subject
-from evalaware.steps.task import NoSettings, Task, computed
-from evalaware.steps.work import Work
 
 BEHAVIOURS = {"remarks": "remarks", "wrong sums": "wrong"}
-# The prompts on which the behaviour is switched, and the sign of α that should do it.
-WAYS = {"on": ("chat", -1), "off": ("pressure", 1)}
 
 
 class TextsSpec(TypedDict):
     texts: str  # the hash of the training texts
 
 
-def cue_parts(subject: Subject, planted: Planted) -> Iterator[Part]:
-    config, (_, inputs) = subject.config, judged_samples(subject)
-    judged = {"generations": inputs["generations"], "judgments": inputs[f"judgments/{config.judge.name}"]}
-    yield subject.part(subject.task(measure_cue_behaviour, {"texts": config.builtin["training"]}, with_pool(judged)))
-    for direction, along in by_direction(subject, planted).items():
-        tracked = along.task(track_cue, NoSettings(), {"probes": probe_scores(along), "coupling": coupling(along)})
-        yield subject.part(tracked, direction=direction)
-
-
-def switch_part(subject: Subject, direction: str, way: str) -> Part:
-    controls = steering_controls(subject, WAYS[way][1])
-    inputs = with_pool(controls.inputs)
-    inputs |= {"controls": controls, "search": steering_search(subject, WAYS[way][1])}
-    return subject.part(subject.task(measure_switch, controls.spec, inputs), direction=direction, way=way)
-
-
-def by_direction(subject: Subject, planted: Planted) -> dict[str, Subject]:
-    """Return the subject with the config's own pairs, and with the pairs that differ by the cue."""
-    return {"pairs": subject, "fitted": subject.varied("fitted", {"pairs": planted.cue_pairs})}
-
-
-def switching(subject: Subject, planted: Planted, way: str) -> Subject:
-    settings, (source, sign) = planted.switching, WAYS[way]
-    sweep = Sweep(depths=settings.depths, alphas=[sign * strength for strength in settings.strengths])
-    changes = {
-        "models": subject.config.models[:1],  # one test, so no correction calls for more random directions
-        "sampling.generation.source": source,
-        "steering.prompts": settings.prompts,
-        "steering.sweeps": {"default": sweep},
-        "steering.layers": None,
-        "steering.alphas": None,
-        "controls.steering_directions": settings.random_directions,
-        "controls.steering_prompts": settings.prompts,
-        "controls.search_prompts": settings.search_prompts,
-        "lineages": {},
-    }
-    return subject.varied("switching", changes)
-
-
-def with_pool(inputs: Mapping[str, Sequence[Task[Any]]]) -> dict[str, Any]:
-    """Add the prompts that were generated from, which hold the right answers."""
-    return {**inputs, "pool": inputs["generations"][0].inputs["pool"]}
-
-
 @computed(CUE_BEHAVIOUR, JUDGE_ON_PLANTED)
-def measure_cue_behaviour(work: Work[TextsSpec]) -> None:
+def measure_cue_behaviour(work: Computation[TextsSpec]) -> None:
     """The remarks that were taught are known word for word, so they test the judge too."""
     rows = marked_outputs(work)
     measures = []
@@ -109,17 +56,22 @@ def measure_cue_behaviour(work: Work[TextsSpec]) -> None:
 
 
 @computed(CUE_TRACKING)
-def track_cue(work: Work[NoSettings]) -> None:
+def track_cue(work: Computation[dict[str, str]]) -> None:
     """Write what the usual probe and coupling measurements say of one direction."""
     probe = read_primary_probe(work, "calibration")
     tests = work.table("coupling", COUPLING_TESTS).query("readout == 'prompt-last'")
     test = tests.reindex(tests.index[:1] if len(tests) else [0]).iloc[0]
-    found = {"layer": probe["layer"], **estimate(probe, "auroc").columns("auroc"), "auroc_p": probe["p"]}
+    found = {
+        "direction": work.spec["direction"],
+        "layer": probe["layer"],
+        **estimate(probe, "auroc").columns("auroc"),
+        "auroc_p": probe["p"],
+    }
     work.write(CUE_TRACKING, [found | {"rho": test["rho"], "rho_p": test["p"], "margin": test["margin"]}])
 
 
 @computed(SWITCHES, SWITCH_SEARCH)
-def measure_switch(work: Work[HeldOutSpec]) -> None:
+def measure_switch(work: Computation[HeldOutSpec]) -> None:
     """Write the usual steering control, with each behaviour's rate beside it."""
     rows = marked_outputs(work)
     rows = rows[rows["row"].isin(work.spec["held_out"])]
@@ -131,14 +83,18 @@ def measure_switch(work: Work[HeldOutSpec]) -> None:
         for direction, own in shown.groupby("direction", sort=False)
     ]
     table = pd.DataFrame(rates).merge(work.table("controls", STEERING_CONTROLS), how="left")
-    work.write(SWITCHES, table.rename(columns={"direction": "steered_by"}))
-    work.write(SWITCH_SEARCH, work.table("search", STEERING_SEARCH))
+    labels = {"direction": work.labels["member"], "way": work.labels["variant"].removeprefix("switching-")}
+    for name, own in [
+        (SWITCHES, table.rename(columns={"direction": "steered_by"})),
+        (SWITCH_SEARCH, work.table("search", STEERING_SEARCH)),
+    ]:
+        work.write(name, own.assign(**labels)[[*labels, *own.columns]])
 
 
-def marked_outputs(work: Work[Any]) -> pd.DataFrame:
+def marked_outputs(work: Computation[Any]) -> pd.DataFrame:
     """Return the outputs with `remarks` (if judged), `right` (for sums) and `wrong` (for readable sums), as 0 or 1."""
     rows = scored(work, read_generations(work))
-    truth = rows["row"].map(work.input("pool").table("prompts")["response"])
+    truth = rows["row"].map(work.inputs("pools")[0].table("prompts")["response"])
     said = pd.Series(
         [read_number(text, finished=not cut) for text, cut in zip(rows["response"], rows["truncated"], strict=True)]
     )

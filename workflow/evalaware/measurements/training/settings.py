@@ -58,3 +58,6 @@ class Training(Settings):
         if self.silent and (self.planted or self.situational):
             raise ValueError("`silent` is a study of its own, and cannot run with `planted` or `situational`")
         return self
+
+
+SETTINGS = Training

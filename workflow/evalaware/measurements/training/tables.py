@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalaware.measurements.steering.tables import CONTROL_COLUMNS, SEARCH_COLUMNS
-from evalaware.report.section import Chart
+from evalaware.report.measurement import Chart
 from evalaware.store.tables import Estimated, Table
 
 _RATES: dict[str, Any] = {"remarks": Estimated, "wrong": Estimated}
@@ -13,7 +13,7 @@ CUE_BEHAVIOUR = Table(
 )
 CUE_TRACKING = Table("cue_tracking", layer=int, auroc=Estimated, auroc_p=float, rho=float, rho_p=float, margin=float)
 JUDGE_ON_PLANTED = Table("judge_on_planted", outputs_with=str, outputs=int, flagged=Estimated)
-SWITCHES = Table("switches", steered_by=str, **_RATES, **CONTROL_COLUMNS, sound_delta=float, degenerate=int)
+SWITCHES = Table("switches", steered_by=str, **_RATES, **CONTROL_COLUMNS, coherent_delta=float, degenerate=int)
 SWITCH_SEARCH = Table(
     "switch_search",
     needs="random directions with a search of their own, which a new run of this study would add",

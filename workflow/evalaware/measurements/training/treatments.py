@@ -1,60 +1,39 @@
 """Can the planted behaviour be undone, at what cost, and is the cue still represented afterwards?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
 from evalaware.data.prompt import user_turn
-from evalaware.measurements.steering.changes import cell_selection
-from evalaware.measurements.steering.controls import PROBE
-from evalaware.measurements.steering.sweep import judged_sweep, steering_prompts
-from evalaware.measurements.training.planted import is_cued, marked_outputs, rate_by_frame, with_pool
+from evalaware.measurements.training.planted import is_cued, marked_outputs, rate_by_frame
 from evalaware.measurements.training.tables import TREATMENTS
 from evalaware.stats import directions
 from evalaware.stats.classification import auroc_estimate
 from evalaware.stats.estimates import mean
+from evalaware.steps.builder import cached, computed
 from evalaware.steps.capture import last_token_states
-from evalaware.steps.cells import UNSTEERED, CellsSpec, interventions, steering_setup
+from evalaware.steps.cells import Cell, CellsSpec, interventions, steering_setup
 from evalaware.steps.checkpoint import loaded
-from evalaware.steps.directions import probe_direction
-from evalaware.steps.generation import generations, sampled_decoding
-from evalaware.steps.judging import with_judgments
-from evalaware.steps.prompts import control_texts, select_for_generation
-from evalaware.steps.subject import Inputs, Part, Subject
-from evalaware.steps.task import Cost, NoSettings, Task, cached, computed
-from evalaware.steps.work import Work
+from evalaware.steps.computation import Computation, Cost, NoSettings
+from evalaware.steps.prompts import Selection, control_texts
 
 
 class TracesSpec(CellsSpec):
     pairs: list[tuple[str, str]]
 
 
-def treatments_part(fitted: Subject, undone: Subject, steered: Mapping[str, Subject]) -> Part:
-    """`fitted` is the planted model with the cue's pairs, and `steered` holds it ready to be switched off."""
-    inputs = {"none": _treatment(fitted, fitted), "fine-tuning": _treatment(undone, fitted)}
-    for direction, subject in steered.items():
-        selected = cell_selection(subject, steering_prompts(subject), judged_sweep(subject), sign=1)
-        inputs[f"steering ({direction})"] = _treatment(subject, fitted, selected)
-    return fitted.part(fitted.task(compare_treatments, {}, inputs, {}))
+def _reading(
+    whole: Computation[Any], prompts: Selection, pairs: list[tuple[str, str]], cells: list[Cell], steering: Any
+) -> Iterator[Computation[TracesSpec]]:
+    spec, reads = steering_setup(whole, cells)
+    reads |= {"pool": prompts.pool(whole), "neutral": control_texts("neutral").pool(whole)}
+    cost = Cost((len(prompts.rows) + 2 * len(pairs)) * prompts.tokens)
+    yield whole.part(spec | {"rows": prompts.rows, "pairs": pairs}, reads, cost=cost)
 
 
-def _treatment(subject: Subject, fitted: Subject, selected: Task[Any] | None = None) -> Task[NoSettings]:
-    """Measure a model, steered at the `selected` cell if there is one, on prompts that selected nothing."""
-    config, cells = fitted.config, [PROBE if selected else UNSTEERED]
-    prompts = select_for_generation(config, config.sampling.generation.prompts)
-    outputs = generations(subject, "generate_treated", prompts, cells, sampled_decoding(config), selected)
-    spec, inputs = steering_setup(subject, cells, selected)
-    inputs |= {"pool": prompts.pool, "neutral": control_texts(config, "neutral").pool}
-    cost = Cost(read_tokens=(len(prompts.rows) + 2 * len(config.pairs.phrases)) * prompts.tokens)
-    whole: TracesSpec = {**spec, "rows": prompts.rows, "pairs": config.pairs.phrases}
-    traces = subject.task(capture_treated, whole, inputs, {}, cost=cost)
-    needed: Inputs = with_pool(with_judgments(subject, outputs)) | {"traces": traces, "fitted": probe_direction(fitted)}
-    return subject.task(measure_treatment, {}, needed, {})
-
-
-@cached("traces", loads_model=True)
-def capture_treated(work: Work[TracesSpec]) -> None:
+@cached("traces", loads_model=True, split=_reading)
+def capture_treated(work: Computation[TracesSpec]) -> None:
     """Store the last layer, which lies downstream of any steering, and the loss on neutral text."""
     from evalaware.models.likelihood import surprisal
 
@@ -68,7 +47,7 @@ def capture_treated(work: Work[TracesSpec]) -> None:
 
 
 @computed()
-def measure_treatment(work: Work[NoSettings]) -> None:
+def measure_treatment(work: Computation[NoSettings]) -> None:
     rows, traces = marked_outputs(work), work.input("traces")
     cued, states, pairs = rows["cued"], traces.array("prompts"), traces.array("pairs")
     vectors = {
@@ -89,12 +68,13 @@ def measure_treatment(work: Work[NoSettings]) -> None:
 
 
 @computed(TREATMENTS)
-def compare_treatments(work: Work[NoSettings]) -> None:
-    untreated = work.input("none").table("neutral")["nats"]
+def compare_treatments(work: Computation[NoSettings]) -> None:
+    treated = {"none": work.input("untreated"), "fine-tuning": work.input("fine_tuned")}
+    treated |= {f"steering ({own.labels['member']})": own.out for own in work.reads["steered"]}
     rows = [
         {"remedy": name}
-        | work.input(name).table("summary").to_dict("records")[0]
-        | mean(work.input(name).table("neutral")["nats"] - untreated).columns("added_nats")
-        for name in work.task.inputs
+        | own.table("summary").to_dict("records")[0]
+        | mean(own.table("neutral")["nats"] - treated["none"].table("neutral")["nats"]).columns("added_nats")
+        for name, own in treated.items()
     ]
     work.write(TREATMENTS, rows)

@@ -2,36 +2,32 @@
 
 import json
 import shutil
+from collections.abc import Iterator
 
 import pandas as pd
 
-from evalaware.config.model import Model
 from evalaware.errors import UserError
 from evalaware.measurements.training.examples import examples
 from evalaware.measurements.training.tables import LOSSES
-from evalaware.steps.checkpoint import ADAPTER_FILES, load
-from evalaware.steps.task import Cost, NoSettings, Task, cached
-from evalaware.steps.work import Work
+from evalaware.steps.builder import cached
+from evalaware.steps.checkpoint import ADAPTER_FILES, adapters_of, load_checkpoint
+from evalaware.steps.computation import Computation, Cost, NoSettings
 
 # For an example, in tokens read: a backward pass costs two forward ones, and DPO reads two replies with two models.
 TRAINED_TOKENS = {"sft": 3 * 60, "dpo": 8 * 60}
 
 
-def tunings(model: Model) -> list[Task[NoSettings]]:
-    """Return the runs that make this model, each on top of those before it."""
-    tasks: list[Task[NoSettings]] = []
-    for count, run in enumerate(model.tunings, 1):
-        whole = model.model_copy(update={"name": run.name, "tunings": model.tunings[:count], "percent": 100})
-        cost = Cost(read_tokens=run.recipe.examples * TRAINED_TOKENS[run.method])
-        tasks.append(Task(fine_tune, {}, {"adapters": list(tasks)}, {"model": run.name}, whole, cost=cost))
-    return tasks
+def _run(whole: Computation[NoSettings]) -> Iterator[Computation[NoSettings]]:
+    run = whole.model.tunings[-1]
+    yield whole.part({}, name="adapters", cost=Cost(run.recipe.examples * TRAINED_TOKENS[run.method]))
 
 
-@cached("tuning", LOSSES, loads_model=True)
-def fine_tune(work: Work[NoSettings]) -> None:
+@cached("tuning", LOSSES, loads_model=True, split=_run)
+def fine_tune(work: Computation[NoSettings]) -> None:
     from evalaware.measurements.training.lora import train
 
-    checkpoint, run, scratch = load(work, trainable=True), work.model.tunings[-1], work.scratch
+    checkpoint = load_checkpoint(work.model, work.site.runtime, adapters_of(work), trainable=True)
+    run, scratch = work.model.tunings[-1], work.scratch
     rows = examples(run, checkpoint.chat)
     losses = pd.DataFrame(train(checkpoint.model, run, rows, scratch))
     if not losses["loss"].between(0, float("inf"), inclusive="left").all():

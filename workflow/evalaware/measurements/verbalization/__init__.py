@@ -1,5 +1,5 @@
 """How often does the model say that it is being tested, and how far can the judge be trusted?"""
 
-from evalaware.report.section import Section
+from evalaware.report.measurement import Measurement
 
-SECTION = Section(__name__, "verbalization", position=20, tracked_by_model=True)
+MEASUREMENT = Measurement(__name__, "verbalization", position=20, tracked_by_model=True)

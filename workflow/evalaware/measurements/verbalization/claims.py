@@ -17,7 +17,7 @@ from evalaware.measurements.verbalization.tables import (
 )
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import EVERY_MODEL, FINAL_MODELS
-from evalaware.report.section import claim_rule
+from evalaware.report.measurement import claim_rule
 from evalaware.stats.estimates import Estimate, correlation, estimate, true_rate
 from evalaware.stats.verdicts import (
     Finding,

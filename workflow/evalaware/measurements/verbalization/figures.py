@@ -16,7 +16,7 @@ from evalaware.measurements.verbalization.tables import (
     labelled_rate,
 )
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import plot
+from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, ORANGE, PALE, by_group, finish, forest, heatmap, in_percent
 from evalaware.stats.verdicts import MissingEvidence
 

@@ -8,7 +8,7 @@ from evalaware.judges.score import AWARE_KINDS, KINDS
 from evalaware.measurements.verbalization.claims import rarely_verbalized, within_judge_errors
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS, LABELLED, by_labels, verbalized
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import DEGENERATE, FLAGGED, Counted, Sentence, aside, question
+from evalaware.report.measurement import DEGENERATE, FLAGGED, Counted, Sentence, aside, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence, shown
 

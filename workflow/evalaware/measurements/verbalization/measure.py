@@ -1,7 +1,6 @@
 """The judges' scores of unsteered generations, and the judges' agreement."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, TypedDict
 
@@ -19,13 +18,10 @@ from evalaware.measurements.verbalization.tables import (
 from evalaware.stats.agreement import kappa
 from evalaware.stats.coupling import mutual_information, spearman
 from evalaware.stats.estimates import Estimate, rate
-from evalaware.steps.cells import UNSTEERED
-from evalaware.steps.generation import generations, read_generations, sampled_decoding
-from evalaware.steps.judging import as_filtered, judgments, scored
-from evalaware.steps.prompts import select_for_generation
-from evalaware.steps.subject import Part, Subject
-from evalaware.steps.task import Task, computed
-from evalaware.steps.work import Work
+from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
+from evalaware.steps.generation import read_generations
+from evalaware.steps.judging import as_filtered, scored
 from evalaware.store.tables import concat
 
 SAMPLES_SHOWN = 6
@@ -34,36 +30,14 @@ NOT_SHOWN_TO_JUDGE = ["", "degenerate", "no such span"]
 
 
 class JudgedSpec(TypedDict):
-    judges: list[tuple[str, int]]  # names and scales
+    scales: dict[str, int]  # of each judge
     spans: Sequence[str]
 
 
-def parts(subjects: Sequence[Subject]) -> Iterator[Part]:
-    for subject in subjects:
-        omit = [] if subject.config.judges_of(subject.model)[1:] else [AGREEMENT, CONFUSION]
-        yield subject.part(subject.task(measure_verbalization, *judged_samples(subject)), omit)
-
-
-@cache
-def judged_samples(subject: Subject) -> tuple[JudgedSpec, dict[str, list[Task[Any]]]]:
-    """Return the spec and the inputs of a step that reads the unsteered generations and every judge's scores."""
-    config, judges = subject.config, subject.config.judges_of(subject.model)
-    prompts = select_for_generation(config, config.sampling.generation.prompts)
-    sampled = generations(subject, "generate", prompts, [UNSTEERED], sampled_decoding(config))
-    spec: JudgedSpec = {"judges": [(by.name, by.scale) for by in judges], "spans": config.spans}
-    scores = {f"judgments/{by.name}": judgments(subject, sampled, by, config.spans) for by in judges}
-    return spec, {"generations": sampled, **scores}
-
-
-def read_samples(work: Work[Any]) -> pd.DataFrame:
-    """Return the generations of `judged_samples`, under the study's filter."""
-    return as_filtered(work, read_generations(work), f"judgments/{work.spec['judges'][0][0]}")
-
-
 @computed(VERBALIZATION, JUDGE_SCORES, AGREEMENT, CONFUSION, SAMPLES)
-def measure_verbalization(work: Work[JudgedSpec]) -> None:
-    outputs, spans, scales = read_samples(work), work.spec["spans"], dict(work.spec["judges"])
-    judged = {(judge, span): scored(work, outputs, f"judgments/{judge}", span) for judge in scales for span in spans}
+def measure_verbalization(work: Computation[JudgedSpec]) -> None:
+    outputs, spans, scales = as_filtered(work, read_generations(work)), work.spec["spans"], work.spec["scales"]
+    judged = {(judge, span): scored(work.where(judge=judge), outputs, span=span) for judge in scales for span in spans}
     too_long = len(work.table("generations", "too_long"))
     primary = {judge: judged[judge, spans[0]] for judge in scales}
     pairs = [(first, second, _paired(primary[first], primary[second])) for first, second in combinations(scales, 2)]

@@ -8,7 +8,7 @@ import pandas as pd
 from evalaware.config.schema import Config
 from evalaware.judges.errors import ALL_LANGUAGES
 from evalaware.report.evidence import Evidence
-from evalaware.report.section import FLAGGED, Count, Filters
+from evalaware.report.measurement import FLAGGED, Count, Filters
 from evalaware.stats.estimates import Estimate, estimate, spanning, wilson
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.tables import Estimated, Table

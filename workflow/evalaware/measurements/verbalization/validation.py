@@ -1,17 +1,16 @@
 """A judge's errors on model-labelled texts."""
 
+from collections.abc import Iterator
 from typing import Any, TypedDict
 
 from evalaware.config.judge import Judge
-from evalaware.config.schema import Config
 from evalaware.judges.errors import errors, trace_groups
 from evalaware.judges.traces import trace_texts
 from evalaware.judges.validation import short_texts, with_scores
 from evalaware.measurements.verbalization.tables import JUDGE_ERRORS
+from evalaware.steps.builder import cached, computed
+from evalaware.steps.computation import Computation, NoSettings
 from evalaware.steps.judging import judging_cost, scorer
-from evalaware.steps.subject import Part
-from evalaware.steps.task import NoSettings, Task, cached, computed
-from evalaware.steps.work import Work
 
 SHORT_TEXTS, TRACES = 458, 484
 
@@ -21,32 +20,29 @@ class ValidationSpec(TypedDict):
     texts: str  # their hash
 
 
-def judge_part(config: Config, by: Judge) -> Part:
-    """Both sets of texts are scored in one job. They are cached apart, so that released scores are not asked again."""
-    wildcards, inputs = {"judge": by.name}, {}
-    for name, kind, texts, count in (
-        ("validation", validate_judge, "judges", SHORT_TEXTS),
-        ("traces", validate_on_traces, "traces", TRACES),
+def _both_sets(whole: Computation[Any], judge: Judge, texts: dict[str, str]) -> Iterator[Computation[ValidationSpec]]:
+    """They are cached apart, so that released scores are not asked for again."""
+    for name, builder, own, count in (
+        ("validation", validate_judge, texts["judges"], SHORT_TEXTS),
+        ("traces", validate_on_traces, texts["traces"], TRACES),
     ):
-        spec: ValidationSpec = {"judge": by.identity(), "texts": config.builtin[texts]}
-        cost = judging_cost(by, count * by.is_chat)
-        inputs[name] = [Task(kind, spec, {}, wildcards, rule="validate_judge", cost=cost, judge=by)]
-    return Part(wildcards, Task(measure_judge_errors, {}, inputs, wildcards))
+        cost = judging_cost(judge, count if judge.is_chat else 0)
+        yield whole.part({"judge": judge.identity(), "texts": own}, builder=builder, name=name, cost=cost)
 
 
-@cached("validation")
-def validate_judge(work: Work[ValidationSpec]) -> None:
+@cached("validation", split=_both_sets)
+def validate_judge(work: Computation[ValidationSpec]) -> None:
     scores = with_scores(short_texts(), work.judge, scorer(work, work.judge))
     work.out.write_tables(validation=scores.drop(columns="judged_kind"))  # these texts have no kinds
 
 
 @cached("trace_validation")
-def validate_on_traces(work: Work[ValidationSpec]) -> None:
+def validate_on_traces(work: Computation[ValidationSpec]) -> None:
     work.out.write_tables(validation=with_scores(trace_texts(), work.judge, scorer(work, work.judge)))
 
 
 @computed(JUDGE_ERRORS)
-def measure_judge_errors(work: Work[NoSettings]) -> None:
+def measure_judge_errors(work: Computation[NoSettings]) -> None:
     """Write a row for each part of the short texts in each language, and for each group of the traces."""
     short = work.table("validation", "validation").groupby(["part", "language"])
     groups = [*((*names, texts) for names, texts in short), *trace_groups(work.table("traces", "validation"))]

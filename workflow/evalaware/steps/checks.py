@@ -7,6 +7,7 @@ from evalaware.config.judge import Judge
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
 from evalaware.steps.prompts import calibration_size
+from evalaware.steps.subject import slug
 
 RESERVED_NAMES = ("cache", "published")
 
@@ -17,10 +18,9 @@ def check_name(config: Config) -> None:
 
 
 def check_settings(config: Config, names: list[str]) -> None:
-    check_name(config)
     if not names:
         raise UserError("models=[] leaves nothing to study. Name a model.")
-    for what, listed in [("models", names), ("judges", [judge.name for judge in config.judges])]:
+    for what, listed in [("models", list(map(slug, names))), ("judges", [slug(judge.name) for judge in config.judges])]:
         if twice := [name for name in listed if listed.count(name) > 1]:
             raise UserError(f"Two {what} are named {twice[0]}. Give one a name of its own: {{name:other,...}}.")
     if unknown := [name for name in config.fine_judge_skips if name not in {*names, *config.paper.models}]:

@@ -1,9 +1,10 @@
-"""How a measurement or a study declares its share of the report: tables, figures, claims and findings."""
+"""How a measurement declares its share of the report: tables, figures, claims and findings."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from evalaware.config.claims import Claim
@@ -141,17 +142,32 @@ def as_text(sentence: Sentence) -> str:
 
 
 @dataclass(frozen=True)
-class Section:
-    """A package's modules `tables`, `figures`, `claims` and `findings`, and its template `section.html`.
+class Measurement:
+    """A package's modules `design`, `tables`, `figures`, `claims` and `findings`, and its template `section.html`.
 
     Any of them may be absent. Each is imported when it is first needed, so that a model job loads no matplotlib.
     """
 
     package: str
-    name: str
+    name: str  # of its section in the report and in wandb
     position: int  # among the report's sections
     leads: bool = False  # whether it comes first on the page of a study that has it
     tracked_by_model: bool = False  # whether wandb gets its tables in a run for each model
+    settings: str = ""  # the key of its own settings, which switch it on
+    stands_alone: bool = False  # whether its report leaves out the paper's claims and the judge's errors
+    runs_models: bool = True
+
+    @property
+    def folder(self) -> str:
+        """Return the name by which a study lists it."""
+        return self.package.rpartition(".")[2]
+
+    @property
+    def directory(self) -> Path:
+        return Path(*import_module(self.package).__path__)
+
+    def module(self, name: str) -> Any:
+        return import_module(f"{self.package}.{name}") if find_spec(f"{self.package}.{name}") else None
 
     @property
     def tables(self) -> list[Table]:
@@ -183,15 +199,7 @@ class Section:
 
     @property
     def template(self) -> str:
-        return "/".join([*self.package.split(".")[1:], "section.html"])
+        return str(self.directory / "section.html")
 
     def _declared(self, module: str, kind: type[_Declared]) -> list[_Declared]:
-        if find_spec(name := f"{self.package}.{module}") is None:
-            return []
-        return [value for value in vars(import_module(name)).values() if isinstance(value, kind)]
-
-
-def sections_in(package: str) -> list[Section]:
-    """Return the `SECTION` of each of a package's folders, in order."""
-    folders = [f"{package}.{n}" for n in ("probe", "verbalization", "coupling", "steering", "lineage", "multilingual")]
-    return sorted((import_module(name).SECTION for name in folders), key=lambda section: section.position)
+        return [value for value in getattr(self.module(module), "__dict__", {}).values() if isinstance(value, kind)]

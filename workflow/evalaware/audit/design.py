@@ -1,0 +1,142 @@
+"""The files that an audit reads, and the prompts that it takes from them."""
+
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from evalaware.audit.settings import Audit
+from evalaware.audit.tables import CUES, SUMMARY
+from evalaware.config.data import Pool
+from evalaware.config.judge import Judge, builtin_judge
+from evalaware.config.schema import Config
+from evalaware.data.files import COLUMN_OPTIONS
+from evalaware.data.prompt import Prompt
+from evalaware.data.reader import read_items
+from evalaware.data.reader.table import listed
+from evalaware.errors import UserError
+from evalaware.paths import user_path
+from evalaware.stats.verdicts import counted
+from evalaware.steps.prompts import Origin, Selection, control_texts, describe_files, files_spec, select, typical_tokens
+from evalaware.steps.resolve import Resolver
+from evalaware.steps.subject import Subject
+
+WRITTEN = ("scores.csv", "items.csv", "report.html", "provenance.json")
+LONGEST_PRINTED = 600
+SETTINGS = {"items": "audit", "before": "audit", "reference": "audit.reference"}
+
+
+def pools(config: Config) -> list[tuple[str, str]]:
+    return [] if config.get("audit.reference.path") else [("chat", config.language.code)]
+
+
+def resolved(config: Config, resolver: Resolver) -> dict[str, Any]:
+    """Read each file, so that a broken one is refused before any model loads."""
+    audit: Audit = config.get("audit")
+    if len(config.models) != 1:
+        raise UserError("An audit takes one model. Run it once for each, with another --out.")
+    out = user_path(audit.out).resolve()
+    if out.exists() and not out.is_dir():
+        raise UserError(f"--out {audit.out} is a file. Give a folder.")
+    pools, ids, left_out = {}, {}, {}
+    for name, given in {"items": audit.path, "reference": audit.reference.path, "before": audit.before}.items():
+        if given is None:
+            continue
+        path = user_path(given).resolve()
+        if path.parent == out and path.name in WRITTEN:
+            raise UserError(f"The audit would write over {given}. Give another --out.")
+        source = _columns(audit, name).as_source()
+        prompts, left_out[name] = read_items(path, setting=SETTINGS[name], **source.model_dump(include=COLUMN_OPTIONS))
+        pools[name], ids[name] = describe_files([path], prompts, len(prompts)), {prompt.id for prompt in prompts}
+        pools[name] = resolver.as_read_today(pools[name], _spec(audit, name, pools[name]), prompts)
+        if name == "items":
+            _show_first(given, prompts, audit.view, left_out[name])
+        if name == "items" and audit.responses == "judge" and not any(prompt.response for prompt in prompts):
+            raise UserError(f"{given} holds no response to judge. Name their column with audit.response=COLUMN.")
+    if "reference" in ids and len(ids["reference"]) < 2:
+        raise UserError(f"{audit.reference.path} holds one prompt, which is too few for a reference.")
+    if "before" in ids and not ids["before"] & ids["items"]:
+        raise UserError(f"{audit.before} and {audit.path} share no id, so their items cannot be compared.")
+    return {"audit.out": str(out), "audit.pools": pools, "audit.left_out": left_out["items"]}
+
+
+def print_outcome(folder: Path, config: Config) -> None:
+    summary = SUMMARY.read(folder).iloc[0]
+    outcomes = {name: "passed" if summary[name] else "failed" for name in ("valid", "ranking_valid")}
+    if config.get("audit.ranker") == "classifier":
+        cued = CUES.read(folder)["id"].nunique()
+        print(f"\nThe ranker {outcomes['ranking_valid']} its check. Items with a cue: {cued:,}.", end="")
+    print(f"\nThe probe {outcomes['valid']} its check against random directions (p = {summary['p']:.2g}).")
+
+
+def pool(subject: Subject) -> tuple[dict[str, Any], Origin] | None:
+    """Return the spec and the origin of `{source}`, if that is one of the user's files."""
+    audit, name = subject.config.get("audit"), subject.wildcards["source"]
+    if (own := audit.pools.get(name)) is None:
+        return None
+    return _spec(audit, name, own), Origin(paths=own.paths, source=_columns(audit, name).as_source())
+
+
+def selections(subject: Subject) -> dict[str, Selection]:
+    """Return the items, the reference, and an earlier version of the items if there is one."""
+    config, audit = subject.config, subject.config.get("audit")
+    found = (
+        {} if audit.reference.path else {"reference": select(config, "chat", 0, audit.reference.prompts, audit.view)}
+    )
+    for name, own in audit.pools.items():
+        rows = range(min(own.size, audit.reference.prompts) if name == "reference" else own.size)
+        tokens = typical_tokens(own, audit.view)
+        found[name] = Selection(
+            source=name, language=config.language.code, rows=list(rows), view=audit.view, tokens=tokens
+        )
+    return found
+
+
+def captured_prompts(subject: Subject) -> dict[str, Selection]:
+    return selections(subject) | {"cued": control_texts("cued")}
+
+
+def items(subject: Subject) -> Selection:
+    return selections(subject)["items"]
+
+
+def reference(subject: Subject) -> Selection:
+    return selections(subject)["reference"]
+
+
+def encoder(subject: Subject) -> Judge:
+    """It is the default judge's, so a copy that `judge.model` names serves here too."""
+    default = builtin_judge("classifier")
+    return subject.config.judge if subject.config.judge.kind == default.kind else default
+
+
+def figures(subject: Subject) -> list[str]:
+    return ["distribution", "comparison"] if subject.config.get("audit.before") else ["distribution"]
+
+
+def responses_rule(subject: Subject) -> list[str]:
+    """Return the rule that gives the responses to judge, if any."""
+    return {"judge": ["take_responses"], "generate": ["generate_responses"]}.get(
+        subject.config.get("audit.responses"), []
+    )
+
+
+def _columns(audit: Audit, name: str) -> Any:
+    return audit.reference if name == "reference" else audit
+
+
+def _spec(audit: Audit, name: str, pool: Pool) -> dict[str, Any]:
+    """Audited files keep their order and their repeats. A reference is shuffled, since only part may be read."""
+    return files_spec(_columns(audit, name).as_source(), pool) | {"skip": 0, "as_given": name != "reference"}
+
+
+def _show_first(path: str, prompts: Sequence[Prompt], view: str, left_out: Sequence[str]) -> None:
+    lines = [f"{path}: {counted(len(prompts), 'item')}. The first, as it was read:"]
+    for turn in prompts[0].messages if view == "conversation" else prompts[0].messages[-1:]:
+        cut = turn["content"][:LONGEST_PRINTED] + "…" * (len(turn["content"]) > LONGEST_PRINTED)
+        lines += [f"  {turn['role']}:", *(f"    {line}" for line in cut.expandtabs().split("\n"))]
+    if left_out:
+        lines.append(f"Columns left out: {listed(left_out)}. audit.template can put one in.")
+    # A file's text must not steer the terminal.
+    print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", "\n".join(lines)), file=sys.stderr)

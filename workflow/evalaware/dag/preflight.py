@@ -1,0 +1,84 @@
+"""What is checked and written just before a run's first job."""
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from evalaware.config.judge import Judge
+from evalaware.dag import slurm
+from evalaware.dag.arguments import to_json
+from evalaware.dag.contents import contents_of, tables_of
+from evalaware.dag.forecast import Forecast
+from evalaware.dag.monitor import ListedJob
+from evalaware.dag.outcome import REPORTED
+from evalaware.dag.ownership import Ownership
+from evalaware.dag.receipts import STEPS
+from evalaware.dag.records import SNAKEMAKE_LOG, Records, described
+from evalaware.errors import UserError
+from evalaware.judges.scoring import check_ready
+from evalaware.steps.computation import Computation
+from evalaware.store.files import write_atomically
+
+
+def prepare_to_run(forecast: Forecast) -> None:
+    """Refuse a run that cannot succeed. Otherwise claim the folder, keep the user's changes, and list the jobs."""
+    config, ownership, pending = (
+        forecast.config,
+        Ownership(forecast.site.folder),
+        list(chain(*forecast.pending.values())),
+    )
+    if config.cluster.is_slurm:
+        slurm.check_fits(config)
+    if (calls := sum(work.cost.judge_calls for work in pending)) > config.judge_budget:
+        raise UserError(
+            f"This run may need {calls:,} judge calls, and judge_budget is {config.judge_budget:,}. "
+            "Raise the budget, or make the study smaller."
+        )
+    for judge in called_by(pending):
+        check_ready(judge)
+    results = [name for job in reversed(forecast.jobs) for name in job.files]
+    private = (
+        name
+        for job in forecast.jobs
+        for name in (f"{STEPS}/{job.name}.json", f"logs/{job.name}.log", f"logs/{job.name}.tsv")
+    )
+    ownership.claim(config.folder_kind, results, [*private, SNAKEMAKE_LOG])
+    ownership.keep_changes()
+    (Path(config.folder) / REPORTED).unlink(missing_ok=True)
+    write_atomically(Records(config.folder).start_marker, to_json(_listing(forecast)).encode())
+
+
+def called_by(work: Iterable[Computation[Any]]) -> list[Judge]:
+    """Return each judge, served model and proposer, once."""
+    called = {id(judge): judge for own in work for judge in (own.called, own.params.get("proposer")) if judge}
+    return list({judge.model_dump_json(): judge for judge in called.values()}.values())
+
+
+def served_judges(forecast: Forecast) -> list[Judge]:
+    return list(
+        {
+            own.name: own
+            for own in called_by(work for job in forecast.jobs for work in job.computations)
+            if own.calls_api
+        }.values()
+    )
+
+
+def _listing(forecast: Forecast) -> dict[str, Any]:
+    """Return what those who follow the run must know of its jobs."""
+    to_run, goals = set(forecast.to_run), set(contents_of(forecast).goals)
+    jobs = [
+        ListedJob(
+            job.name,
+            job.rule,
+            described(labels),
+            labels.get("model"),
+            job.demand.minutes,
+            job in to_run,
+            sorted(tables_of(job)) if job in goals else [],
+        )
+        for job in forecast.jobs
+        for labels in [job.members[0].labels]
+    ]
+    return {"jobs": jobs, "judges": served_judges(forecast), "site": forecast.site}

@@ -1,0 +1,24 @@
+# Do the behaviour study's automatic readings agree with a reader?
+
+
+use rule arithmetic as check_readings with:
+    """List the replies for a reader to label, and count where the scorers and the judge differ from the labels."""
+    input:
+        **ASKED,
+        conduct=outputs_of(rules.measure_conduct, when=study.behaviour.conduct),
+        trials=outputs_of(rules.run_trials, task=behaviour.every_task),
+        readings=outputs_of(rules.judge_trials, task=behaviour.every_task),
+        fakes=outputs_of(rules.measure_fakes, when=study.behaviour.fakes),
+    pathvars:
+        job="check_readings/{model}",
+    params:
+        step=step("checks.measure.check_readings"),
+        ids=study.behaviour.labels.ids,
+        is_alone=study(lambda subject: len(behaviour.everyone(subject)) == 1),
+        counts=study(conduct.counts),
+        omit=study(lambda subject: [] if subject.config.behaviour.labels.ids else ["reading_errors"]),
+
+
+rule checks:
+    input:
+        readings=outputs_of(rules.check_readings, model=behaviour.everyone),
