@@ -18,10 +18,9 @@ from evalaware.dag.ownership import Ownership
 from evalaware.dag.receipts import STEPS, Receipt, listed_in, read_receipt, receipt_path, write_receipt
 from evalaware.dag.records import Recorder, Records
 from evalaware.dag.resources import duration, runs_a_model
-from evalaware.dag.warm import MODEL_LIBRARIES
 from evalaware.errors import UserError, disk_is_full, is_disk_full, is_out_of_memory
 from evalaware.progress import Progress
-from evalaware.report.provenance import installed_versions
+from evalaware.report.provenance import MODEL_LIBRARIES, installed_versions
 from evalaware.steps.computation import Computation, Site
 from evalaware.steps.software import are_installed, import_own_packages, install_packages
 from evalaware.store.artifact import MANIFEST
