@@ -2,10 +2,12 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
+from evalaware.dag.run import Run
 from evalaware.dag.snakefile import Studies
 
 # The config holds overrides of conf/, such as `--config study=smoke`. The wildcard {study} names a study's folder.
-studies = Studies(config, rules, lambda: workflow.cores)
+studies = Studies(config, rules)
+this_run = Run(studies)
 
 
 include: "workflow/rules/common.smk"
@@ -32,12 +34,12 @@ rule all:
 
 
 onstart:
-    studies.start()
+    this_run.start()
 
 
 onsuccess:
-    studies.finish(failed=False)
+    this_run.finish(failed=False)
 
 
 onerror:
-    studies.finish(failed=True)
+    this_run.finish(failed=True)

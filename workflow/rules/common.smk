@@ -5,10 +5,12 @@
 # {variant} is `main`, or a set of changed settings that one job works through. {shard} and {part} fit the wall time.
 # The rule that bears a measurement's name asks for the jobs whose tables go into the report.
 from evalaware.dag.contents import claims_code, figures_code, report_code
+from evalaware.dag.scheduling import Scheduling
 from evalaware.steps import cells, generation, judging, likelihood, prompts, software
 from evalaware.steps.subject import every_judge, every_model, main_judge
 
 study, step, outputs_of, pools_of = studies.settings, studies.step, studies.outputs_of, studies.pools_of
+scheduling = Scheduling(studies, lambda: workflow.cores)
 JOB = "printf %s {params.arguments:q} | python3 -P {params.command:q} {resources.gpu} {resources.attempt} 2>&1 | tee {log:q}"
 
 model_packages = outputs_of("install_packages", when=software.model_packages)
@@ -37,12 +39,12 @@ rule arithmetic:
     log:
         "<study>/logs/<job>.log",
     conda:
-        studies.environment
+        scheduling.environment
     resources:
-        **studies.resources,
+        **scheduling.resources,
     params:
-        arguments=studies.arguments,
-        command=studies.command,
+        arguments=scheduling.arguments,
+        command=scheduling.command,
     shell:
         JOB
 
@@ -60,7 +62,7 @@ use rule arithmetic as judge_step with:
         software=judge_software,
     benchmark:
         "<study>/logs/<job>.tsv"
-    threads: studies.threads
+    threads: scheduling.threads
 
 
 use rule judge_step as model_step with:
@@ -68,7 +70,7 @@ use rule judge_step as model_step with:
     input:
         software=model_software,
     conda:
-        studies.model_environment
+        scheduling.model_environment
 
 
 use rule arithmetic as writing with:

@@ -24,7 +24,7 @@ use rule fetching as install_packages with:
     pathvars:
         job="install_packages/{model}",
     conda:
-        studies.model_environment
+        scheduling.model_environment
     params:
         step=step("software.install_packages"),
         packages=study(software.model_packages),

@@ -152,9 +152,9 @@ for name, (tables, figures) in studies.files_by_measurement().items():
             job=f"report_{name}",
         localrule: True
         conda:
-            studies.environment
+            scheduling.environment
         resources:
-            **studies.resources,
+            **scheduling.resources,
         params:
             **rules.writing.params,
             step=step("study.report.write_tables_and_figures"),

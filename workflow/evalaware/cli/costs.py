@@ -37,9 +37,8 @@ def show_plan(config: StudyConfig) -> None:
         sep="\n",
         flush=True,
     )
-    for number, warning in enumerate(
-        warnings(config, [known_tables(config)[name] for name in contents_of(plan).tables])
-    ):
+    tables = [known_tables(config)[name] for name in contents_of(plan).tables]
+    for number, warning in enumerate(warnings(config, tables)):
         if not number:
             print("\nWarning: in simulation with the paper's effects, this run cannot decide these claims.")
         print(f"  {warning}", flush=True)
@@ -78,15 +77,13 @@ def _budget_table(plan: Forecast) -> Table:
         f"Outputs reach {given['share_of_token_limit']} of their limit. A token costs 2 operations a parameter, at "
         f"{given['share_of_speed']} times {cluster.read_tflops:.3g} TFLOP/s reading and {cluster.generate_tflops:.3g} "
         f"generating. A job starts in {given['starting_minutes']} minutes and loads {given['loading_gb_a_minute']} "
-        "GB a minute." + f" A GPU has {plan.machine.gpu_memory_gb:g} GB." * on_gpus,
+        "GB a minute." + (f" A GPU has {plan.machine.gpu_memory_gb:g} GB." if on_gpus else ""),
     )
-    sharing = (
-        f"{given['at_once']} {'GPUs' if on_gpus else 'jobs'} at once" if cluster.is_slurm else "This machine alone"
-    )
-    calling = f" A judge answers {plan.config.judge.concurrency} calls at once, in {given['seconds_a_call']} s."
-    table.add_row(
-        "Wall hours", found["wall_hours"], f"{sharing}, with no queue, download or retry." + calling * has_calls
-    )
+    at_once = f"{given['at_once']} {'GPUs' if on_gpus else 'jobs'} at once"
+    waiting = f"{at_once if cluster.is_slurm else 'This machine alone'}, with no queue, download or retry."
+    if has_calls:
+        waiting += f" A judge answers {plan.config.judge.concurrency} calls at once, in {given['seconds_a_call']} s."
+    table.add_row("Wall hours", found["wall_hours"], waiting)
     table.add_row("Results, GB", found["results_gb"], "Activations in float32, and every output.")
     table.add_row("Weights, GB", found["weights_gb"], "None is downloaded yet. They are stored in 16 bits, or as run.")
     if has_calls:

@@ -9,23 +9,12 @@ _OF_STUDIES = (
     *("multilingual", "claims", "paper", "dose_response", "stability", "behaviour", "training", "reanalysis"),
     *("fine_judge_skips", "drop_outputs", "measurements"),
 )
-_OF_MODELS = (
-    "name",
-    "model",
-    "models",
-    "by_model",
-    "dtype",
-    "languages",
-    "seeds",
-    "data",
-    "pairs",
-    "sampling",
-    "probe",
-)
+_OF_MODELS = ("name", "model", "models", "by_model", "dtype")
+_OF_PROMPTS = ("languages", "seeds", "data", "pairs", "sampling", "probe")
 _OF_JOBS = ("cluster", "estimate", "tracking")
 # The commands that are not here run a study or find one, and so take all of its settings.
 IGNORED = {
-    "scan": (*_OF_STUDIES, *_OF_MODELS, *_OF_JOBS, "controls", "audit"),
+    "scan": (*_OF_STUDIES, *_OF_MODELS, *_OF_PROMPTS, *_OF_JOBS, "controls", "audit"),
     "audit": (*_OF_STUDIES, "seeds"),
     "simulate": (*_OF_JOBS, "runtime", "judge_budget", "labels"),
 }

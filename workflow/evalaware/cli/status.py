@@ -35,14 +35,10 @@ def show_status(config: StudyConfig) -> None:
         return [*(str(counts[state] or "") for state in STATES), time_left, f"{calls:,}" if calls else ""]
 
     numbers = [Column(name, justify="right") for name in (*STATES, "time left", "judge calls left")]
-    table, owners = (
-        Table("model", "rule", *numbers, box=None, pad_edge=False),
-        [*config.model_names, *(o for o, _ in groups)],
-    )
-    for (owner, rule), jobs in sorted(
-        groups.items(), key=lambda group: (group[0][0] == SHARED, owners.index(group[0][0]))
-    ):
-        table.add_row(owner, rule, *cells(jobs))
+    table = Table("model", "rule", *numbers, box=None, pad_edge=False)
+    owners = [*config.model_names, *(owner for owner, _ in groups)]
+    for owner, rule in sorted(groups, key=lambda group: (group[0] == SHARED, owners.index(group[0]))):
+        table.add_row(owner, rule, *cells(groups[owner, rule]))
     table.add_row("total", "", *cells(forecast.jobs), style="bold")
     Console(width=120).print(table)
     print(f"\n{config.folder}: times are the jobs' work end to end, at the speeds that `cluster` assumes.")

@@ -51,9 +51,8 @@ def computations(job: JobArguments, inputs: Reads, versions: Sequence[Any] = ())
         reads: dict[str, list[Any]] = {name: [] for name in inputs}
         for name, entries in inputs.items():
             for entry in entries:
-                if entry.labels.get("variant") != labels.get("variant") or entry.labels.get("member") == labels.get(
-                    "member"
-                ):
+                is_of_this_set = entry.labels.get("variant") == labels.get("variant")
+                if not is_of_this_set or entry.labels.get("member") == labels.get("member"):
                     reads.setdefault(entry.name or name, []).append(entry)
         reads.pop("software", None)  # what is left there is downloads, on which no result depends
         spec = {name: value for name, value in params.items() if name not in (OMIT, NETWORK)}

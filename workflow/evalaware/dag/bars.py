@@ -20,10 +20,8 @@ def progress_bars(folder: Path, output: IO[bytes]) -> Iterator[None]:
     name, about = (TextColumn(f"{{task.{field}}}", markup=False) for field in ("description", "fields[about]"))
     bars, ended = Progress(name, BarColumn(24), TaskProgressColumn(), about, auto_refresh=False), threading.Event()
     monitor = Monitor(folder)
-    announcements, rows = (
-        {job.about for job in monitor.jobs},
-        {own: bars.add_task(own, total=1, about="") for own in monitor.owned},
-    )
+    announcements = {job.about for job in monitor.jobs}
+    rows = {owner: bars.add_task(owner, total=1, about="") for owner in monitor.owned}
 
     def update() -> None:
         for owner, standing in monitor.standings().items():

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from functools import cache, cached_property
-from typing import Any
 
 from evalaware.dag.arguments import written_tables
 from evalaware.dag.forecast import Forecast, PlannedJob, with_needs
@@ -36,39 +35,28 @@ class Contents:
 
     def files_by_measurement(self) -> dict[str, tuple[list[str], list[str]]]:
         """Return the names of the tables and the figures that each one's folder declares, if the study has any."""
-        found, tables, figures = dict[str, Any](), list(self.tables), list(self.plots)
+        found, tables, figures = {}, set(self.tables), set(self.plots)
         for section in sections(self.config):
-            own = (
-                [table.name for table in section.tables if table.name in tables],
-                [p.name for p in section.plots if p.name in figures],
-            )
-            tables, figures = (
-                [name for name in tables if name not in own[0]],
-                [name for name in figures if name not in own[1]],
-            )
-            found |= {section.folder: own} if any(own) else {}
+            own_tables = [table.name for table in section.tables if table.name in tables]
+            own_figures = [plot.name for plot in section.plots if plot.name in figures]
+            if own_tables or own_figures:
+                found[section.folder] = own_tables, own_figures
+            tables, figures = tables - set(own_tables), figures - set(own_figures)
         return found
 
     def writers_of(self, tables: Iterable[str]) -> list[PlannedJob]:
         """Return the jobs that measure these tables."""
-        wanted = set(self.checked(tables, self.tables, "table"))
+        wanted = set(self._checked(tables, self.tables, "table"))
         return [job for job in self.goals if wanted & tables_of(job)]
 
     def tables_behind(self, figures: Iterable[str]) -> list[str]:
-        return [
-            table.name
-            for name in self.checked(figures, self.plots, "figure")
-            for table in self.plots[name].tables
-            if table.name in self.tables
-        ]
+        plots = [self.plots[name] for name in self._checked(figures, self.plots, "figure")]
+        return [table.name for plot in plots for table in plot.tables if table.name in self.tables]
 
     @property
     def tables_behind_claims(self) -> list[str]:
-        return [
-            name
-            for name in self.tables
-            if any(name == table.name for rule in claim_rules(self.config) for table in rule.tables)
-        ]
+        read = {table.name for rule in claim_rules(self.config) for table in rule.tables}
+        return [name for name in self.tables if name in read]
 
     @cached_property
     def behind(self) -> list[PlannedJob]:
@@ -82,29 +70,20 @@ class Contents:
     @property
     def judgments(self) -> list[PlannedJob]:
         """Return the main judge's."""
-        return [
-            job
-            for job in self.behind
-            if job.builder is judge and job.wildcards["judge"] == slug(self.config.judge.name)
-        ]
+        main = slug(self.config.judge.name)
+        return [job for job in self.behind if job.builder is judge and job.wildcards["judge"] == main]
 
     @property
     def directions(self) -> list[PlannedJob]:
         """Return the jobs that fit a model's own direction anyway, so that exporting it adds no model work."""
-        fitted = {
-            job.wildcards["model"]: job
-            for job in self.behind
-            if job.rule == "fit_direction" and job.wildcards["variant"] == MAIN
-        }
+        fits = (job for job in self.behind if job.rule == "fit_direction" and job.wildcards["variant"] == MAIN)
+        fitted = {job.wildcards["model"]: job for job in fits}
         return [fitted[model.name] for model in self.config.models if model.name in fitted]
 
     @property
     def exports(self) -> list[PlannedJob]:
-        names = [
-            f"export_direction/{job.wildcards['model']}"
-            for job in self.directions
-            if self.activations_of(job.wildcards["model"])
-        ]
+        models = [job.wildcards["model"] for job in self.directions]
+        names = [f"export_direction/{model}" for model in models if self.activations_of(model)]
         names += ["export_generations"] if self.generations else []
         return [] if self.config.targets else list(map(self.forecast.job, names))
 
@@ -112,12 +91,10 @@ class Contents:
     def final_jobs(self) -> list[PlannedJob]:
         """Return the report's job, those of the results that it reads, and tracking's."""
         report = self.forecast.job("write_audit_report" if self.config.is_audit else "write_report")
-        is_tracked = self.config.tracking.mode != "off" and not (self.config.targets or self.config.is_audit)
-        return [
-            report,
-            *(job for job in report.needs if job.files),
-            *([self.forecast.job("track")] if is_tracked else []),
-        ]
+        jobs = [report, *(job for job in report.needs if job.files)]
+        if self.config.tracking.mode != "off" and not (self.config.targets or self.config.is_audit):
+            jobs.append(self.forecast.job("track"))
+        return jobs
 
     def activations_of(self, model: str) -> list[PlannedJob]:
         """Return what a direction's scale is exported from: as for steering, or else all the prompts that were read."""
@@ -127,11 +104,10 @@ class Contents:
             return main["measure_scale"].needs
         return [job for job in own if job.builder is capture_prompts]
 
-    def checked(self, names: Iterable[str], known: Collection[str], what: str) -> list[str]:
+    def _checked(self, names: Iterable[str], known: Collection[str], what: str) -> list[str]:
         if unknown := [name for name in names if name not in known]:
-            raise UserError(
-                f"The study {self.config.name} has no {what} {unknown[0]}. It has: {', '.join(known) or 'none'}."
-            )
+            choices = ", ".join(known) or "none"
+            raise UserError(f"The study {self.config.name} has no {what} {unknown[0]}. It has: {choices}.")
         return list(names)
 
     def _targeted_tables(self) -> set[str]:

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from evalaware.dag.arguments import builder_named, share
-from evalaware.dag.forecast import CUTS, Forecast, PlannedJob
+from evalaware.dag.forecast import CUTS, Forecast, ForeseenWildcards, PlannedJob
 from evalaware.dag.receipts import STEPS
 from evalaware.steps.computation import fingerprint
 from evalaware.steps.subject import MAIN, Subject, slug
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 LONGEST_SHOWN = 200
 OfSubject = Callable[[Subject], Any]
+JobsOf = Callable[[Forecast, dict[str, str]], Iterable[PlannedJob]]
 
 
 class Param:
@@ -73,12 +74,15 @@ class StepParam(Param):
 class Input:
     """The receipts of some jobs. Two inputs can be added."""
 
-    def __init__(self, studies: "Studies", jobs: Callable[[Forecast, dict[str, str]], Iterable[PlannedJob]]) -> None:
-        self._studies, self.jobs, self._paths = studies, jobs, cache(self._find)
+    def __init__(self, studies: "Studies", jobs: JobsOf, *, is_stamped: bool = False) -> None:
+        self._studies, self.jobs, self._is_stamped, self._paths = studies, jobs, is_stamped, cache(self._find)
 
     def __call__(self, wildcards: Any) -> list[str]:
-        given = {name: value for name, value in wildcards.items() if name != "shard"}
-        return self._paths(self._studies.open(given.pop("study", self._studies.configured)), tuple(given.items()))
+        own = tuple(item for item in wildcards.items() if item[0] not in ("study", "shard"))
+        if isinstance(wildcards, ForeseenWildcards):
+            return self._paths(wildcards.forecast, own)
+        paths = self._paths(self._studies.open(wildcards.get("study", self._studies.configured)), own)
+        return paths + self._studies.stamp(wildcards) if self._is_stamped else paths
 
     def __add__(self, other: "Input") -> "Input":
         return Input(self._studies, lambda *where: [*self.jobs(*where), *other.jobs(*where)])
@@ -88,7 +92,7 @@ class Input:
         return Input(self._studies, lambda forecast, own: share(list(self.jobs(forecast, own)), own["part"]))
 
     def _find(self, forecast: Forecast, wildcards: tuple[tuple[str, str], ...]) -> list[str]:
-        return [forecast.path(job.name) for job in dict.fromkeys(self.jobs(forecast, dict(wildcards)))]
+        return [job.path for job in dict.fromkeys(self.jobs(forecast, dict(wildcards)))]
 
 
 def outputs_of(studies: "Studies", *rules: Any, when: OfSubject = lambda _: True, **given: Any) -> Input:
@@ -100,9 +104,8 @@ def outputs_of(studies: "Studies", *rules: Any, when: OfSubject = lambda _: True
     def jobs(forecast: Forecast, own: dict[str, str]) -> Iterator[PlannedJob]:
         own = {"variant": MAIN} | {name: value for name, value in own.items() if name not in CUTS}
         for wildcards in _combinations(forecast, own, given):
-            for rule in chain(
-                *(_values(forecast, wildcards, rule) if callable(rule) else [rule_name(rule)] for rule in rules)
-            ):
+            names = [_values(forecast, wildcards, rule) if callable(rule) else [rule_name(rule)] for rule in rules]
+            for rule in chain(*names):
                 if any(map(when.of if isinstance(when, Param) else when, forecast.subjects(wildcards))):
                     yield from forecast.cut(rule, wildcards)
 
@@ -122,11 +125,9 @@ def pools_of(studies: "Studies", *selections: OfSubject) -> Input:
 
 def rule_name(rule: Any) -> str:
     """Return the name of `rules.x`. A rule that is defined further on is given by its name."""
-    return (
-        rule
-        if isinstance(rule, str)
-        else str(rule.output[0]).partition(f"{{study}}/{STEPS}/")[2].partition("/")[0].removesuffix(".json")
-    )
+    if isinstance(rule, str):
+        return rule
+    return str(rule.output[0]).partition(f"{{study}}/{STEPS}/")[2].partition("/")[0].removesuffix(".json")
 
 
 def _combinations(forecast: Forecast, own: dict[str, str], given: Mapping[str, Any]) -> Iterator[dict[str, str]]:

@@ -27,8 +27,14 @@ SHARE_OF_WALL_TIME = 0.5
 CUTS = ("shard", "part")  # wildcards that cut a job's computations, or its input `generations`
 
 
-class Wildcards(dict[str, str]):
+class ForeseenWildcards(dict[str, str]):
+    """What a forecast gives an input function, in place of Snakemake's wildcards."""
+
     __getattr__ = dict.__getitem__
+
+    def __init__(self, forecast: "Forecast", values: Mapping[str, str]) -> None:
+        super().__init__(values, study=forecast.shown_folder.name)
+        self.forecast = forecast
 
 
 class Forecast:
@@ -42,18 +48,11 @@ class Forecast:
             cluster=config.cluster,
             gpus=self.machine.gpus,
         )
-        self.job, self._subjects, self.pattern = (
-            cache(partial(PlannedJob, self)),
-            cache(self._find_subjects),
-            cache(self._pattern),
-        )
-        self._prefix = f"{shown_folder}/{STEPS}/"
-
-    def path(self, job: str) -> str:
-        return f"{self._prefix}{job}.json"
+        self.job, self.pattern = cache(partial(PlannedJob, self)), cache(self._pattern)
+        self._subjects, self.prefix = cache(self._find_subjects), f"{shown_folder}/{STEPS}/"
 
     def job_at(self, path: str) -> "PlannedJob":
-        return self.job(str(path).removeprefix(self._prefix).removesuffix(".json"))
+        return self.job(str(path).removeprefix(self.prefix).removesuffix(".json"))
 
     def subjects(self, wildcards: Mapping[str, str]) -> list[Subject]:
         """Return one for each member of the set `{variant}` that a job with these wildcards has work for."""
@@ -62,11 +61,9 @@ class Forecast:
     def named(self, rule: str, wildcards: Mapping[str, str]) -> "PlannedJob":
         """A rule with a twin `_by_api` leaves it the jobs that call an API, since those need the network."""
         job = self.job("/".join([rule, *(wildcards[name] for name in self.pattern(rule))]))
-        return (
-            self.named(twin, wildcards)
-            if has_rule(self.rules, twin := f"{rule}_by_api") and calls_api(job.members)
-            else job
-        )
+        if has_rule(self.rules, twin := f"{rule}_by_api") and calls_api(job.members):
+            return self.named(twin, wildcards)
+        return job
 
     def cut(self, rule: str, wildcards: Mapping[str, str]) -> list["PlannedJob"]:
         """Return the jobs into which a rule's work for these wildcards is cut, so that each fits the wall time.
@@ -84,14 +81,11 @@ class Forecast:
 
     def inputs_of(self, rule: str, wildcards: Mapping[str, str]) -> dict[str, list["PlannedJob"]]:
         """Return the jobs behind each of a rule's named inputs."""
-        given, found = Wildcards(wildcards, study=self.shown_folder.name), {}
+        given, found = ForeseenWildcards(self, wildcards), {}
         for name, item in getattr(self.rules, rule).input.items():
-            paths = (
-                item(given)
-                if callable(item)
-                else [own.format(**given) for own in ([item] if isinstance(item, str) else item)]
-            )
-            found[name] = [self.job_at(path) for path in paths if str(path).startswith(self._prefix)]
+            patterns = [item] if isinstance(item, str) else item
+            paths = item(given) if callable(item) else [pattern.format(**given) for pattern in patterns]
+            found[name] = [self.job_at(path) for path in paths if str(path).startswith(self.prefix)]
         return found
 
     def goals_of(self, rule: str, **wildcards: str) -> list["PlannedJob"]:
@@ -150,6 +144,7 @@ class PlannedJob:
     def __init__(self, forecast: Forecast, name: str) -> None:
         self.forecast, self.name, (self.rule, *values) = forecast, name, name.split("/")
         self.wildcards = dict(zip(forecast.pattern(self.rule), values, strict=True))
+        self.path = f"{forecast.prefix}{name}.json"  # of its receipt, as the rules name it
 
     @cached_property
     def whole(self) -> "PlannedJob":
@@ -171,11 +166,7 @@ class PlannedJob:
             return [member._replace(labels=member.labels | self._cut) for member in self.whole.members]
         given = {name: param for name, param in self.params.items() if name not in ("step", "command", "arguments")}
         return [
-            Member(
-                self._labels(own),
-                own.local,
-                {name: param.of(own) if callable(param) else param for name, param in given.items()},
-            )
+            Member(self._labels(own), own.local, {name: _value(param, own) for name, param in given.items()})
             for own in self.forecast.subjects(self.wildcards)
         ]
 
@@ -205,10 +196,8 @@ class PlannedJob:
         """Return them as the job will work them out, with other jobs' computations in place of their receipts."""
         if "shard" in self.wildcards and self.whole is not self:
             return share(self.whole.computations, self.wildcards["shard"])
-        return computations(
-            self.arguments,
-            {name: [own for job in jobs for own in job.computations] for name, jobs in self.inputs.items()},
-        )
+        reads = {name: [own for job in jobs for own in job.computations] for name, jobs in self.inputs.items()}
+        return computations(self.arguments, reads)
 
     @cached_property
     def minutes(self) -> float:
@@ -218,7 +207,7 @@ class PlannedJob:
     @cached_property
     def pending(self) -> list[Computation[Any]]:
         """Return what it would build if it ran now."""
-        if not (kind := self.builder.cached_as) or not (self.forecast.site.cache / kind).is_dir():
+        if not (folder := self.builder.cached_as) or not (self.forecast.site.cache / folder).is_dir():
             return self._distinct
         return [work for work in self._distinct if not work.out.is_built() or lacks_scores(work)]
 
@@ -229,12 +218,9 @@ class PlannedJob:
     @property
     def is_done(self) -> bool:
         """Return whether its receipt is from the present settings and code."""
-        receipt = read_receipt(self.forecast.site, self.name)
-        return bool(
-            receipt
-            and receipt.is_final
-            and [own["key"] for own in receipt.entries] == [own.key for own in self.computations]
-        )
+        if not (receipt := read_receipt(self.forecast.site, self.name)) or not receipt.is_final:
+            return False
+        return [own["key"] for own in receipt.entries] == [own.key for own in self.computations]
 
     @property
     def _distinct(self) -> list[Computation[Any]]:
@@ -247,15 +233,14 @@ class PlannedJob:
 
     def _labels(self, subject: Subject) -> dict[str, str]:
         """A label has a name as it was given, where a wildcard has it as it stands in a path."""
-        names = {
-            slug(name): name
-            for name in [*self.forecast.config.model_names, *(own.name for own in subject.config.judges)]
-        }
-        labels = {
-            key: names.get(value, value) if key in ("model", "judge") else value
-            for key, value in self.wildcards.items()
-        }
+        given = [*self.forecast.config.model_names, *(own.name for own in subject.config.judges)]
+        names, labels = {slug(name): name for name in given}, dict(self.wildcards)
+        labels |= {key: names.get(labels[key], labels[key]) for key in ("model", "judge") if key in labels}
         return labels | {"rule": self.rule} | ({"member": subject.member} if subject.member else {})
+
+
+def _value(param: Any, subject: Subject) -> Any:
+    return param.of(subject) if callable(param) else param
 
 
 def with_needs(goals: Iterable[PlannedJob]) -> list[PlannedJob]:

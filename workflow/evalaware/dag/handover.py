@@ -7,11 +7,13 @@ from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
 from evalaware.dag.arguments import from_json, to_json
+from evalaware.dag.contents import contents_of
+from evalaware.dag.forecast import Forecast
 from evalaware.paths import ROOT, user_path
 from evalaware.store.files import write_atomically
 from evalaware.store.keys import key_of
@@ -29,7 +31,7 @@ class Handover(NamedTuple):
     folders: list[str]  # as the rules name them
     main_environment: bool = True  # whether jobs without packages of their own have a conda environment too
     is_checked: bool = False  # whether the check before the run has been made, or must not be
-    receive: Callable[[Any], None] | None = None
+    receive: Callable[[Forecast], None] | None = None
 
     def saved(self, path: Path, overrides: Mapping[str, str] | None = None) -> dict[str, str]:
         """Write it, and return the variable that leads to it a Snakefile with these overrides, or with any."""
@@ -38,6 +40,7 @@ class Handover(NamedTuple):
 
 
 HANDED_IN_THIS_PROCESS: ContextVar[Handover | None] = ContextVar("handover", default=None)
+_PARSED: list[Forecast] = []
 
 
 def handed_over(overrides: Mapping[str, str]) -> Handover | None:
@@ -47,19 +50,25 @@ def handed_over(overrides: Mapping[str, str]) -> Handover | None:
     )
 
 
-def forecast_of(config: StudyConfig) -> Any:
-    """Return the forecast of a resolved study, for which Snakemake reads the Snakefile and nothing is changed."""
+def forecast_of(config: StudyConfig) -> Forecast:
+    """Return the forecast of a resolved study, for which Snakemake reads the Snakefile and nothing is changed.
+
+    Reading takes half a second, so studies with the same measurements, tables and figures share their rules.
+    """
     from snakemake.api import SnakemakeApi
     from snakemake.settings.types import OutputSettings, ResourceSettings
 
-    found: list[Any] = []
-    token = HANDED_IN_THIS_PROCESS.set(Handover([config], ["study"], is_checked=True, receive=found.append))
+    for earlier in (own for own in _PARSED if own.config.measurements == config.measurements):
+        forecast = Forecast(config, earlier.rules, earlier.shown_folder)
+        if contents_of(forecast).files_by_measurement() == contents_of(earlier).files_by_measurement():
+            return forecast
+    token = HANDED_IN_THIS_PROCESS.set(Handover([config], ["study"], is_checked=True, receive=_PARSED.append))
     try:
         with SnakemakeApi(OutputSettings(dryrun=True)) as api, redirect_stdout(io.StringIO()):
             api.workflow(ResourceSettings(cores=1), snakefile=ROOT / "Snakefile").list_rules()
     finally:
         HANDED_IN_THIS_PROCESS.reset(token)
-    return found[0].open("study")
+    return _PARSED[-1]
 
 
 def folder_for_snakemake(config: StudyConfig) -> Path:

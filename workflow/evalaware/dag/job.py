@@ -32,9 +32,8 @@ def run_job(job: JobArguments, gpu_count: int = 0, attempt: int = 1) -> int:
     """Return the job's exit status."""
     site, (labels, _, params) = job.site, job.members[0]
     recorder = Recorder(site.folder, job.name, labels)
-    if cause := Records(site.folder).lasting_failure(
-        job.name, attempt
-    ):  # Snakemake cannot be told to pass over a retry
+    # Snakemake cannot be told to pass over a retry.
+    if cause := Records(site.folder).lasting_failure(job.name, attempt):
         print(f"Error in {job.name}: {cause}", file=sys.stderr)
         return 1
     sys.stderr.write(f"{recorder.about}\n")  # in one piece, since other jobs write to the same terminal

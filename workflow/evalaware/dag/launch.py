@@ -29,6 +29,7 @@ from evalaware.store.lock import hold_cache
 from evalaware.study.config import StudyConfig, resolve
 
 LAST_LINES = 20
+DRY_RUN = {"-n", "--dry-run", "--dryrun"}
 DEPLOYMENT_OPTIONS = ("--sdm", "--software-deployment", "--deployment", "--use-conda")
 
 
@@ -41,13 +42,16 @@ def launch(config: StudyConfig, options: Sequence[str]) -> int:
     can_write = os.access(".", os.W_OK)
     workdir, folder = Path() if can_write else config.cache, folder_for_snakemake(given if can_write else config)
     handover = Handover([config], [str(folder)], any(option.startswith(DEPLOYMENT_OPTIONS) for option in options))
-    with hold_cache(config.cache) as lock, tempfile.TemporaryDirectory(prefix="evalaware-") as scratch:
+    leaves_no_trace = can_write and not DRY_RUN.isdisjoint(options) and not config.cache.exists()
+    with (
+        tempfile.TemporaryDirectory(prefix="evalaware-") as scratch,
+        hold_cache(Path(scratch) if leaves_no_trace else config.cache) as lock,
+    ):
         if config.cluster.is_slurm:
             slurm.cancel_orphans(config)
         early, variables = Path(scratch, "messages"), handover.saved(Path(scratch, "config.json"))
-        status, has_started = _run_snakemake(
-            config, snakemake_command(config, options), workdir, variables, early, lock
-        )
+        command = snakemake_command(config, options)
+        status, has_started = _run_snakemake(config, command, workdir, variables, early, lock)
         log = config.folder / SNAKEMAKE_LOG if has_started else early
         messages = log.read_text(encoding="utf-8", errors="replace") if log.is_file() else ""
     if has_started:
@@ -70,11 +74,8 @@ def snakemake_command(config: StudyConfig, options: Sequence[str]) -> list[str]:
     limits = ["callers=1"]
     if cluster.is_slurm:
         # Snakemake puts its own interpreter and Snakefile into a job's script without quoting them.
-        python = (
-            python
-            if shlex.quote(str(python)) == str(python)
-            else linked(python.parents[1]) / python.parent.name / python.name
-        )
+        if shlex.quote(str(python)) != str(python):
+            python = linked(python.parents[1]) / python.parent.name / python.name
         root = linked(root) if AWKWARD.search(str(root)) else root
     else:
         machine = Machine.of(config)

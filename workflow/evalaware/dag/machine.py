@@ -24,7 +24,7 @@ class Machine(Settings):
     def of(cls, config: Config) -> Self:
         cluster, device = config.cluster, config.runtime.device
         if cluster.is_slurm:
-            gpus = [str(index) for index in range(cluster.gpus_per_node * device.startswith(("auto", "cuda")))]
+            gpus = list(map(str, range(cluster.gpus_per_node))) if device.startswith(("auto", "cuda")) else []
             return cls(memory_gb=cluster.node_memory_gb, gpus=gpus, gpu_memory_gb=cluster.gpu_memory_gb)
         # With a device that the user chose, such as cuda:1, there is nothing to share out.
         sizes = _visible_gpus() if device in ("auto", "cuda") else {}

@@ -67,17 +67,15 @@ class Ownership:
         for path in root.rglob("*.json"):
             with suppress(OSError, ValueError, KeyError):
                 files = json.loads(path.read_bytes())["files"]
-                found[path.relative_to(root).as_posix().removesuffix(".json")] = {
-                    n: files[n] for n in files if stays_inside(n)
-                }
+                job = path.relative_to(root).as_posix().removesuffix(".json")
+                found[job] = {name: files[name] for name in files if stays_inside(name)}
         return found
 
     def _checksums(self) -> dict[str, set[int | None]]:
         """Return every checksum that a file of ours may have."""
-        found = defaultdict(
-            set, {name: {file["crc32"]} for name, file in Artifact(self.folder, "").manifest()["files"].items()}
-        )
-        for files in self._ledgers().values():
+        in_manifest = {name: file["crc32"] for name, file in Artifact(self.folder, "").manifest()["files"].items()}
+        found = defaultdict(set)
+        for files in (in_manifest, *self._ledgers().values()):
             for name, checksum in files.items():
                 found[name].add(checksum)
         return found

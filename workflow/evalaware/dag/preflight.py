@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from evalaware.config.judge import Judge
@@ -23,11 +22,7 @@ from evalaware.store.files import write_atomically
 
 def prepare_to_run(forecast: Forecast) -> None:
     """Refuse a run that cannot succeed. Otherwise claim the folder, keep the user's changes, and list the jobs."""
-    config, ownership, pending = (
-        forecast.config,
-        Ownership(forecast.site.folder),
-        list(chain(*forecast.pending.values())),
-    )
+    config, pending = forecast.config, list(chain(*forecast.pending.values()))
     if config.cluster.is_slurm:
         slurm.check_fits(config)
     if (calls := sum(work.cost.judge_calls for work in pending)) > config.judge_budget:
@@ -38,14 +33,11 @@ def prepare_to_run(forecast: Forecast) -> None:
     for judge in called_by(pending):
         check_ready(judge)
     results = [name for job in reversed(forecast.jobs) for name in job.files]
-    private = (
-        name
-        for job in forecast.jobs
-        for name in (f"{STEPS}/{job.name}.json", f"logs/{job.name}.log", f"logs/{job.name}.tsv")
-    )
+    patterns, ownership = (f"{STEPS}/{{}}.json", "logs/{}.log", "logs/{}.tsv"), Ownership(config.folder)
+    private = (pattern.format(job.name) for job in forecast.jobs for pattern in patterns)
     ownership.claim(config.folder_kind, results, [*private, SNAKEMAKE_LOG])
     ownership.keep_changes()
-    (Path(config.folder) / REPORTED).unlink(missing_ok=True)
+    (config.folder / REPORTED).unlink(missing_ok=True)
     write_atomically(Records(config.folder).start_marker, to_json(_listing(forecast)).encode())
 
 
@@ -56,29 +48,15 @@ def called_by(work: Iterable[Computation[Any]]) -> list[Judge]:
 
 
 def served_judges(forecast: Forecast) -> list[Judge]:
-    return list(
-        {
-            own.name: own
-            for own in called_by(work for job in forecast.jobs for work in job.computations)
-            if own.calls_api
-        }.values()
-    )
+    called = called_by(work for job in forecast.jobs for work in job.computations)
+    return list({own.name: own for own in called if own.calls_api}.values())
 
 
 def _listing(forecast: Forecast) -> dict[str, Any]:
     """Return what those who follow the run must know of its jobs."""
-    to_run, goals = set(forecast.to_run), set(contents_of(forecast).goals)
-    jobs = [
-        ListedJob(
-            job.name,
-            job.rule,
-            described(labels),
-            labels.get("model"),
-            job.demand.minutes,
-            job in to_run,
-            sorted(tables_of(job)) if job in goals else [],
-        )
-        for job in forecast.jobs
-        for labels in [job.members[0].labels]
-    ]
+    to_run, goals, jobs = set(forecast.to_run), set(contents_of(forecast).goals), []
+    for job in forecast.jobs:
+        labels, tables = job.members[0].labels, sorted(tables_of(job)) if job in goals else []
+        about, model = described(labels), labels.get("model")
+        jobs.append(ListedJob(job.name, job.rule, about, model, job.demand.minutes, job in to_run, tables))
     return {"jobs": jobs, "judges": served_judges(forecast), "site": forecast.site}

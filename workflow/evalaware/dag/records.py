@@ -92,17 +92,14 @@ class Recorder:
         self.finished_minutes, self.running_minutes = self.finished_minutes + self.running_minutes, planned_minutes
 
     def write(self, state: Any, **failure: Any) -> None:
-        progress: dict[str, Any] = {
-            "seconds": time.monotonic() - self.started,
-            "tokens": ACTIVITY.tokens - self.earlier_tokens,
-        }
-        progress["minutes"] = self.finished_minutes + self.running_minutes * ACTIVITY.share
         record = Record(
             state=state,
             about=self.about,
             model=self.model,
             slurm_job=os.environ.get("SLURM_JOB_ID"),
-            **progress,
+            seconds=time.monotonic() - self.started,
+            minutes=self.finished_minutes + self.running_minutes * ACTIVITY.share,
+            tokens=ACTIVITY.tokens - self.earlier_tokens,
             **failure,
         )
         write_json(self.path, record.model_dump())
@@ -128,9 +125,6 @@ class Recorder:
 
 def described(labels: Mapping[str, str]) -> str:
     """Return a job in a few words: its model, its rule, and those wildcards that tell it from others."""
-    details = [
-        value
-        for name, value in labels.items()
-        if name not in ("model", "rule", "member") and value not in (MAIN, WHOLE)
-    ]
+    others = (value for name, value in labels.items() if name not in ("model", "rule", "member"))
+    details = [value for value in others if value not in (MAIN, WHOLE)]
     return " ".join([f"{labels['model']}: {labels['rule']}" if "model" in labels else labels["rule"], *details])

@@ -37,14 +37,8 @@ def start(*, for_models: bool) -> None:
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:  # without it, jobs only start more slowly
         listener.bind(path := str(Path(tempfile.mkdtemp(prefix="evalaware-"), "socket")))
         listener.listen()
-        command = [
-            sys.executable,
-            "-m",
-            __name__,
-            str(listener.fileno()),
-            *LIBRARIES,
-            *(MODEL_LIBRARIES if for_models else []),
-        ]
+        libraries = LIBRARIES + MODEL_LIBRARIES if for_models else LIBRARIES
+        command = [sys.executable, "-m", __name__, str(listener.fileno()), *libraries]
         one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
         one_thread["TOKENIZERS_PARALLELISM"] = "false"  # no pool of threads survives a fork
         subprocess.Popen(command, pass_fds=[listener.fileno()], env=os.environ | one_thread)
