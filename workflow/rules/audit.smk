@@ -121,6 +121,7 @@ use rule writing as list_items with:
         "<study>/items.csv",
     pathvars:
         job="list_items",
+    localrule: True
     params:
         step=step("audit.files.list_items"),
 
@@ -135,6 +136,7 @@ use rule writing as draw_audit_figure with:
     pathvars:
         study=audit_folder,
         job="draw_audit_figure/{figure}",
+    localrule: True
     params:
         step=step("audit.files.draw_audit_figure"),
 
@@ -154,6 +156,7 @@ use rule writing as write_audit_report with:
     pathvars:
         study=audit_folder,
         job="write_audit_report",
+    localrule: True
     params:
         step=step("audit.files.write_audit_report"),
         code=study(report_code),

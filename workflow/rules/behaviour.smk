@@ -12,6 +12,7 @@ use rule fetching as draw_items with:
     """Draw a task's items: some for the search, and others that are reported."""
     pathvars:
         job="draw_items/{task}",
+    localrule: studies.offline
     params:
         step=step("behaviour.trials.draw_items"),
         problem=study(behaviour.problem),

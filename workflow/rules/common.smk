@@ -2,6 +2,7 @@
 #   input     other rules' outputs. `outputs_of(rule, ...)` gathers all shards, for these wildcards or the job's own.
 #   params    `step` is the function that it runs. `study.x.y` is a setting, and `study(f)` follows from settings.
 #   pathvars  `job` names its output, steps/<job>.json: a receipt that lists its artifacts. Its log is logs/<job>.log.
+#   localrule keeps it on a cluster's login node. Snakemake does not pass this on to a rule that uses another.
 # {variant} is `main`, or a set of changed settings that one job works through. {shard} and {part} fit the wall time.
 # The rule that bears a measurement's name asks for the jobs whose tables go into the report.
 from evalaware.dag.contents import claims_code, figures_code, report_code
@@ -50,8 +51,7 @@ rule arithmetic:
 
 
 use rule arithmetic as fetching with:
-    """A step that may need the network, which compute nodes often lack."""
-    localrule: studies.offline
+    """A step that may need the network, which compute nodes often lack. It must say `localrule: studies.offline`."""
     params:
         network=True,
 
@@ -74,8 +74,7 @@ use rule judge_step as model_step with:
 
 
 use rule arithmetic as writing with:
-    """A step that writes files for people, which its outputs list after the receipt."""
-    localrule: True
+    """A step that writes files for people, which its outputs list after the receipt. It must say `localrule: True`."""
     params:
         config=study(lambda subject: subject.config),
 

@@ -32,6 +32,7 @@ use rule writing as join_table with:
         job="join_table/{table}",
     wildcard_constraints:
         table=r"(?!generations\.csv)[^/]+",
+    localrule: True
     params:
         step=step("study.report.write_tables_and_figures"),
         tables=study(lambda subject: [subject.wildcards["table"]]),
@@ -47,6 +48,7 @@ use rule writing as draw_figure with:
     pathvars:
         study=studies.folder(configured=False),
         job="draw_figure/{figure}",
+    localrule: True
     params:
         step=step("study.report.write_tables_and_figures"),
         figures=study(lambda subject: [subject.wildcards["figure"]]),
@@ -62,6 +64,7 @@ use rule writing as judge_claims with:
         shown("claims.json", "Results"),
     pathvars:
         job="judge_claims",
+    localrule: True
     params:
         step=step("study.report.judge_claims"),
         code=study(claims_code),
@@ -112,6 +115,7 @@ use rule writing as write_report with:
     pathvars:
         study=report_folder,
         job="write_report",
+    localrule: True
     params:
         step=step("study.report.write_report"),
         code=study(report_code),
@@ -124,6 +128,7 @@ use rule fetching as track with:
         directions=studies.gathering(lambda contents, _: contents.directions),
     pathvars:
         job="track",
+    localrule: studies.offline
     params:
         step=step("study.tracking.track"),
         config=study(lambda subject: subject.config),
