@@ -76,8 +76,12 @@ class Forecast:
         if limit is None or not whole.wildcards.keys() & set(CUTS):
             return [whole]
         most = len(whole.inputs["generations"] if "part" in whole.wildcards else whole.computations)
-        count = max(1, min(most, ceil(whole.minutes / (SHARE_OF_WALL_TIME * limit))))
-        return [self.job(f"{whole.name.removesuffix(WHOLE)}{number}of{count}") for number in range(1, count + 1)]
+        fewest = max(1, min(most, ceil(whole.minutes / (SHARE_OF_WALL_TIME * limit))))
+        for count in range(fewest, max(fewest, min(most, 2 * fewest)) + 1):  # the shares are not quite even
+            jobs = [self.job(f"{whole.name.removesuffix(WHOLE)}{number}of{count}") for number in range(1, count + 1)]
+            if all(job.minutes < SHARE_OF_WALL_TIME * limit for job in jobs):
+                break
+        return jobs
 
     def inputs_of(self, rule: str, wildcards: Mapping[str, str]) -> dict[str, list["PlannedJob"]]:
         """Return the jobs behind each of a rule's named inputs."""
