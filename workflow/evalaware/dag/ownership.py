@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,15 +43,14 @@ class Ownership:
             job for job, files in self._ledgers().items() if not all(self._is(name, [files[name]]) for name in files)
         }
 
-    def keep_changes(self, since: int = 0) -> None:
+    def keep_changes(self, *, among: Container[str] | None = None, since: int = 0) -> None:
         """Keep the user's versions of results, which Snakemake deletes before it runs their jobs.
 
         While jobs run, `since` is the time at which they began, and the files that they are writing are passed over.
         """
-        names = (name for name in self._checksums() if not name.startswith((".", "tracking/")))
-        touched = [
-            name for name in names if (path := self.folder / name).is_file() and path.stat().st_ctime_ns >= since
-        ]
+        names = [name for name in self._checksums() if not name.startswith((".", "tracking/"))]
+        paths = {name: self.folder / name for name in names if among is None or name in among}
+        touched = [name for name, path in paths.items() if path.is_file() and path.stat().st_ctime_ns >= since]
         ours = self._checksums()
         for name in (name for name in touched if not (since and None in ours[name])):
             keep_if_changed(self.folder / name, ours[name])

@@ -36,7 +36,7 @@ def prepare_to_run(forecast: Forecast) -> None:
     patterns, ownership = (f"{STEPS}/{{}}.json", "logs/{}.log", "logs/{}.tsv"), Ownership(config.folder)
     private = (pattern.format(job.name) for job in forecast.jobs for pattern in patterns)
     ownership.claim(config.folder_kind, results, [*private, SNAKEMAKE_LOG])
-    ownership.keep_changes()
+    ownership.keep_changes(among=results)
     (config.folder / REPORTED).unlink(missing_ok=True)
     write_atomically(Records(config.folder).start_marker, to_json(_listing(forecast)).encode())
 
