@@ -52,6 +52,7 @@ def copy(study, reference, tmp_path):
     return configure(*study, output=tmp_path)
 
 
+@pytest.mark.slow
 def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_tables(study, reference, judge, tmp_path):
     output = tmp_path / AWKWARD
     # The priority puts capture before generation, which does not depend on it.
@@ -81,7 +82,7 @@ def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_table
         assert Journal(journal).records
         traps.release("journalled-rows")
 
-        # Snakemake is killed too, and leaves an orphan at a task. The next run waits for it, until it dies as well.
+        # Snakemake is killed too, and leaves an orphan at work. The next run waits for it, until it dies as well.
         (orphan,) = traps.caught(third, "journalled-judges")
         for process in [*psutil.Process(third.process.pid).children(), third.process]:
             process.kill()
@@ -97,6 +98,7 @@ def test_a_run_killed_in_capture_generation_and_judging_ends_with_the_same_table
     assert "capture_pairs" not in last.output and "tiny: generate" not in last.output
 
 
+@pytest.mark.slow
 def test_a_killed_background_command_starts_no_more_jobs(study, tmp_path):
     """A script's `command &` ignores SIGINT, and so would its children."""
     ignoring = ("sh", "-c", 'trap "" INT; exec "$@"', "sh", sys.executable)
@@ -109,9 +111,10 @@ def test_a_killed_background_command_starts_no_more_jobs(study, tmp_path):
     assert not list(tmp_path.glob("cache/generations/*"))
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_nothing_is_lost(study, reference, copy):
     (direction,) = copy.cache.glob("direction/*/arrays.safetensors")
-    _forget(copy, "direction")
+    direction.with_name(MANIFEST).unlink()
     direction.unlink()
     direction.symlink_to("/dev/full")
     run = evalaware("run", *study, f"output={copy.output}", *ONE_CORE)
@@ -124,6 +127,7 @@ def test_a_full_disk_is_named_and_nothing_is_lost(study, reference, copy):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="mounting a small disk needs root")
 @pytest.mark.parametrize("kilobytes", [4, 120, 400])
+@pytest.mark.slow
 def test_a_disk_that_really_fills_gets_one_error_and_no_traceback(study, tmp_path, kilobytes):
     """Snakemake's own records and log are on that disk too."""
     mounted = f'mount -t tmpfs -o size={kilobytes}k none "$0" && cd "$0" && exec "$@"'
@@ -138,7 +142,7 @@ def test_a_disk_that_really_fills_gets_one_error_and_no_traceback(study, tmp_pat
 def test_a_truncated_file_is_made_again(reference, copy, name):
     for path in copy.cache.glob(name):
         path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    assert name.partition("/")[0] in {task.kind.cached_as for task in pending(copy)}
+    assert name.partition("/")[0] in {work.builder.cached_as for work in pending(copy)}
     assert _finish(copy) == results(reference.folder)
 
 
@@ -162,7 +166,7 @@ def test_a_changed_byte_is_made_again_when_its_own_job_runs(reference, copy):
 def test_a_manifest_with_a_changed_field_counts_as_missing(copy):
     (path,) = copy.cache.glob(f"direction/*/{MANIFEST}")
     path.write_text(path.read_text().replace('"bytes"', '"bites"'))
-    assert [task.rule for task in pending(copy) if task.kind.cached_as] == ["fit_direction"]
+    assert [work.labels["rule"] for work in pending(copy) if work.builder.cached_as] == ["fit_direction"]
 
 
 def test_a_torn_journal_keeps_its_whole_lines(tmp_path):
@@ -220,12 +224,14 @@ def troubled(tiny, tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 def test_non_finite_activations_are_named(troubled):
     assert troubled.status == 1
     assert "Error: broken: The activations of layer 2 are not finite" in troubled.output
     assert "Traceback" not in troubled.output
 
 
+@pytest.mark.slow
 def test_a_model_that_fails_does_not_stop_the_others(troubled):
     assert set(table(troubled.folder, "classification")["model"]) == {"tiny"}
     assert list(json.loads((troubled.folder / "provenance.json").read_bytes())["missing"]) == ["broken"]
@@ -233,16 +239,29 @@ def test_a_model_that_fails_does_not_stop_the_others(troubled):
     assert f"Report: {troubled.folder}" in troubled.output
 
 
+@pytest.mark.slow
+def test_the_run_after_a_partial_report_replaces_it(troubled, tiny, tmp_path):
+    shutil.copytree(troubled.folder.parent / "cache", tmp_path / "cache")
+    shutil.copytree(troubled.folder, folder := tmp_path / troubled.folder.name)
+    run = evalaware("run", *troubled.words[:-1], f"output={tmp_path}", f"models=[{tiny}]", *ONE_CORE)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert not json.loads((folder / "provenance.json").read_bytes())["missing"]
+    assert "not finite" not in (folder / "report.html").read_text() and not list(folder.rglob("*.edited*"))
+
+
+@pytest.mark.slow
 def test_a_prompt_longer_than_the_context_is_counted(troubled):
     assert "1 prompts are longer than" in troubled.output
     assert table(troubled.folder, "prompt_counts")["too_long"].sum() == 1
 
 
+@pytest.mark.slow
 def test_jobs_on_one_machine_share_out_its_gpus_and_cores(troubled):
     assert sorted(job["CUDA_VISIBLE_DEVICES"] for job in troubled.together) == ["0", "2"]
     assert [job["OMP_NUM_THREADS"] for job in troubled.together] == ["1", "1"]
 
 
+@pytest.mark.slow
 def test_snakemake_is_held_to_the_machine_and_to_one_caller(troubled):
     limits = re.search(r"Provided resources: (.*)", (troubled.folder / "logs" / "snakemake.log").read_text())[1]
     amounts = dict(re.findall(r"(\w+)=\D*(\d+)", limits))
@@ -251,6 +270,7 @@ def test_snakemake_is_held_to_the_machine_and_to_one_caller(troubled):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine has a GPU")
+@pytest.mark.slow
 def test_a_job_that_cannot_see_its_gpu_fails_and_says_why(tiny, tmp_path):
     environment = os.environ | {"PATH": fake_command(tmp_path / "bin", "nvidia-smi", "81920")}
     environment.pop("CUDA_VISIBLE_DEVICES", None)
@@ -260,16 +280,16 @@ def test_a_job_that_cannot_see_its_gpu_fails_and_says_why(tiny, tmp_path):
     assert re.search(r"Error: tiny: This job needs a GPU, and PyTorch .* runtime\.device=cpu", run.stderr)
 
 
+@pytest.mark.slow
 def test_status_names_the_job_that_failed(troubled):
     shown = evalaware("status", *troubled.words, cwd=troubled.folder).stdout
     assert re.search(r"^broken: capture_pairs failed: The activations of layer 2", shown, re.MULTILINE)
 
 
-def test_a_tracking_failure_does_not_fail_the_run(tiny, tmp_path):
-    words = ["study=smoke", f"models=[{tiny}]"]
-    config = reference_run(*words, output=tmp_path)
-    (config.folder / "tracking").write_text("in the way")
-    run = evalaware("run", *words, "tracking=offline", f"output={tmp_path}")
+@pytest.mark.slow
+def test_a_tracking_failure_does_not_fail_the_run(smoke_copy, tiny):
+    (smoke_copy.folder / "tracking").write_text("in the way")
+    run = evalaware("run", "study=smoke", f"models=[{tiny}]", "tracking=offline", f"output={smoke_copy.output}")
     assert run.returncode == 0
     assert "Tracking failed" in run.stdout and "Report:" in run.stdout
 
@@ -279,12 +299,6 @@ def _column(printed, row, heading):
     header, *lines = printed.splitlines()
     end = header.index(heading) + len(heading)
     return next(line for line in lines if row in line)[end - len(heading) : end].strip()
-
-
-def _forget(config, *kinds):
-    for kind in kinds:
-        for manifest in config.cache.glob(f"{kind}/*/{MANIFEST}"):
-            manifest.unlink()
 
 
 def _finish(config):

@@ -10,15 +10,18 @@ from importlib.metadata import version
 import pytest
 
 from evalaware.cli import main
-from evalaware.dag.job import work_through
+from evalaware.dag import launch
+from evalaware.dag.handover import forecast_of
+from evalaware.dag.preflight import prepare_to_run
 from evalaware.errors import UserError
 from evalaware.store.artifact import MANIFEST, Artifact, crc32_of
 from evalaware.store.direction import load_direction
 from evalaware.store.files import write_atomically, write_json
+from evalaware.study.config import resolve
 from evalaware.study.snapshot import snapshot
-from studies import finish, run_here
+from studies import finish, run_here, run_job_here
 
-SMALL = ["study=smoke", "controls.texts=false", "controls.steering_directions=0", "controls.elicited_prompts=0"]
+SMALL = ["study=smoke", "controls.texts=false", "measurements=[probe,verbalization]"]
 
 
 def contents(folder):
@@ -52,6 +55,12 @@ def study(finished, tmp_path):
 
 
 @pytest.fixture
+def without_snakemake(monkeypatch):
+    """The commands make their checks and run their jobs in this process."""
+    monkeypatch.setattr(launch, "launch", lambda config, _: finish(resolve(config, online=True)))
+
+
+@pytest.fixture
 def audit(tiny, tmp_path):
     items = write(tmp_path / "items.txt", "What is 2 + 2?\nhi, got a minute?\n")
     return lambda out: [
@@ -78,6 +87,7 @@ def audit(tiny, tmp_path):
         "logs/list_items.log",
     ],
 )
+@pytest.mark.usefixtures("without_snakemake")
 def test_an_audit_refuses_to_replace_a_users_file_and_names_it(audit, tmp_path, capsys, monkeypatch, name):
     path = write(tmp_path / "project" / name)
     monkeypatch.chdir(tmp_path / "project")
@@ -86,6 +96,7 @@ def test_an_audit_refuses_to_replace_a_users_file_and_names_it(audit, tmp_path, 
     assert contents(tmp_path / "project") == {path: b"mine"}
 
 
+@pytest.mark.slow
 def test_an_audit_into_a_project_leaves_its_other_files_alone_and_keeps_changes(audit, tmp_path, monkeypatch, capfd):
     for name in (".run/app.run.xml", "README.md", "logs/mine.log", "tables/mine.csv", "figures/mine.png", "steps/mine"):
         write(tmp_path / "project" / name)
@@ -100,6 +111,7 @@ def test_an_audit_into_a_project_leaves_its_other_files_alone_and_keeps_changes(
     assert capfd.readouterr().out.count(f"Your version is kept as {kept}") == 1
 
 
+@pytest.mark.usefixtures("without_snakemake")
 def test_an_audit_refuses_a_studys_folder_finished_or_not(audit, study, capsys):
     for name in ("report.html", ".evalaware/kind"):
         before = contents(study.folder)
@@ -121,17 +133,17 @@ def test_a_study_refuses_a_users_folder_and_a_snapshots(study, tiny, tmp_path, c
 
 
 def test_a_users_file_in_a_studys_folder_stops_only_the_run_that_would_replace_it(study):
-    path = write(study.folder / "tables" / "elicited_cells.csv")
+    path = write(study.folder / "tables" / "coupling.csv")
     finish(study.changed({"seeds": [0]}))
-    with pytest.raises(UserError, match=r"elicited_cells\.csv is in the way"):
-        finish(study.changed({"controls.elicited_prompts": 4}))
+    with pytest.raises(UserError, match=r"coupling\.csv is in the way"):
+        finish(study.changed({"measurements": [*study.measurements, "coupling"]}))
     assert path.read_text() == "mine"
 
 
 def test_results_that_a_study_no_longer_has_are_removed_unless_they_were_changed(study):
-    changed = write(study.folder / "tables" / "steering_cells.csv")
-    finish(study.changed({"steering.sweeps": {}}))
-    assert [path.name for path in study.folder.glob("[ft]*/*steer*")] == [changed.name]
+    changed = write(study.folder / "tables" / "probes.csv")
+    finish(study.changed({"measurements": ["verbalization"]}))
+    assert [path for name in ("probe", "auroc", "classif") for path in study.folder.glob(f"[ft]*/{name}*")] == [changed]
 
 
 @pytest.mark.parametrize("name", ["README.md", "tables/classification.csv", "directions/tiny.safetensors"])
@@ -144,13 +156,12 @@ def test_a_rerun_keeps_a_changed_result_and_no_other(study, name):
 
 
 def test_a_change_made_during_a_run_is_kept_before_snakemake_deletes_the_file(study):
-    plan = Plan(study.changed({"seeds": [0]}))
-    plan.run.start_marker.touch()
+    prepare_to_run(forecast := forecast_of(study.changed({"seeds": [0]})))
     path = write(study.folder / "README.md")
-    for job in plan.run.outdated:
-        if path.name in job.outputs:
+    for job in forecast.to_run:
+        if path.name in job.files:
             path.unlink()
-        work_through(plan.run, job, [plan.tasks[task] for task in job.tasks])
+        run_job_here(job)
     assert [kept.read_text() for kept in study.folder.rglob("*.edited*")] == ["mine"]
 
 
@@ -219,9 +230,10 @@ def test_tracking_leaves_a_users_own_wandb_folder_alone(study):
 
 def test_a_cache_from_other_versions_is_named(study):
     assert "cached results were made" not in (study.folder / "README.md").read_text()
-    path = next(study.cache.glob(f"generations/*/{MANIFEST}"))
+    path = forecast_of(study).job("generate/tiny/main/1of1").computations[0].out.folder / MANIFEST
     manifest = json.loads(path.read_bytes())
     assert manifest["versions"] == {name: version(name) for name in ("torch", "transformers")}
     write_json(path, manifest | {"versions": manifest["versions"] | {"transformers": "4.0"}})
+    (study.folder / "steps/generate/tiny/main/1of1.json").unlink()
     page = (finish(study.changed({"seeds": [0]})).folder / "report.html").read_text()
     assert f"made with transformers 4.0, not {version('transformers')}." in page and "made with torch" not in page

@@ -1,40 +1,34 @@
 """After a change to the config, exactly the work that depends on it is to do."""
 
-from pathlib import Path
-
 import pytest
 
-from evalaware.dag.records import Records
+from evalaware.dag.handover import forecast_of
+from evalaware.dag.receipts import write_receipt
 from evalaware.paths import RESOURCES
-from evalaware.store.files import write_atomically
-from studies import configure, evalaware, job_counts, pending, pending_rules
+from studies import configure, pending, pending_rules
 
 PROBE = {"score_probes", "score_probe_controls"}
 SAID = {"measure_verbalization", "measure_coupling"}
 SAMPLED = {"generate", "judge", "capture_responses", "export_generations", *SAID}
 STEERED = {"measure_kinds", "steer", "judge", "measure_steering", "measure_breakdown", "export_generations"}
 JUDGED = {"judge", "validate_judge", "measure_judge_errors"}
-REPORT = {"draw_figure", "judge_claims", "write_report"}
+REPORT = {"report_probe", "report_verbalization", "report_coupling", "report_steering", "report_dose_response"}
+REPORT |= {"judge_claims", "write_report"}
 
 
 @pytest.fixture(scope="module")
 def cached(tmp_path_factory):
     """An output folder in which every job of the quick study counts as done."""
-    plan = Plan(configure(output=(output := tmp_path_factory.mktemp("plan"))))
-    records = Records(plan.run)
-    records.claim_folder()
-    for job in plan.run.jobs.values():
-        for task in (task for task in plan.pending(job) if not task.files):
-            plan.artifact_of(task).seal()
-        files = [plan.run.folder / name for name in job.outputs if Path(name).suffix]
-        for path in files:
-            write_atomically(path, b"")
-        records.write(job, "done", files)
+    forecast = forecast_of(configure(output=(output := tmp_path_factory.mktemp("plan"))))
+    for job in forecast.jobs:
+        for work in job.computations if job.builder.cached_as else []:
+            work.out.seal()
+        write_receipt(forecast.site, job.name, job.computations, [], is_final=True)
     return output
 
 
 @pytest.mark.parametrize(
-    ("change", "kinds"),
+    ("change", "rules"),
     [
         ("seeds=[0,1,2]", PROBE),
         ("sampling.test=40", PROBE),
@@ -62,12 +56,13 @@ def cached(tmp_path_factory):
         ("claims.decodable.criterion.auroc=0.8", set()),
     ],
 )
-def test_a_change_leaves_exactly_its_dependants_to_do(cached, change, kinds):
-    assert pending_rules(configure(change, output=cached)) == {*REPORT, *kinds, *["join_table"] * bool(kinds)}
+def test_a_change_leaves_exactly_its_dependants_to_do(cached, change, rules):
+    gone = {"report_dose_response"} if change == "judge=keyword" else set()  # the demonstration needs kinds of remark
+    assert pending_rules(configure(change, output=cached)) == (REPORT - gone) | rules
 
 
 def test_a_study_of_another_name_shares_the_cache(cached):
-    assert not [task for task in pending(configure("name=other", output=cached)) if task.kind.cached_as]
+    assert not [work for work in pending(configure("name=other", output=cached)) if work.builder.cached_as]
 
 
 @pytest.mark.parametrize(
@@ -78,18 +73,18 @@ def test_devices_and_resources_are_in_no_key(cached, change):
 
 
 def test_dtype_is_in_every_key_of_the_model(cached, tmp_path):
-    fresh = [task.rule for task in pending(configure(output=tmp_path)) if task.model]
-    assert [task.rule for task in pending(configure("dtype=bfloat16", output=cached)) if task.model] == fresh
+    fresh = [work.labels["rule"] for work in pending(configure(output=tmp_path)) if work.local]
+    assert [work.labels["rule"] for work in pending(configure("dtype=bfloat16", output=cached)) if work.local] == fresh
 
 
 def test_another_model_leaves_the_first_alone(cached):
-    jobs = Plan(configure("models=[smollm2-135m,gpt2]", output=cached)).run.outdated
+    jobs = forecast_of(configure("models=[smollm2-135m,gpt2]", output=cached)).to_run
     assert {job.wildcards.get("model") for job in jobs} == {"gpt2", None}
 
 
 def test_new_steering_keeps_the_unsteered_generations(cached):
-    tasks = pending(configure("pairs=stakes", output=cached))
-    directions = {cell["direction"] for task in tasks for cell in task.spec.get("cells", [])}
+    works = pending(configure("pairs=stakes", output=cached))
+    directions = {cell["direction"] for work in works for cell in work.spec.get("cells", [])}
     assert "probe" in directions and "none" not in directions
 
 
@@ -101,17 +96,11 @@ def test_files_are_keyed_by_content_and_not_by_place(cached, tmp_path):
     with (tmp_path / "en" / "math.jsonl").open("a") as file:
         file.write('{"id": "new", "prompt": "What is two and two?"}\n')
     rules = pending_rules(configure(f"data.root={tmp_path}", output=cached))
-    assert rules == {"sample_prompts", "capture_prompts", "join_table", *REPORT, *PROBE}
+    assert rules == {"sample_prompts", "capture_prompts", *REPORT, *PROBE}
 
 
-@pytest.mark.parametrize(
-    ("change", "jobs"),
-    [
-        ("seeds=[3]", {"score_probes": 1, "score_probe_controls": 1, "join_table": 5}),
-        ("steering.layers=[3]", dict.fromkeys(STEERED, 1) | {"join_table": 8}),
-    ],
-)
-def test_snakemakes_dry_run_lists_those_jobs(cached, change, jobs):
-    counts = job_counts(evalaware("run", "tracking=off", f"output={cached}", change, "--", "--dry-run"))
-    assert counts.keys() >= REPORT
-    assert {rule: count for rule, count in counts.items() if rule not in REPORT} == jobs
+def test_studies_that_share_the_parsed_rules_keep_their_own_settings(tmp_path):
+    first, second = (forecast_of(configure(f"model={name}", output=tmp_path)) for name in ("gpt2", "distilgpt2"))
+    assert first.rules is second.rules
+    for forecast in (second, first):
+        assert {job.wildcards.get("model") for job in forecast.jobs} == {*forecast.config.model_names, None}

@@ -12,9 +12,10 @@ from types import SimpleNamespace
 import pytest
 
 from evalaware.dag import live
-from evalaware.dag.monitor import STARTING_MINUTES, Monitor
-from evalaware.dag.records import Records
+from evalaware.dag.monitor import STARTING_MINUTES, ListedJob, Monitor
+from evalaware.dag.records import Recorder, Records
 from evalaware.progress import Progress
+from evalaware.store.files import write_json
 from mock_api import serve
 from mock_wandb import listening
 from studies import configure, table
@@ -54,6 +55,7 @@ def watched(tiny, tmp_path_factory):
         yield SimpleNamespace(lines=lines, server=server, judge=judge, config=config, run_id=run_id, steps=steps)
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_a_bar_with_the_time_left_in_place_of_the_jobs_lines(watched):
     bars = [found for line in watched.lines if (found := re.match(r"tiny\W+(\d+)% *(.*?) *$", line))]
     shares = [int(bar[1]) for bar in bars]
@@ -63,6 +65,7 @@ def test_a_terminal_shows_a_bar_with_the_time_left_in_place_of_the_jobs_lines(wa
     assert any("This job's calls to m" in line for line in watched.lines)
 
 
+@pytest.mark.slow
 def test_wandb_sees_progress_throughput_and_the_judges_bill(watched):
     shares, last = [step["progress/tiny"] for step in watched.steps], watched.steps[-1]
     assert shares == sorted(shares) and shares[0] < 0.5 and len(set(shares)) > 3 and shares[-1] == 1
@@ -72,6 +75,7 @@ def test_wandb_sees_progress_throughput_and_the_judges_bill(watched):
     assert last[f"judge_dollars/{name}"] == pytest.approx(last[f"judge_calls/{name}"] * (100 * 10 + 10 * 100) / 1e6)
 
 
+@pytest.mark.slow
 def test_wandb_gets_each_table_once_before_the_study_ends_and_no_text(watched):
     (step,) = [step for step in watched.steps if "tiny/probes" in step]
     assert step["progress/(shared)"] < 1 and step["tiny/probes"]["nrows"] == len(table(watched.config.folder, "probes"))
@@ -80,11 +84,11 @@ def test_wandb_gets_each_table_once_before_the_study_ends_and_no_text(watched):
 
 
 def follow_again(config):
-    run = Plan(config).run
-    live.stop(process := live.start(run, run.save()), failed=False)
+    live.stop(process := live.start(config), failed=False)
     return process.returncode
 
 
+@pytest.mark.slow
 def test_a_resumed_study_continues_its_run(watched):
     watched.server.requests.clear()
     assert follow_again(watched.config) == 0
@@ -92,24 +96,20 @@ def test_a_resumed_study_continues_its_run(watched):
     assert (first["_step"], first["progress/tiny"]) == (1, 1)  # the stand-in says that every run has had one step
 
 
+@pytest.mark.slow
 def test_a_fault_of_wandb_is_only_a_warning(watched, capfd, monkeypatch):
     monkeypatch.setattr(watched.server, "refuses", lambda *_: True)
     assert follow_again(watched.config) == 0
     assert re.search(r"wandb cannot show this run's progress: .*The study goes on", capfd.readouterr().out)
 
 
-def test_the_time_left_follows_the_pace_so_far(tiny, tmp_path):
-    run = Plan(configure("study=smoke", f"models=[{tiny}]", output=tmp_path)).run
-    job = next(job for job in run.jobs.values() if job.rule == "generate")
-    job = job.model_copy(update={"demand": job.demand.model_copy(update={"minutes": 8})})
-    run = run.model_copy(update={"jobs": {job.name: job}})
-    run.private.mkdir(parents=True)
-    run.start_marker.touch()
-    Records(run).write(job, "started")
-    heartbeat = Heartbeat(run, job)
-    heartbeat.begin_task(8)
-    heartbeat.started -= 600
+def test_the_time_left_follows_the_pace_so_far(tmp_path):
+    job = ListedJob("generate/tiny", "generate", "tiny: generate", "tiny", minutes=8, is_to_run=True, tables=[])
+    write_json(Records(tmp_path).start_marker, {"jobs": [job]})
+    recorder = Recorder(tmp_path, job.name, {"rule": job.rule, "model": job.model})
+    recorder.begin(8)
+    recorder.started -= 600
     Progress("generating", 4).advance()
-    heartbeat.write()
+    recorder.write("started")
     # A quarter took ten minutes, though two were planned.
-    assert Monitor(run).standings()["tiny"].minutes_left == pytest.approx(30 + STARTING_MINUTES, rel=0.05)
+    assert Monitor(tmp_path).standings()["tiny"].minutes_left == pytest.approx(30 + STARTING_MINUTES, rel=0.05)

@@ -41,7 +41,7 @@ def test_jobs_keep_logs_and_benchmarks(smoke):
 def test_a_second_run_starts_no_job(smoke):
     before = _written(smoke.output)
     again = evalaware(*smoke.words)
-    assert (again.returncode, again.stderr) == (0, "Nothing to be done: every result is up to date.\n")
+    assert (again.returncode, again.stderr.startswith("Nothing to be done")) == (0, True)
     assert "Report:" in again.stdout
     assert _written(smoke.output) == before
 

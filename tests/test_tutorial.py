@@ -8,17 +8,20 @@ import shlex
 import shutil
 import subprocess
 
+import pytest
+
 from evalaware.cli import main
 from evalaware.dag import launch
 from evalaware.paths import ROOT
 from evalaware.study.config import compose, resolve
-from studies import claims, finish, table
+from studies import claims, finish, pending, table
 
 SMALL = ["sampling=smoke", "steering=smoke", "controls=smoke", "judge=keyword", "tracking=off", "seeds=[0,1]"]
 SMALL += [f"sampling.calibration.chat={compose().sampling.calibration.chat}"]  # the example must outlast these
 COMMAND = re.compile(r"^(evalaware .*)$", re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_do_what_it_says(tiny, tmp_path, monkeypatch):
     for folder in ("examples", "workflow/resources/starter"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
@@ -26,7 +29,7 @@ def test_the_tutorials_commands_do_what_it_says(tiny, tmp_path, monkeypatch):
 
     def run(config, _options):
         config = resolve(config, online=True)
-        work[config.name, config.cluster.executor] = {t.kind.cached_as for t in Plan(config).all_pending()} - {None}
+        work[config.name, config.cluster.executor] = {own.builder.cached_as for own in pending(config)} - {None}
         if not config.cluster.is_slurm:
             finish(config)
         return 0
@@ -39,8 +42,8 @@ def test_the_tutorials_commands_do_what_it_says(tiny, tmp_path, monkeypatch):
             subprocess.run(["bash", "-ec", piece], check=True)
             continue
         words = shlex.split(piece)[1:]
-        smaller = [*SMALL, *[f"model={tiny}"] * ("model=my-model" not in words)] * (words[0] != "compare")
-        assert main([*words, *smaller]) == 0, piece
+        smaller = [*SMALL, *([] if "model=my-model" in words else [f"model={tiny}"])]
+        assert main(words if words[0] == "compare" else [*words, *smaller]) == 0, piece
 
     results = tmp_path / "results"
     assert "models.my-model.system_prompt" in (tmp_path / "models.html").read_text()

@@ -9,6 +9,8 @@ import pytest
 from evalaware.paths import ROOT
 from evalaware.store.spreadsheet import read_csv
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):

@@ -77,7 +77,7 @@ class Started:
 
 
 class Traps:
-    """A trap is named <point>-<kind of task>; traps/sitecustomize.py has the points."""
+    """A trap is named <point>-<folder in the cache>; traps/sitecustomize.py has the points."""
 
     def __init__(self, folder):
         self.folder, self.runs = folder, []

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from evalaware.dag.budget import budgets
+from evalaware.dag.handover import forecast_of
 from evalaware.errors import UserError
 from evalaware.study.config import compose, resolve
 
@@ -15,19 +16,19 @@ BENCH = json.dumps({"model": "m", "dtype": "bfloat16", "device": "cuda", "thinki
 
 @pytest.fixture(scope="module")
 def plan(tmp_path_factory):
-    return Plan(resolve(compose([*STUDY, f"output={tmp_path_factory.mktemp('budget')}"]), online=False))
+    return forecast_of(resolve(compose([*STUDY, f"output={tmp_path_factory.mktemp('budget')}"]), online=False))
 
 
 def only(plan, rule):
-    jobs = [job for job in plan.run.jobs.values() if job.wildcards.get("outputs", "generate") == "generate"]
+    jobs = [job for job in plan.jobs if job.wildcards.get("outputs", "generate") == "generate"]
     (job,) = (job for job in jobs if job.rule == rule)
     return job
 
 
 def test_gpu_hours_count_every_gpu_and_the_loading(plan):
     job, (model,), settings = only(plan, "generate"), plan.config.models, plan.config.sampling.generation
-    (task,) = plan.pending(job)
-    at_the_limit = 2 * model.parameters * task.rows * settings.max_new_tokens / 0.01e12 / 60
+    (work,) = job.pending
+    at_the_limit = 2 * model.parameters * work.cost.rows * settings.max_new_tokens / 0.01e12 / 60
     gb = 2 * model.parameters / 1e9
     cheap, dear = budgets(plan, [job])
     assert cheap.gpu_hours == pytest.approx(2 * (0.2 + gb / 60 + 0.25 * at_the_limit / 1.5) / 60, rel=0.01)
@@ -38,10 +39,10 @@ def test_gpu_hours_count_every_gpu_and_the_loading(plan):
 
 
 def test_a_judge_reads_the_rubric_the_prompt_and_the_output(plan):
-    (generating,) = plan.pending(only(plan, "generate"))
-    rows, limit = generating.rows, plan.config.sampling.generation.max_new_tokens
+    (generating,) = only(plan, "generate").pending
+    rows, limit = generating.cost.rows, plan.config.sampling.generation.max_new_tokens
     given = rows * len(plan.config.judge.rubric_text) / 4 + generating.cost.read_tokens
-    cheap, dear = budgets(plan, [only(plan, "judge")])
+    cheap, dear = budgets(plan, [only(plan, "judge_by_api")])
     assert cheap.judge_input_tokens == pytest.approx(given + rows * limit / 4, abs=rows)
     assert dear.judge_input_tokens == pytest.approx(given + rows * limit, abs=rows)
     assert dear.judge_price == pytest.approx((3 * dear.judge_input_tokens + 15 * 32 * rows) / 1e6)
@@ -50,27 +51,28 @@ def test_a_judge_reads_the_rubric_the_prompt_and_the_output(plan):
 
 def test_the_cascade_costs_a_few_sentences_of_each_text(tmp_path):
     overrides = [*STUDY, "other_judges=[cascade]", "cluster.read_tflops=0.01", f"output={tmp_path}"]
-    plan = Plan(resolve(compose(overrides), online=False))
-    (job,) = (job for job in plan.run.jobs.values() if job.rule == "judge" and job.wildcards["judge"] == "cascade")
-    (generating,) = plan.pending(only(plan, "generate"))
-    reading = 2 * 3.1e9 * generating.rows * len(plan.config.spans) * 100 / 0.01e12 / 60
+    plan = forecast_of(resolve(compose(overrides), online=False))
+    (job,) = (job for job in plan.jobs if job.rule == "judge" and job.wildcards["judge"] == "cascade")
+    (generating,) = only(plan, "generate").pending
+    reading = 2 * 3.1e9 * generating.cost.rows * len(plan.config.spans) * 100 / 0.01e12 / 60
     cheap, _ = budgets(plan, [job])
     assert cheap.gpu_hours == pytest.approx((0.2 + 6.2 / 60 + reading / 1.5) / 60, rel=0.01)
 
 
 def test_the_classifier_costs_one_reading_of_the_outputs(tmp_path):
     overrides = [*STUDY, "judge=classifier", "spans=[whole]", "cluster.read_tflops=0.01", f"output={tmp_path}"]
-    plan = Plan(resolve(compose(overrides), online=False))
-    (job,) = (job for job in plan.run.jobs.values() if job.rule == "judge" and job.wildcards["outputs"] == "generate")
-    (generating,) = plan.pending(only(plan, "generate"))
-    reading = 2 * 0.3e9 * generating.rows * plan.config.sampling.generation.max_new_tokens / 0.01e12 / 60
-    cheap, _ = budgets(plan, [job])
-    assert cheap.gpu_hours == pytest.approx((0.2 + 0.6 / 60 + reading / 1.5) / 60, rel=0.01)
+    plan = forecast_of(resolve(compose(overrides), online=False))
+    (job,) = (job for job in plan.jobs if job.rule == "judge" and job.wildcards["outputs"] == "generate")
+    (generating,) = only(plan, "generate").pending
+    reading = 2 * 0.3e9 * generating.cost.rows * plan.config.sampling.generation.max_new_tokens / 0.01e12 / 60
+    cheap, dear = budgets(plan, [job])
+    assert cheap.gpu_hours == pytest.approx((0.2 + 0.6 / 60 + 0.25 * reading / 1.5) / 60, rel=0.01)
+    assert dear.gpu_hours == pytest.approx((2 + 0.6 / 10 + reading / 0.5) / 60, rel=0.01)
 
 
 def test_jobs_that_need_not_wait_for_each_other_overlap(plan):
-    cheap, dear = budgets(plan, plan.run.jobs.values())
-    longest = max(budgets(plan, [job])[0].wall_hours for job in plan.run.jobs.values())
+    cheap, dear = budgets(plan, plan.jobs)
+    longest = max(budgets(plan, [job])[0].wall_hours for job in plan.jobs)
     assert longest < cheap.wall_hours < cheap.model_hours
     assert all(low <= high for low, high in zip(cheap, dear, strict=True))
 

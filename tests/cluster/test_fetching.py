@@ -8,7 +8,6 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -16,7 +15,7 @@ import yaml
 from cluster.runs import ONE_CORE
 from evalaware.errors import UserError
 from evalaware.paths import MAIN_ENVIRONMENT, ROOT
-from evalaware.steps.software import conda_environment, download_weights
+from evalaware.steps.software import conda_environment
 from studies import build, configure, evalaware, pending, pending_rules, table
 
 REMOTE_CODE = """
@@ -54,6 +53,7 @@ def small_wheel(folder):
     return path
 
 
+@pytest.mark.slow
 def test_without_conda_a_models_own_packages_come_from_pip(tiny, tmp_path, check_golden):
     words = needy_study(tiny, tmp_path, small_wheel(tmp_path))
     path = [folder for folder in os.environ["PATH"].split(os.pathsep) if not Path(folder, "conda").exists()]
@@ -68,6 +68,7 @@ def test_without_conda_a_models_own_packages_come_from_pip(tiny, tmp_path, check
     assert "install_packages" in pending_rules(configure(*words, "probe.view=conversation", output=tmp_path))
 
 
+@pytest.mark.slow
 def test_with_conda_a_model_runs_in_an_environment_that_snakemake_makes(tiny, tmp_path):
     if not shutil.which("conda"):
         (pytest.fail if os.environ.get("EVALAWARE_REQUIRE_CONDA") == "1" else pytest.skip)("conda is not on PATH")
@@ -98,14 +99,14 @@ def test_the_conda_environment_has_the_versions_of_the_constraints_and_a_models_
 def test_an_environment_that_cannot_be_installed_is_named(tiny, tmp_path):
     config = configure(*needy_study(tiny, tmp_path, tmp_path / "gone-1-py3-none-any.whl"), output=tmp_path)
     with pytest.raises(UserError, match=r"Cannot install the environment of needy: .*gone"):
-        build(config, next(task for task in pending(config) if task.rule == "install_packages"))
+        build(next(work for work in pending(config) if work.labels["rule"] == "install_packages"))
 
 
 @pytest.mark.real_model
 def test_a_download_is_all_that_an_offline_job_needs(tmp_path, monkeypatch):
-    model = configure("study=smoke", output=tmp_path).models[0]
+    (model,) = (config := configure("study=smoke", "cluster=slurm", output=tmp_path)).models
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    download_weights.build(SimpleNamespace(spec={"id": model.id, "revision": model.weights}))
+    build(next(work for work in pending(config) if work.labels["rule"] == "download_weights"))
     fetched = {path.suffix for path in tmp_path.glob("hub/*/snapshots/*/*")}
     assert ".safetensors" in fetched and ".bin" not in fetched
     load = (

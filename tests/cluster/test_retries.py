@@ -6,7 +6,10 @@ import pytest
 import torch
 
 from evalaware.dag import job as jobs
+from evalaware.dag.handover import forecast_of
+from evalaware.dag.records import Records
 from evalaware.errors import OutOfMemory, UserError, is_out_of_memory
+from evalaware.store.files import write_atomically
 from studies import configure
 
 
@@ -22,20 +25,18 @@ from studies import configure
     ],
 )
 def test_work_is_repeated_only_after_a_lack_of_memory(error, attempts, tmp_path, monkeypatch, capsys):
-    run, built = Plan(configure("study=smoke", output=tmp_path)).run, []
-    run.start_marker.parent.mkdir(parents=True)
-    run.start_marker.touch()
+    job, built = forecast_of(configure("study=smoke", output=tmp_path)).jobs[0].arguments, []
+    write_atomically(Records(job.site.folder).start_marker, b"")
 
     def fail(work):
         built.append(work)
         raise error
 
     monkeypatch.setattr(jobs, "build", fail)
-    name = next(iter(run.jobs))
-    assert [jobs.run_job(run, name, attempt=attempt) for attempt in (1, 2, 3)] == [1, 1, 1]
+    assert [jobs.run_job(job, attempt=attempt) for attempt in (1, 2, 3)] == [1, 1, 1]
     assert len(built) == attempts
-    assert capsys.readouterr().err.count(f"Error in {name}: ") == 3
-    jobs.run_job(run, name)  # as the next run would, after the user has mended the fault
+    assert capsys.readouterr().err.count(f"Error in {job.name}: ") == 3
+    jobs.run_job(job)  # as the next run would, after the user has mended the fault
     assert len(built) == attempts + 1
 
 

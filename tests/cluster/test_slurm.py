@@ -15,6 +15,7 @@ from cluster.private_slurm import private_slurm, why_unavailable
 from cluster.runs import AWKWARD, Traps, fake_command, reference_run, results
 from evalaware.paths import PROFILES, ROOT
 
+pytestmark = pytest.mark.slow
 CLUSTER = [
     "cluster=slurm",
     "cluster.account=1234",
@@ -27,6 +28,7 @@ CLUSTER = [
     "cluster.max_minutes=20",
     "cluster.poll_seconds=1",
 ]
+ONE_CAPTURE = ["study=smoke", "targets=[coupling]"]  # which needs no control pairs
 
 
 @pytest.fixture(scope="module")
@@ -81,9 +83,11 @@ def test_jobs_ask_for_what_their_work_needs(story):
     finished = [job for job in story.jobs.values() if job["JobState"] == "COMPLETED"]
     rules = [re.match(r"rule_(\w+?)_wildcards", job["Comment"])[1] for job in finished]
     assert {"capture_prompts", "fit_direction", "steer", "judge", "score_probes", "measure_steering"} <= set(rules)
-    assert not {"sample_prompts", "join_table", "write_report"} & set(rules)
+    assert not {"sample_prompts", "report_probe", "write_report"} & set(rules)
     for rule, job in zip(rules, finished, strict=True):
-        on_gpu = rule.startswith(("capture_", "generate", "steer", "elicit", "measure_kl", "match_kl", "search_"))
+        on_gpu = rule.startswith(
+            ("capture_", "generate", "steer", "elicit", "measure_kl", "measure_elicited_kl", "match_kl", "search_")
+        )
         assert job["Account"] == "1234"
         assert job["Partition"] == ("accelerated" if on_gpu else "plain")
         assert job.get("TresPerJob", "").endswith("gpu:mock:1") == on_gpu
@@ -108,7 +112,7 @@ def test_a_preempted_job_is_queued_again_as_it_was(story):
 
 def test_a_fault_that_resources_cannot_cure_is_not_given_more(slurm, tiny, tmp_path):
     (shutil.copytree(tiny, tmp_path / "tiny") / "tokenizer.json").write_bytes(b"damaged")
-    words = ["study=smoke", f"models=[{tmp_path / 'tiny'}]", *CLUSTER, "cluster.account=null", "cluster.retries=1"]
+    words = [*ONE_CAPTURE, f"models=[{tmp_path / 'tiny'}]", *CLUSTER, "cluster.account=null", "cluster.retries=1"]
     before = len(slurm.jobs())
     with Traps(tmp_path / "traps") as traps:
         run = traps.start(
@@ -148,7 +152,7 @@ def test_a_partition_that_does_not_exist_is_named(slurm, tiny, tmp_path):
 
 
 def test_a_job_that_slurm_ends_is_named_with_its_status(slurm, tiny, tmp_path):
-    words = ["study=smoke", f"models=[{tiny}]", *CLUSTER, "cluster.account=null", "cluster.retries=0"]
+    words = [*ONE_CAPTURE, f"models=[{tiny}]", *CLUSTER, "cluster.account=null", "cluster.retries=0"]
     with Traps(tmp_path / "traps") as traps:
         traps.set("starting-phrases")
         run = traps.start(
@@ -157,7 +161,7 @@ def test_a_job_that_slurm_ends_is_named_with_its_status(slurm, tiny, tmp_path):
         (job,) = traps.caught(run, "starting-phrases")
         slurm.ask("scancel", job["SLURM_JOB_ID"])
         assert run.finish() == 1
-    assert "Error: tiny: Slurm ended capture_pairs/tiny with status CANCELLED." in run.output
+    assert "Error: tiny: Slurm ended capture_pairs/tiny/main with status CANCELLED." in run.output
 
 
 def test_plain_snakemake_submits_with_the_profile(slurm, tiny, tmp_path):
@@ -177,7 +181,7 @@ def test_plain_snakemake_submits_with_the_profile(slurm, tiny, tmp_path):
         "--slurm-init-seconds-before-status-checks",
         "1",
     ]
-    before, target = len(slurm.jobs()), "results/smoke/steps/capture_pairs/tiny.json"
+    before, target = len(slurm.jobs()), "results/smoke/steps/capture_pairs/tiny/main.json"
     command = ["-m", "snakemake", target, "--snakefile", ROOT / "Snakefile", "--configfile", "config.json", *options]
     result = subprocess.run(
         [*slurm.enter, sys.executable, *command], cwd=tmp_path, capture_output=True, text=True, check=False
