@@ -19,7 +19,7 @@ use rule arithmetic as measure_labelled with:
         labels=study.labels,
 
 
-# A study that is named by a target's folder alone is written a file at a time.
+# A study that is named by a target's folder alone is written a file at a time. A misspelt target ends here too.
 use rule writing as join_table with:
     """Join one table's rows from every model, and set the paper's numbers beside them."""
     input:
@@ -28,7 +28,7 @@ use rule writing as join_table with:
         "<study>/steps/<job>.json",
         table_file("{table}"),
     pathvars:
-        study=studies.folder(configured=False),
+        study=studies.folder_of_single_files(),
         job="join_table/{table}",
     wildcard_constraints:
         table=r"(?!generations\.csv)[^/]+",
@@ -46,7 +46,7 @@ use rule writing as draw_figure with:
         "<study>/steps/<job>.json",
         *figure_files("{figure}"),
     pathvars:
-        study=studies.folder(configured=False),
+        study=studies.folder_of_single_files(),
         job="draw_figure/{figure}",
     localrule: True
     params:
@@ -153,7 +153,7 @@ for name, (tables, figures) in studies.files_by_measurement().items():
         log:
             "<study>/logs/<job>.log",
         pathvars:
-            study=studies.folder(configured=True),
+            study=studies.configured_folder(),
             job=f"report_{name}",
         localrule: True
         conda:

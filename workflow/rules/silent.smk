@@ -55,6 +55,7 @@ use rule arithmetic as score_instruments with:
 
 
 use rule measure_scale as measure_scale_on_sums with:
+    """The size of the activations at each layer, on those sums."""
     input:
         activations=outputs_of(rules.capture_sums),
     pathvars:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -48,14 +49,18 @@ class Studies:
             os.environ["PATH"] = own + os.environ.get("PATH", "")
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # threads that spin crawl beside any other busy process
 
-    def folder(self, *, when: bool = True, configured: bool | None = None) -> str:
-        """Return the pattern of a study's folder: any, none, the configured one's, or any other's.
+    def folder(self, *, when: bool = True) -> str:
+        """Return the pattern of any study's folder, or of none."""
+        return self._folder("[^/]+" if when else "(?!)")
 
-        The constraint stands in the pattern, because `wildcard_constraints` does not reach into `pathvars`.
-        """
-        own = re.escape(self.configured)
-        constraint = {None: "[^/]+", True: own, False: f"(?!{own}/)[^/]+"}[configured] if when else "(?!)"
-        return str(self._parent / f"{{study,{constraint}}}")
+    def configured_folder(self) -> str:
+        return self._folder(re.escape(self.configured))
+
+    def folder_of_single_files(self) -> str:
+        """Return the pattern of any study's folder, unless a table or a figure of the configured study follows."""
+        names = [name for both in self.files_by_measurement().values() for name in chain(*both)]
+        files = "" if self.config.is_audit else rf"\w+/(?:{'|'.join(names)})\."
+        return self._folder(f"(?!{re.escape(self.configured)}/{files})[^/]+")
 
     def rule_files(self, *ours: str) -> list[str]:
         """Return these measurements' rules, and those of any other that the study lists: here, or in its package."""
@@ -117,6 +122,10 @@ class Studies:
         every = ({self.configured: self._unchecked} | self.forecasts).values()
         configs, folders = [own.config for own in every], [str(own.shown_folder) for own in every]
         return Handover(configs, folders, self.has_main_environment, is_checked=True).saved(path, self._overrides)
+
+    def _folder(self, constraint: str) -> str:
+        """The constraint stands in the pattern, because `wildcard_constraints` does not reach into `pathvars`."""
+        return str(self._parent / f"{{study,{constraint}}}")
 
     def _resolved(self, study: str) -> Forecast:
         folder, handed, overrides = self._parent / study, self._handed, self._overrides
