@@ -97,9 +97,10 @@ class Traps:
         self.runs.append(Started(command, self.folder / f"run{len(self.runs)}.log", os.environ | environment))
         return self.runs[-1]
 
-    def set(self, *names):
+    def set(self, *names, job=""):
+        """They catch this job alone, or else any."""
         for name in names:
-            (self.folder / name).touch()
+            (self.folder / name).write_text(job)
 
     def release(self, name):
         (self.folder / name).unlink()

@@ -51,7 +51,7 @@ def story(slurm, tiny, tmp_path_factory):
         "PATH": fake_command(folder / "bin", "sacctmgr", "1234"),
     }
     with Traps(folder / "traps") as traps:
-        traps.set("starting-phrases")
+        traps.set("starting-phrases", job="capture_pairs/tiny/main")
         killed = traps.start(*study, *CLUSTER, f"output={output}", **options)
         (first,) = traps.caught(killed, "starting-phrases")
         slurm.ask("scancel", first["SLURM_JOB_ID"])
@@ -100,7 +100,7 @@ def test_a_cancelled_job_is_retried_with_more_up_to_the_wall_time(story):
     assert first["JobState"] == "CANCELLED"
     assert (first["TimeLimit"], retried["TimeLimit"]) == ("00:11:00", "00:20:00")
     assert _memory_mb(retried) == pytest.approx(2 * _memory_mb(first), abs=2)
-    assert (story.first["CUDA_VISIBLE_DEVICES"], story.retried["CUDA_VISIBLE_DEVICES"]) == ("0", "0,1")
+    assert story.first["CUDA_VISIBLE_DEVICES"] in ("0", "1") and story.retried["CUDA_VISIBLE_DEVICES"] == "0,1"
 
 
 def test_a_preempted_job_is_queued_again_as_it_was(story):

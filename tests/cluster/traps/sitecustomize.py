@@ -8,26 +8,33 @@ import time
 from pathlib import Path
 
 REPORTED = ("CUDA_VISIBLE_DEVICES", "HF_HUB_OFFLINE", "OMP_NUM_THREADS", "SLURM_JOB_ID")
+JOB = []
 
 
 def hold(point, path):
     traps, kind = Path(os.environ["TRAPS"]), path.parts[path.parts.index("cache") + 1] if "cache" in path.parts else ""
     trap = traps / f"{point}-{kind}"
-    if trap.exists():
-        draft = traps / f"{os.getpid()}.draft"
-        draft.write_text(json.dumps({"pid": os.getpid()} | {name: os.environ.get(name) for name in REPORTED}))
-        draft.rename(f"{trap}.{os.getpid()}")
+    try:
+        if trap.read_text() not in ("", *JOB):
+            return
+    except FileNotFoundError:
+        return
+    draft = traps / f"{os.getpid()}.draft"
+    draft.write_text(json.dumps({"pid": os.getpid()} | {name: os.environ.get(name) for name in REPORTED}))
+    draft.rename(f"{trap}.{os.getpid()}")
     while trap.exists():
         time.sleep(0.05)
 
 
 if any(word in ("cold", "evalaware.dag.warm") for word in sys.orig_argv):
     from evalaware.dag import gpus
+    from evalaware.dag.records import Records
     from evalaware.store.artifact import Artifact
     from evalaware.store.journal import Journal
 
     gpus.insisting_on_gpus = lambda site: site  # a trapped run's GPUs are stand-ins
-    unseal, seal, add = Artifact.unseal, Artifact.seal, Journal.add
+    unseal, seal, add, lock = Artifact.unseal, Artifact.seal, Journal.add, Records.lock
+    Records.lock = lambda self, job, **options: JOB.append(job) or lock(self, job, **options)
     Artifact.unseal = lambda self: (hold("starting", self.folder), unseal(self))
     Artifact.seal = lambda self, **about: (hold("written", self.folder), seal(self, **about))
     Journal.add = lambda self, records: (add(self, records), hold("journalled", self._file))
