@@ -179,9 +179,9 @@ def test_a_torn_journal_keeps_its_whole_lines(tmp_path):
 @pytest.mark.parametrize(
     ("answer", "cause", "cure"),
     [
-        ((404, "RepoNotFound"), "was not found on the hub", "Check the spelling"),
+        pytest.param((404, "RepoNotFound"), "was not found on the hub", "Check the spelling", marks=pytest.mark.slow),
         ((403, "GatedRepo"), "is gated", "hf auth login"),
-        (None, "the hub cannot be reached", "Check the network"),
+        pytest.param(None, "the hub cannot be reached", "Check the network", marks=pytest.mark.slow),
     ],
 )
 def test_a_model_that_the_hub_does_not_give_is_explained(answer, cause, cure, tmp_path):

@@ -213,6 +213,7 @@ def test_a_manifest_cannot_have_a_file_outside_its_folder_removed(tmp_path):
     assert outside.exists()
 
 
+@pytest.mark.slow
 def test_a_snapshot_refuses_to_replace_a_file_that_was_added_to_an_earlier_one(study, capsys):
     folder = snapshot(study.folder)
     path = write(folder / "figures" / "auroc.pdf")
@@ -234,6 +235,6 @@ def test_a_cache_from_other_versions_is_named(study):
     manifest = json.loads(path.read_bytes())
     assert manifest["versions"] == {name: version(name) for name in ("torch", "transformers")}
     write_json(path, manifest | {"versions": manifest["versions"] | {"transformers": "4.0"}})
-    (study.folder / "steps/generate/tiny/main/1of1.json").unlink()
-    page = (finish(study.changed({"seeds": [0]})).folder / "report.html").read_text()
+    shutil.rmtree(study.folder / "steps")
+    page = (finish(study).folder / "report.html").read_text()
     assert f"made with transformers 4.0, not {version('transformers')}." in page and "made with torch" not in page

@@ -290,6 +290,7 @@ def test_a_change_to_the_code_of_a_result_makes_it_again(finished, checkout, mod
     assert job_counts(in_checkout(checkout, "--dry-run", *CONFIG)).keys() == rules
 
 
+@pytest.mark.slow
 def test_the_measurement_that_the_docs_add_from_outside_is_one_package(empty, tmp_path):
     page = (ROOT / "docs" / "architecture.md").read_text()
     for name, content in re.findall(r"^`(length/\S+)`:\n\n```\w+\n(.*?)```", page, re.MULTILINE | re.DOTALL):

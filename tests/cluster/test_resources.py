@@ -125,6 +125,7 @@ def test_a_cluster_without_gpus_holds_the_model_in_memory(tmp_path):
     assert asks(first(run, "generate", "olmo2-1b")).memory_mb > 1000 * run.config.model("olmo2-1b").size_gb
 
 
+@pytest.mark.slow
 def test_on_a_laptop_a_model_takes_every_core_and_arithmetic_one(tmp_path):
     config = planned("study=quick", "judge=keyword", "runtime.device=cpu", output=tmp_path).config
     listing = dry_run(config, "--cores", "6")
