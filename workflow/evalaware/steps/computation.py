@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypedDict, TypeVar
 
@@ -103,6 +104,8 @@ class Computation(Generic[Spec]):
         builder, inputs = self.builder, {name: [one.key for one in own] for name, own in self.reads.items() if own}
         if not builder.cached_as:
             return key_of([builder.name, code_hash(builder.build.__module__), fingerprint(self.spec), inputs])
+        if any(isinstance(one, Computation) and not one.builder.cached_as for one in chain(*self.reads.values())):
+            raise TypeError(f"{builder.name} is cached, so all of its inputs must be.")  # or its key would follow code
         model = self.local if builder.loads_model else None
         key = key_of([builder.cached_as, builder.version, self.spec, inputs, model and model.identity()])
         return unless_misread(key, self) if model else key
