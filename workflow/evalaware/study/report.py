@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ REPORT_FILES = ("report.html", "README.md", "provenance.json")
 def write_tables_and_figures(work: Computation[Any]) -> None:
     config, folder = work.spec["config"], work.out.folder
     for table in map(known_tables(config).__getitem__, work.spec.get("tables", [])):
-        write_table(config, table, work.reads["measured"], work.out)
+        write_table(config, table, list(chain(*work.reads.values())), work.out)  # some have a name of their own
     plots = [
         plot for section in sections(config) for plot in section.plots if plot.name in work.spec.get("figures", [])
     ]
