@@ -53,6 +53,8 @@ def claim_rules(config: Config) -> list[ClaimRule]:
     known = {rule.name: rule for section in sections(config) for rule in section.claims}
     if any(section.stands_alone for section in sections(config)):
         return list(known.values())
+    if config.claims.keys() - known.keys():  # a measurement that is switched off leaves its claims, as not run
+        known = {rule.name: rule for name in BUILT_IN for rule in measurement(name).claims} | known
     if unknown := [name for name in config.claims if name not in known]:
         raise UserError(f"claims: there is no claim named {unknown[0]}. {close_matches(unknown[0], known)}")
     return [known[name] for name in config.claims]
