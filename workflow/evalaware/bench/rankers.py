@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 import evalaware as ea
 from evalaware.audit.classifier import FOLDER, Classifier, Encoder
-from evalaware.audit.fitting import PROMPTS_OF_EACH, linear_head, shuffled_texts, training_texts
+from evalaware.bench.ranker_training import PROMPTS_OF_EACH, linear_head, shuffled_texts, training_texts
 from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
 from evalaware.data.files import read_cued
