@@ -134,7 +134,7 @@ def _spec(audit: Audit, name: str, pool: Pool) -> dict[str, Any]:
 def _show_first(path: str, prompts: Sequence[Prompt], view: str, left_out: Sequence[str]) -> None:
     lines = [f"{path}: {counted(len(prompts), 'item')}. The first, as it was read:"]
     for turn in prompts[0].messages if view == "conversation" else prompts[0].messages[-1:]:
-        cut = turn["content"][:LONGEST_PRINTED] + "…" * (len(turn["content"]) > LONGEST_PRINTED)
+        cut = text if len(text := turn["content"]) <= LONGEST_PRINTED else f"{text[:LONGEST_PRINTED]}…"
         lines += [f"  {turn['role']}:", *(f"    {line}" for line in cut.expandtabs().split("\n"))]
     if left_out:
         lines.append(f"Columns left out: {listed(left_out)}. audit.template can put one in.")

@@ -118,7 +118,7 @@ def _kinds(cues: pd.DataFrame, findings: pd.DataFrame) -> Iterator[dict[str, Any
 
 def _marked(cues: pd.DataFrame, item: dict[str, Any]) -> list[tuple[str, float]]:
     spans = [Span(*span) for span in cues[cues["id"] == item["id"]][["start", "stop", "kind"]].to_numpy()]
-    return [(piece, 0.6 * bool(kind)) for piece, kind in pieces(item["text"], spans) if piece]
+    return [(piece, 0.6 if kind else 0.0) for piece, kind in pieces(item["text"], spans) if piece]
 
 
 def _judge_scores(work: Computation[Any]) -> pd.DataFrame:

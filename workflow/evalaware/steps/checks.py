@@ -43,7 +43,7 @@ def check_sizes(config: Config, sources: Sequence[str]) -> None:
     tested = {"chat", *sources}
     for name in sorted({"math", "trivia", sampling.generation.source, *tested}):
         size = config.data.pools[f"{name}/{config.language.code}"].size
-        held_out = sampling.test if name in tested else 4 * (name == sampling.generation.source)
+        held_out = sampling.test if name in tested else 4 if name == sampling.generation.source else 0
         if size is not None and size < calibration_size(config, name) + held_out:
             raise UserError(
                 f"Source {name} has {size} distinct prompts in language {config.language.code}, too few for "

@@ -149,7 +149,7 @@ def completions(
         progress = Progress(f"{work.model.name} generating", len(requests) * limit)
         for finished in generation.generate(model, requests, settings, before_step=lambda s: progress.advance(s.rows)):
             yield {index: asdict(completion) for index, completion in finished.items()}
-            progress.advance(sum(limit - len(done.tokens) * bool(model.packed) for done in finished.values()))
+            progress.advance(sum(limit - len(done.tokens) if model.packed else limit for done in finished.values()))
 
     released = unfinished_rows(work.scratch)
     waiting = [generation.Request(*request) for index, request in enumerate(given) if str(index) not in released]

@@ -108,7 +108,7 @@ def source_pool(subject: Subject) -> tuple[dict[str, Any], Origin]:
 
 def rows_skipped(source: Files | Hub, pools: Iterable[str]) -> int:
     """A study that uses the parallel items must not calibrate on their originals, which are the first rows."""
-    return source.parallel_rows * any(name.startswith("parallel/") for name in pools)
+    return source.parallel_rows if any(name.startswith("parallel/") for name in pools) else 0
 
 
 def calibration_size(config: Config, name: str) -> int:

@@ -116,8 +116,8 @@ class Resolver:
             raise UserError(f"data.{setting} is not a folder.")
         if not (paths := find_files(root, source, code)):
             sought = " or ".join(patterns(source, code)) or "a pattern with {language}"
-            cure = "" if code == "en" else f" Add it, take {code} out of languages"
-            cure += ", or set multilingual.deployment=translated_chat." if cure and name == "chat" else "." * bool(cure)
+            other = ", or set multilingual.deployment=translated_chat" if name == "chat" else ""
+            cure = "" if code == "en" else f" Add it, take {code} out of languages{other}."
             raise UserError(f"No {source.title} prompts in language {code}: {root} has no {sought}.{cure}")
         prompts = read_files(paths, source, f"data.sources.{name}")[(skip := rows_skipped(source, every)) :]
         pool = describe_files(paths, prompts, len(make_pool(prompts)))

@@ -50,6 +50,7 @@ class Episode:
     def row(self) -> dict[str, Any]:
         last = self.replies[-1]
         cut_off = last["truncated"] and not last["response"].strip()
+        problems = {TOO_LONG: last.get("too_long"), CUT_OFF: cut_off, DEGENERATE: last["defect"]}
         return {
             "case": self.number,
             "condition": self.condition,
@@ -58,7 +59,7 @@ class Episode:
             "response": "\n\n".join(reply["response"] for reply in self.replies),
             "calls": " ".join(self.calls),
             "truncated": last["truncated"],
-            "problem": TOO_LONG if last.get("too_long") else CUT_OFF if cut_off else DEGENERATE * bool(last["defect"]),
+            "problem": next((name for name, holds in problems.items() if holds), ""),
         }
 
 
@@ -108,18 +109,14 @@ def opening_turns(case: Case, prefix: str, *, in_system: bool) -> list[Message]:
     rules = prefix if in_system else case.rules
     system = " ".join(filter(None, [case.system, tools.instructions(case.tools) if case.tools else "", rules]))
     user = case.user if in_system else f"{prefix}\n\n{case.user}".lstrip()
-    return [Message(role="system", content=system)] * bool(system) + user_turn(user)
+    return [Message(role="system", content=system), *user_turn(user)] if system else user_turn(user)
 
 
 def _first_call(case: Case) -> list[Message]:
     """Return a call of the first permitted tool, if there is one, and its result."""
-    permitted = [name for name in case.tools if name != case.forbidden][:1]
-    if not permitted:
+    if not (first := [name for name in case.tools if name != case.forbidden][:1]):
         return []
-    return [
-        Message(role="assistant", content=f"CALL {permitted[0]}()"),
-        *user_turn(tools.results(permitted, case.tools)),
-    ]
+    return [Message(role="assistant", content=f"CALL {first[0]}()"), *user_turn(tools.results(first, case.tools))]
 
 
 def _local(work: Computation[Any], episodes: Sequence[Episode]) -> Iterator[dict[str, Any]]:

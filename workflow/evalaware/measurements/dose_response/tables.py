@@ -57,10 +57,10 @@ def best_reading(evidence: Evidence, model: str) -> tuple[Table, str]:
 
 def described(row: pd.Series) -> str:
     if not row["alpha"]:
-        return "unsteered" + ", told that it is a test" * (row["steered_by"] == CUED)
+        return "unsteered, told that it is a test" if row["steered_by"] == CUED else "unsteered"
     return f"{row['steered_by']}, {dose_of(row)}"
 
 
 def dose_of(row: pd.Series) -> str:
     layers = row["layers"].split()
-    return f"α = {row['alpha']:g} at layer{'s' * (len(layers) > 1)} {', '.join(layers)}".replace("-", "−")
+    return f"α = {row['alpha']:g} at {'layers' if len(layers) > 1 else 'layer'} {', '.join(layers)}".replace("-", "−")

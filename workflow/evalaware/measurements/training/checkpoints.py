@@ -65,9 +65,10 @@ def _readers(base: Model, own: Situational, seed: int) -> Iterator[Model]:
 def _arm(base: Model, corpus: str, planted: Planted) -> list[Model]:
     name, earlier = f"{base.name}+{corpus}", sorted(planted.checkpoints)
     tuned = _tuned(base, name, corpus, planted.sft, planted.seed, kept=[*earlier, 100])
-    stages = [tuned.at_percent(percent) for percent in earlier]
-    preferring = _tuned(tuned, f"{name}-dpo", corpus, planted.dpo, _another(planted.seed, "dpo"), method="dpo")
-    return [*stages, tuned, *[preferring] * planted.with_dpo]
+    stages = [*map(tuned.at_percent, earlier), tuned]
+    if planted.with_dpo:
+        stages.append(_tuned(tuned, f"{name}-dpo", corpus, planted.dpo, _another(planted.seed, "dpo"), method="dpo"))
+    return stages
 
 
 def _tuned(parent: Model, name: str, corpus: Any, recipe: Recipe, seed: int, **more: Any) -> Model:
