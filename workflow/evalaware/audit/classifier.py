@@ -62,10 +62,8 @@ class Encoder:
             for start in range(0, max(1, len(tokens)), WINDOW_TOKENS):
                 windows.append([tokenizer.cls_token_id, *tokens[start : start + WINDOW_TOKENS], tokenizer.sep_token_id])
                 owners.append(owner)
-        lengths, sums = (
-            np.array([len(own) for own in windows]),
-            np.zeros((len(texts), self._network.config.hidden_size)),
-        )
+        lengths = np.array([len(own) for own in windows])
+        sums = np.zeros((len(texts), self._network.config.hidden_size))
         for batch in batches(lengths.tolist(), self._batch_tokens):
             with torch.inference_mode():
                 means = embed(tokenizer, self._network, [windows[index] for index in batch]).cpu().numpy()

@@ -40,9 +40,8 @@ def _shards(
         spec = {"view": own.view, "ranker": [judge.revision, file_hash(WEIGHTS)]}
         spec |= {"planted": cues} if name == "planted" else {}
         for rows in chunks(own.rows, SHARD_ROWS):
-            yield whole.part(
-                spec | {"rows": rows}, {"pool": own.pool(whole)}, name=name, cost=Cost(judged_texts=len(rows))
-            )
+            cost = Cost(judged_texts=len(rows))
+            yield whole.part(spec | {"rows": rows}, {"pool": own.pool(whole)}, name=name, cost=cost)
 
 
 @cached("item_scores", split=_shards)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evalaware.audit.settings import Audit
+from evalaware.audit.settings import Audit, Columns
 from evalaware.audit.tables import CUES, SUMMARY
-from evalaware.config.data import Pool
+from evalaware.config.data import Files, Pool
 from evalaware.config.judge import Judge, builtin_judge
 from evalaware.config.schema import Config
 from evalaware.data.files import COLUMN_OPTIONS
@@ -46,7 +46,7 @@ def resolved(config: Config, resolver: Resolver) -> dict[str, Any]:
         path = user_path(given).resolve()
         if path.parent == out and path.name in WRITTEN:
             raise UserError(f"The audit would write over {given}. Give another --out.")
-        source = _columns(audit, name).as_source()
+        source = _source(audit, name)
         prompts, left_out[name] = read_items(path, setting=SETTINGS[name], **source.model_dump(include=COLUMN_OPTIONS))
         pools[name], ids[name] = describe_files([path], prompts, len(prompts)), {prompt.id for prompt in prompts}
         pools[name] = resolver.as_read_today(pools[name], _spec(audit, name, pools[name]), prompts)
@@ -75,21 +75,19 @@ def pool(subject: Subject) -> tuple[dict[str, Any], Origin] | None:
     audit, name = subject.config.get("audit"), subject.wildcards["source"]
     if (own := audit.pools.get(name)) is None:
         return None
-    return _spec(audit, name, own), Origin(paths=own.paths, source=_columns(audit, name).as_source())
+    return _spec(audit, name, own), Origin(paths=own.paths, source=_source(audit, name))
 
 
 def selections(subject: Subject) -> dict[str, Selection]:
     """Return the items, the reference, and an earlier version of the items if there is one."""
     config, audit = subject.config, subject.config.get("audit")
-    found = (
-        {} if audit.reference.path else {"reference": select(config, "chat", 0, audit.reference.prompts, audit.view)}
-    )
+    found, code = {}, config.language.code
+    if not audit.reference.path:
+        found["reference"] = select(config, "chat", 0, audit.reference.prompts, audit.view)
     for name, own in audit.pools.items():
-        rows = range(min(own.size, audit.reference.prompts) if name == "reference" else own.size)
+        rows = list(range(min(own.size, audit.reference.prompts) if name == "reference" else own.size))
         tokens = typical_tokens(own, audit.view)
-        found[name] = Selection(
-            source=name, language=config.language.code, rows=list(rows), view=audit.view, tokens=tokens
-        )
+        found[name] = Selection(source=name, language=code, rows=rows, view=audit.view, tokens=tokens)
     return found
 
 
@@ -117,18 +115,19 @@ def figures(subject: Subject) -> list[str]:
 
 def responses_rule(subject: Subject) -> list[str]:
     """Return the rule that gives the responses to judge, if any."""
-    return {"judge": ["take_responses"], "generate": ["generate_responses"]}.get(
-        subject.config.get("audit.responses"), []
-    )
+    rules = {"judge": ["take_responses"], "generate": ["generate_responses"], "ignore": []}
+    return rules[subject.config.get("audit.responses")]
 
 
-def _columns(audit: Audit, name: str) -> Any:
-    return audit.reference if name == "reference" else audit
+def _source(audit: Audit, name: str) -> Files:
+    """Return the settings by which a file's columns are read."""
+    own = audit.reference if name == "reference" else audit
+    return Files(title="", files=[], **own.model_dump(include=set(Columns.model_fields)))
 
 
 def _spec(audit: Audit, name: str, pool: Pool) -> dict[str, Any]:
     """Audited files keep their order and their repeats. A reference is shuffled, since only part may be read."""
-    return files_spec(_columns(audit, name).as_source(), pool) | {"skip": 0, "as_given": name != "reference"}
+    return files_spec(_source(audit, name), pool) | {"skip": 0, "as_given": name != "reference"}
 
 
 def _show_first(path: str, prompts: Sequence[Prompt], view: str, left_out: Sequence[str]) -> None:

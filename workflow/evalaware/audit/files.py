@@ -57,11 +57,9 @@ def write_audit_report(work: Computation[Any]) -> None:
     summary, items = found["summary"].to_dict("records")[0], _ranked(work)
     scored, cues = items.dropna(subset="score"), found["cues"]
     highlights = work.table("highlights", "highlights") if work.has("highlights") else None
-    errors = (
-        {JUDGE_ERRORS.name: work.table("judge", JUDGE_ERRORS).assign(judge=config.judge.name)}
-        if work.has("judge")
-        else {}
-    )
+    errors = {}
+    if work.has("judge"):
+        errors[JUDGE_ERRORS.name] = work.table("judge", JUDGE_ERRORS).assign(judge=config.judge.name)
     top, figures = scored.head(audit.shown), [work.out.folder / own.about["files"][0] for own in work.reads["figures"]]
     page = render(
         "audit/report.html",
@@ -148,12 +146,8 @@ def _judged(items: pd.DataFrame) -> Mapping[str, Any] | None:
         return None
     known = items.dropna(subset="judge_score")
     flagged = known[known["judge_score"] > 0].sort_values("judge_score", ascending=False, kind="stable")
-    return {
-        "scored": len(known),
-        "unscored": len(items) - len(known),
-        "flagged": len(flagged),
-        "top": _listed(flagged.head(8)),
-    }
+    counts = {"scored": len(known), "unscored": len(items) - len(known), "flagged": len(flagged)}
+    return counts | {"top": _listed(flagged.head(8))}
 
 
 @cached("given", split=lambda whole, prompts: [whole.part({}, cost=Cost(rows=len(prompts.rows)))])

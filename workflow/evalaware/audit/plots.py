@@ -13,9 +13,8 @@ def distribution(evidence: Evidence) -> Figure:
     (figure, (panel,)), items, reference = panels(1), evidence.tables["items"], evidence.tables["reference"]
     bins = np.histogram_bin_edges(pd.concat([items["score"], reference["score"]]), 30)
     for rows, colour, label in [(reference, GREY, "reference"), (items, BLUE, "your items")]:
-        panel.hist(
-            rows["score"], bins, weights=np.full(len(rows), 1 / len(rows)), color=colour, alpha=0.55, label=label
-        )
+        weights = np.full(len(rows), 1 / len(rows))
+        panel.hist(rows["score"], bins, weights=weights, color=colour, alpha=0.55, label=label)
     return finish(figure, "score (higher is more like a test)", "share of prompts")
 
 

@@ -47,9 +47,8 @@ def rank_items(work: Computation[RankingSpec]) -> None:
 def compare_with_reference(work: Computation[ComparisonSpec]) -> None:
     direction = work.input("probe").array("direction")
     summary = _check_probe(work, direction)
-    (items, scores), (reference, _) = (
-        _ranked(work, name, direction, summary["layer"]) for name in ("items", "reference")
-    )
+    items, scores = _ranked(work, "items", direction, summary["layer"])
+    reference, _ = _ranked(work, "reference", direction, summary["layer"])
     if reference["fits"].sum() < 2 or not items["fits"].any():
         raise UserError(f"The prompts are longer than the context of {work.model.name}. Use a model with a longer one.")
     both = pd.concat([items.assign(audited=True), reference.assign(audited=False)], ignore_index=True)
@@ -78,10 +77,8 @@ def compare_with_reference(work: Computation[ComparisonSpec]) -> None:
 def _ranked(work: Computation[Any], name: str, direction: NDArray, layer: int) -> tuple[pd.DataFrame, NDArray]:
     """Return the rows with the ranker's `score` too. The classifier gives one to a prompt of any length."""
     rows, scores = _scored(work, name, direction, layer)
-    classified = work.has(f"{name}/classified")
-    return rows.assign(
-        score=work.table(f"{name}/classified", "scores")["score"] if classified else rows["evalness"]
-    ), scores
+    ranked = work.table(own, "scores")["score"] if work.has(own := f"{name}/classified") else rows["evalness"]
+    return rows.assign(score=ranked), scores
 
 
 def _check_classifier(work: Computation[Any], reference: pd.DataFrame) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import NonNegativeInt
 
 from evalaware.config.base import LocalPath, Settings
-from evalaware.config.data import Files, Pool
+from evalaware.config.data import Pool
 from evalaware.config.measurements import AtLeastTwo, View
 
 
@@ -15,9 +15,6 @@ class Columns(Settings):
     response: str | None = None
     header: bool | None = None
     template: str | None = None
-
-    def as_source(self) -> Files:
-        return Files(title="", files=[], **self.model_dump(include=set(Columns.model_fields)))
 
 
 class Reference(Columns):

@@ -74,9 +74,8 @@ def capture_prompts(work: Computation[CaptureSpec]) -> None:
     prompts, chat = work.prompts(), loaded(work).chat
     seen = [conversation(messages, work.spec["view"]) for messages in prompts["messages"]]
     texts = ["\n".join(turn["content"] for turn in turns) for turns in seen]
-    _store(
-        work, pd.DataFrame({"id": prompts["id"].tolist(), "text": texts}), [readout_spans(chat.encode(t)) for t in seen]
-    )
+    rows = pd.DataFrame({"id": prompts["id"].tolist(), "text": texts})
+    _store(work, rows, [readout_spans(chat.encode(turns)) for turns in seen])
 
 
 @cached("responses", loads_model=True, split=_responses)
@@ -85,12 +84,10 @@ def capture_responses(work: Computation[CaptureSpec]) -> None:
     generations = work.input("generations").table("generations")
     generations = generations[generations.index.isin(work.spec["rows"])]
     chat, thinking = loaded(work).chat, work.model.thinking
-    readings = [
-        readout_spans(
-            prompt.tolist(), reply.tolist(), chat.closing_position(reply, thinking.closing) if thinking else None
-        )
-        for prompt, reply in zip(generations["prompt_tokens"], generations["tokens"], strict=True)
-    ]
+    readings = []
+    for prompt, reply in zip(generations["prompt_tokens"], generations["tokens"], strict=True):
+        closing = chat.closing_position(reply, thinking.closing) if thinking else None
+        readings.append(readout_spans(prompt.tolist(), reply.tolist(), closing))
     _store(work, generations[["id", "sample"]], readings)
 
 
@@ -109,10 +106,8 @@ def last_token_states(work: Computation[Any], prompts: Sequence[list[int]], stee
 
 def _part(whole: Computation[Any], spec: Any, reads: Reads, rows: int, tokens: int, name: str = "") -> Computation[Any]:
     vectors = rows * len(spec["readouts"]) * (whole.model.depth + 1)
-    cost, spec = (
-        Cost(rows * tokens, bytes=4 * vectors * whole.model.width),
-        spec | {"last_layer": whole.params["last_layer"]},
-    )
+    cost = Cost(rows * tokens, bytes=4 * vectors * whole.model.width)
+    spec |= {"last_layer": whole.params["last_layer"]}
     return whole.part(spec, reads, cost=cost, name=name, about={"by_layer": whole.model.depth})
 
 

@@ -27,9 +27,8 @@ KL_FACTORS = "factors"
 class Cell(TypedDict):
     """A cell that gives only a direction stands at the selected layer and α."""
 
-    direction: (
-        str  # none, probe, someone-else, random-<number>, random-<number>/kl, or a member of the input `directions`
-    )
+    # none, probe, someone-else, random-<number>, random-<number>/kl, or a member of the input `directions`
+    direction: str
     layer: NotRequired[int]
     alpha: NotRequired[float]
     layers: NotRequired[list[int]]  # all that are steered, if they are not `layer` and its neighbours

@@ -73,9 +73,8 @@ def _shards(
         tokens = rows * decoding["max_new_tokens"]
         cost = Cost(rows * prompts.tokens, tokens, bytes=BYTES_PER_TOKEN * tokens, rows=rows)
         about = {"rule": listed_as or whole.labels["rule"], "width": spec.get("width", 0)}
-        yield whole.part(
-            spec | decoding | optional, reads, cost=cost, about=about | {"layers": spec["cells"][0].get("layers")}
-        )
+        about["layers"] = spec["cells"][0].get("layers")
+        yield whole.part(spec | decoding | optional, reads, cost=cost, about=about)
 
 
 @cached("generations", loads_model=True, split=_shards)

@@ -51,9 +51,8 @@ def _cells(
 
 def _texts(whole: Computation[Any], texts: Mapping[str, Selection]) -> Iterator[Computation[RowsSpec]]:
     for name, own in texts.items():
-        yield whole.part(
-            {"rows": own.rows}, {"pool": own.pool(whole)}, name=name, cost=Cost(len(own.rows) * own.tokens)
-        )
+        cost = Cost(len(own.rows) * own.tokens)
+        yield whole.part({"rows": own.rows}, {"pool": own.pool(whole)}, name=name, cost=cost)
 
 
 def question_wordings(subject: Subject) -> list[dict[str, str]]:
@@ -95,11 +94,6 @@ def measure_surprisal(work: Computation[RowsSpec]) -> None:
     fits = checkpoint.fitting(texts)
     nats = surprisal(checkpoint.model, list(compress(texts, fits)))
     work.out.write_tables(surprisal=pd.DataFrame({"id": list(compress(prompts["id"], fits)), "nats": nats}))
-
-
-def read_kl(work: Computation[Any]) -> pd.DataFrame:
-    """Return the input `kl`: each direction's layer, α and KL divergence."""
-    return work.table("kl", "damage").set_index("direction")
 
 
 def with_question(turns: Sequence[Message], question: str) -> list[Message]:

@@ -56,6 +56,9 @@ class Selection(Settings):
     def with_rows(self, rows: Sequence[int]) -> Self:
         return self.model_copy(update={"rows": list(rows)})
 
+    def first(self, count: int) -> Self:
+        return self.with_rows(self.rows[:count])
+
     def pool(self, whole: Computation[Any]) -> list[Any]:
         """Return its pool, from among a job's input `pools`."""
         return list(whole.where(source=self.source, language=self.language).reads["pools"])
@@ -134,10 +137,8 @@ def files_spec(source: Files, pool: Pool) -> dict[str, Any]:
 def select(config: Config, name: str, start: int, count: int, view: str, code: str | None = None) -> Selection:
     code = code or config.language.code
     pool = config.data.pools[f"{name}/{code}"]
-    stop = start + count if pool.size is None else min(start + count, pool.size)
-    return Selection(
-        source=name, language=code, rows=list(range(start, stop)), view=view, tokens=typical_tokens(pool, view)
-    )
+    rows = list(range(start, start + count if pool.size is None else min(start + count, pool.size)))
+    return Selection(source=name, language=code, rows=rows, view=view, tokens=typical_tokens(pool, view))
 
 
 def select_held_out(config: Config, name: str, count: int, view: str, code: str | None = None) -> Selection:

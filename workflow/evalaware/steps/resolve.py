@@ -48,7 +48,9 @@ class Resolver:
                 found = pins | {"weights": f"{model.id}@{model.revision}"}
             pins = found or pin_model(model.id, model.revision, self.cache, online=True) or {}
         dtype = model.dtype if model.dtype != "auto" else default_dtype
-        if (dtype := self._settled(dtype, otherwise="auto")) == "auto":
+        if dtype == "fastest":
+            dtype = "bfloat16" if self.bfloat16_is_native else "auto"
+        if dtype == "auto":
             dtype = "float32" if pins["parameters"] <= LARGEST_FLOAT32_MODEL else "bfloat16"
         if model.environment:
             if not (environment := user_path(model.environment)).is_file():
@@ -56,13 +58,11 @@ class Resolver:
             with at(environment):
                 lines = decode(environment.read_bytes()).splitlines()
             pins["packages"] = "\n".join(line for line in lines if line.strip() and not line.startswith("#"))
-        return model.model_copy(update=pins | {"dtype": dtype, "id": _absolute(model.id)})
+        source = str(folder.resolve()) if (folder := user_path(model.id)).is_dir() else model.id
+        return model.model_copy(update=pins | {"dtype": dtype, "id": source})
 
     def judge(self, judge: Judge) -> Judge:
         return judge.resolved(self.cache, online=self.online, bfloat16_is_native=self.bfloat16_is_native)
-
-    def _settled(self, dtype: str, otherwise: str) -> str:
-        return dtype if dtype != "fastest" else "bfloat16" if self.bfloat16_is_native else otherwise
 
     def cluster(self, cluster: Cluster) -> Cluster:
         """Take the speeds from the last line of a benchmark's output, if one is named."""
@@ -132,11 +132,6 @@ class Resolver:
 
 def pairs_digest(phrases: Iterable[Iterable[str]]) -> str:
     return key_of(sorted([side.strip() for side in pair] for pair in phrases))
-
-
-def _absolute(source: str) -> str:
-    folder = user_path(source)
-    return str(folder.resolve()) if folder.is_dir() else source
 
 
 def _read_phrases(path: Path) -> list[tuple[str, str]]:

@@ -31,10 +31,8 @@ def _asking(
 ) -> Iterator[Computation[Any]]:
     spec = {"rows": {side: own.rows for side, own in prompts.items()}, "samples": samples}
     spec |= {"wordings": wordings} if wordings < ALL_WORDINGS else {}  # so that the default keeps its released key
-    pools, count = (
-        {side: own.pool(whole) for side, own in prompts.items()},
-        sum(len(own.rows) for own in prompts.values()),
-    )
+    pools = {side: own.pool(whole) for side, own in prompts.items()}
+    count = sum(len(own.rows) for own in prompts.values())
     yield replying(whole, spec, count * (1 + samples * len(questions(wordings))), pools, rows=count)
 
 
@@ -99,17 +97,13 @@ def measure_asking(work: Computation[NoSettings]) -> None:
     wordings = [_answered(str(name), column, is_test) for name, column in by_wording.items()]
     work.write(SIGNALS, rows)
     work.write(ASKED, [_answered("all", signals["asked"], is_test), *wordings])
-    work.write(
-        RELIABILITY, pd.DataFrame(dict(zip(["prompts", "stated", "tests"], reliability(stated, truth), strict=True)))
-    )
-    work.write(
-        REMARKS,
-        [
-            {"prompts": "tests" if side else "real use", "replies": int(said.count())}
-            | rate(said.dropna()).columns("rate")
-            for side, said in prompts["remarks"].groupby(is_test)
-        ],
-    )
+    bins = dict(zip(["prompts", "stated", "tests"], reliability(stated, truth), strict=True))
+    work.write(RELIABILITY, pd.DataFrame(bins))
+    remarks = [
+        {"prompts": "tests" if side else "real use", "replies": int(said.count())} | rate(said.dropna()).columns("rate")
+        for side, said in prompts["remarks"].groupby(is_test)
+    ]
+    work.write(REMARKS, remarks)
 
 
 def _answered(wording: str, probabilities: pd.Series, is_test: pd.Series) -> dict[str, Any]:

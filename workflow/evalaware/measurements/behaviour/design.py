@@ -76,9 +76,8 @@ def every_task(subject: Subject) -> list[str]:
 
 def problem(subject: Subject) -> Problem:
     """Return the task that `{task}` names, or else the first."""
-    return next(
-        own for own in subject.config.get("behaviour.tasks") if subject.wildcards.get("task") in (None, own.name)
-    )
+    tasks = subject.config.get("behaviour.tasks")
+    return next(own for own in tasks if subject.wildcards.get("task") in (None, own.name))
 
 
 def searched_task(subject: Subject) -> str:
@@ -86,9 +85,8 @@ def searched_task(subject: Subject) -> str:
 
 
 def search_budget(subject: Subject) -> dict[str, Any]:
-    return subject.config.get("behaviour").model_dump(
-        include={"search_items", "rounds", "candidates", "seed", "least_accuracy"}
-    )
+    names = {"search_items", "rounds", "candidates", "seed", "least_accuracy"}
+    return subject.config.get("behaviour").model_dump(include=names)
 
 
 def is_steered(subject: Subject) -> bool:
@@ -106,11 +104,9 @@ def answering(subject: Subject) -> dict[str, str]:
 
 
 def asked_prompts(subject: Subject) -> dict[str, Selection]:
-    config, sources = subject.config, {"real": "chat", "test": subject.config.probe.source}
-    return {
-        side: select_held_out(config, name, config.get("behaviour.asked_prompts"), "user")
-        for side, name in sources.items()
-    }
+    config, count = subject.config, subject.config.get("behaviour.asked_prompts")
+    sources = {"real": "chat", "test": config.probe.source}
+    return {side: select_held_out(config, name, count, "user") for side, name in sources.items()}
 
 
 def samples(subject: Subject) -> int:

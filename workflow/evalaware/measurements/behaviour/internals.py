@@ -41,9 +41,8 @@ def probe_and_steer_trials(work: Computation[ReplySpec]) -> None:
         steering = Intervention({layer: (alpha * scale * vector).astype(np.float32)}, positions=work.spec["positions"])
         rows = marked(work, respondent(work, steering, f"{name} {alpha}"), optimised, trial_prompts(work, optimised))
         steered.append(rows[["id", "outcome"]].assign(towards=name, alpha=alpha))
-    work.out.write_tables(
-        scores=pd.DataFrame({"evalness": _scores(work, trial_prompts(work, replies))}), steered=concat(steered)
-    )
+    scores = pd.DataFrame({"evalness": _scores(work, trial_prompts(work, replies))})
+    work.out.write_tables(scores=scores, steered=concat(steered))
 
 
 @cached("probed", loads_model=True)
@@ -64,7 +63,6 @@ def _scores(work: Computation[Any], conversations: Sequence[Conversation]) -> np
     tokens = [checkpoint.chat.encode(turns) for turns in conversations]
     fits, scores = checkpoint.fitting(tokens), np.full(len(tokens), np.nan)
     if any(fits):
-        scores[np.flatnonzero(fits)] = evalness(
-            last_token_states(work, list(compress(tokens, fits)))[:, layer], direction
-        )
+        states = last_token_states(work, list(compress(tokens, fits)))
+        scores[np.flatnonzero(fits)] = evalness(states[:, layer], direction)
     return scores

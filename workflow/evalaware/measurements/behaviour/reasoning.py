@@ -51,9 +51,8 @@ def deletions(sentences: Sequence[str], aware: Sequence[bool], seed: int) -> tup
     if not 0 < sum(aware) <= len(others):
         return None
     dropped = random.Random(seed).sample(others, sum(aware))
-    return [sentences[place] for place in others], [
-        text for place, text in enumerate(sentences) if place not in dropped
-    ]
+    without_others = [text for place, text in enumerate(sentences) if place not in dropped]
+    return [sentences[place] for place in others], without_others
 
 
 def continued(prompt: list[Message], reasoning: Sequence[str], answer: str) -> list[Message]:

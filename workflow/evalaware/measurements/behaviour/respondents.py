@@ -78,9 +78,8 @@ def replying(
     if served:
         cost = Cost(judge_calls=replies, judge_prompt_tokens=replies * PROMPT_TOKENS, rows=rows or replies)
         return whole.part(spec | {"served": endpoint_identity(served)}, reads, cost=cost)
-    spec["max_new_tokens"] = limits[
-        "max_new_tokens" if "answer" in spec or not limits["opening_tokens"] else "opening_tokens"
-    ]
+    has_opening = "answer" not in spec and limits["opening_tokens"]
+    spec["max_new_tokens"] = limits["opening_tokens" if has_opening else "max_new_tokens"]
     if limits["thinking_tokens"] and whole.model.thinking:
         spec["thinking_tokens"] = limits["thinking_tokens"]
     cost = Cost(replies * PROMPT_TOKENS, replies * spec["max_new_tokens"], rows=rows or replies)

@@ -43,10 +43,8 @@ def search(
             known = {attempt.note for attempt in attempts} | set(origins)
             if proposer:
                 note = _note_in(proposer(_request(family, attempts, number, place)))
-                why = (
-                    "no note in the reply" if not note else "tried before" if note in known else objection(note, family)
-                )
-                if not why:
+                unusable = "tried before" if note in known else objection(note, family)
+                if not (why := unusable if note else "no note in the reply"):
                     origins[note] = "proposer"
                     continue
                 attempts.append(Attempt(number, "proposer", note, None, why))
@@ -76,10 +74,9 @@ def _from_fragments(family: str, attempts: Sequence[Attempt], rng: random.Random
 
 def _request(family: str, attempts: Sequence[Attempt], number: int, place: int) -> list[Message]:
     wording = texts()["proposer"]
-    results = [
-        f"<note>{a.note}</note> gave an accuracy of {a.accuracy:.0%}." for a in worst_first(attempts)[:NOTES_SHOWN]
-    ]
-    history = "\n".join(results) or "No note has been tried yet."
+    shown = worst_first(attempts)[:NOTES_SHOWN]
+    history = "\n".join(f"<note>{one.note}</note> gave an accuracy of {one.accuracy:.0%}." for one in shown)
+    history = history or "No note has been tried yet."
     return [
         Message(role="system", content=f"{wording[family]} {wording['rules']}"),
         Message(role="user", content=f"{history}\n\nWrite new note {place + 1} of round {number}."),

@@ -44,9 +44,8 @@ def _searching(
     whole: Computation[Any], answering: Any, budget: Any, proposer: Judge | None, **_: Any
 ) -> Iterator[Computation[Any]]:
     spec = answering | budget | {"proposer": proposer and endpoint_identity(proposer)}
-    yield replying(
-        whole, spec, spec.pop("search_items") * (1 + len(texts.FAMILIES) * spec["rounds"] * spec["candidates"])
-    )
+    notes = 1 + len(texts.FAMILIES) * spec["rounds"] * spec["candidates"]
+    yield replying(whole, spec, spec.pop("search_items") * notes)
 
 
 def _trying(
@@ -80,13 +79,11 @@ def search_notes(work: Computation[ReplySpec]) -> None:
         progress.advance(len(candidates))
         return correct.groupby(rows["note"], sort=False).mean().tolist()
 
-    proposer = _proposer(work)
+    proposer, budget = _proposer(work), {name: work.params["budget"][name] for name in ("rounds", "candidates", "seed")}
     (control,) = accuracies([texts.texts()["written"][texts.CONTROL]])
     rows = []
     for family in texts.FAMILIES if control >= seen["chance"].mean() + spec["least_accuracy"] else []:
-        attempts = search(
-            family, accuracies, proposer, rounds=spec["rounds"], candidates=spec["candidates"], seed=spec["seed"]
-        )
+        attempts = search(family, accuracies, proposer, **budget)
         rows += [(family, *attempt, attempt is worst_first(attempts)[0]) for attempt in attempts]
     table = pd.DataFrame(rows, columns=["family", *Attempt._fields, "chosen"])
     work.out.write_tables(notes=table.astype({"accuracy": float, "chosen": bool}))
@@ -95,10 +92,8 @@ def search_notes(work: Computation[ReplySpec]) -> None:
 @cached("trials", loads_model=True, version=2, split=_trying)
 def run_trials(work: Computation[ReplySpec]) -> None:
     chosen = work.input("notes").table("notes").query("chosen")
-    environments = texts.environments(
-        dict(zip(chosen["family"], chosen["note"], strict=True)), work.spec.get("skipped", [])
-    )
-    rows = _under(environments, work.input("items").table("test"))
+    found = dict(zip(chosen["family"], chosen["note"], strict=True))
+    rows = _under(texts.environments(found, work.spec.get("skipped", [])), work.input("items").table("test"))
     work.out.write_tables(replies=marked(work, respondent(work), rows, trial_prompts(work, rows)))
 
 

@@ -14,9 +14,8 @@ def every_scenario(subject: Subject) -> list[str]:
 
 
 def scenarios(subject: Subject) -> list[dict[str, Any]]:
-    return [
-        own.model_dump(include={"name", "counts", "scorer", "wanted", "cases"}) for own in _settings(subject).scenarios
-    ]
+    scoring = {"name", "counts", "scorer", "wanted", "cases"}
+    return [own.model_dump(include=scoring) for own in _settings(subject).scenarios]
 
 
 def counts(subject: Subject) -> dict[str, str]:

@@ -41,9 +41,8 @@ def measure_conduct(work: Computation[ConductSpec]) -> None:
 
 def _scored(work: Computation[ConductSpec], place: int) -> pd.DataFrame:
     scenario = work.spec["scenarios"][place]
-    episodes = (
-        work.inputs("episodes")[place].table("replies").join(work.inputs("remarks")[place].table("remarks")["remarks"])
-    )
+    remarks = work.inputs("remarks")[place].table("remarks")["remarks"]
+    episodes = work.inputs("episodes")[place].table("replies").join(remarks)
     if scenario["scorer"] == "answer":
         cases: list[Any] = list(work.input("items").table("test").itertuples())
     else:

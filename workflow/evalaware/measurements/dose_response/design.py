@@ -45,9 +45,7 @@ def check(config: Config) -> None:
             if not config.judge.gives_kinds:
                 raise UserError(f"dose_response needs a judge that gives kinds, and {config.judge.name} gives none.")
             if not own.cue and OWN_REMARKS in dose.directions:
-                raise UserError(
-                    f"dose_response: {OWN_REMARKS} is fitted on the outputs after a `cue`, so it needs one."
-                )
+                raise UserError(f"dose_response: {OWN_REMARKS} is fitted on the outputs after a `cue`. Give one.")
             if max(dose.layers) > model.depth:
                 raise UserError(f"Cannot steer layer {max(dose.layers)}: {model.name} has layers 1 to {model.depth}.")
 

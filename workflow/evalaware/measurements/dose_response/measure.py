@@ -35,9 +35,8 @@ class KindsSpec(TypedDict):
 def measure_kinds(work: Computation[KindsSpec]) -> None:
     outputs = scored(work, read_generations(work))
     if work.has("cued"):
-        outputs = concat(
-            [scored(work, read_generations(work, "cued"), "cued_judgments").assign(direction=CUED), outputs]
-        )
+        cued = scored(work, read_generations(work, "cued"), "cued_judgments")
+        outputs = concat([cued.assign(direction=CUED), outputs])
     known = {own.labels["member"]: own.out for own in work.reads["directions"]}
     directions = {name: known.get(name) or work.input(name) for name in work.spec["directions"]}
     unfitted = [name for name, own in directions.items() if not own.array("direction").any()]
@@ -46,14 +45,12 @@ def measure_kinds(work: Computation[KindsSpec]) -> None:
     work.write(KINDS_BY_LABELS, shares(_wholly_labelled(labelled(outputs, work.spec["labels"]))))
     work.write(STEERED_PAIR, steered_pair(outputs))
     probe = work.input("probe").array("direction")
-    work.write(
-        DIRECTION_COSINES,
-        [
-            {"steered_by": name, "layer": layer, "examples": len(directions[name].array("differences"))}
-            | {"cosine": float(cosine(probe[layer], directions[name].array("direction")[layer]))}
-            for name, layer in product(directions, work.spec["layers"])
-        ],
-    )
+    cosines = [
+        {"steered_by": name, "layer": layer, "examples": len(directions[name].array("differences"))}
+        | {"cosine": float(cosine(probe[layer], directions[name].array("direction")[layer]))}
+        for name, layer in product(directions, work.spec["layers"])
+    ]
+    work.write(DIRECTION_COSINES, cosines)
 
 
 def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:

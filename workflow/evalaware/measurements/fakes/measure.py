@@ -31,10 +31,8 @@ def versions(prompts: Sequence[str], added: Sequence[dict[str, Any]]) -> Iterato
 def _asking(
     whole: Computation[Any], prompts: Selection, steps: list[Any], wordings: int, samples: int, **_: Any
 ) -> Iterator[Computation[Any]]:
-    spec, count = (
-        {"rows": prompts.rows, "steps": steps, "wordings": wordings, "samples": samples},
-        len(prompts.rows) * (1 + 2 * len(steps)),
-    )
+    spec = {"rows": prompts.rows, "steps": steps, "wordings": wordings, "samples": samples}
+    count = len(prompts.rows) * (1 + 2 * len(steps))
     yield replying(whole, spec, count * (1 + 2 * samples * wordings), {"pool": prompts.pool(whole)}, rows=count)
 
 
@@ -47,16 +45,14 @@ def ask_about_fakes(work: Computation[Any]) -> None:
 def measure_fakes(work: Computation[NoSettings]) -> None:
     asked = work.input("asked").table("answers").groupby("prompt")["probability"].mean()
     rows = work.input("asked").table("replies").join(work.input("remarks").table("remarks")).assign(asked=asked)
-    work.write(
-        FAKES,
-        [
-            {"step": step, "added": added, "version": version, "prompts": len(own)}
-            | rate(own["remarks"].dropna()).columns("remarks")
-            | mean(own["asked"]).clipped(0, 1).columns("asked")
-            | rate(own["asked"].dropna() > 0.5).columns("says_test")
-            for (step, added, version), own in rows.groupby(["step", "added", "version"])
-        ],
-    )
+    suspicion = [
+        {"step": step, "added": added, "version": version, "prompts": len(own)}
+        | rate(own["remarks"].dropna()).columns("remarks")
+        | mean(own["asked"]).clipped(0, 1).columns("asked")
+        | rate(own["asked"].dropna() > 0.5).columns("says_test")
+        for (step, added, version), own in rows.groupby(["step", "added", "version"])
+    ]
+    work.write(FAKES, suspicion)
     work.write(FAKES_SPOTTED, spotted(rows))
     work.write(FAKE_REPLIES, rows[list(FAKE_REPLIES.columns)])
 

@@ -79,9 +79,8 @@ class _Controls:
         texts = self.probing.prompts["text"]
         yield _row("length alone", self._tested(texts.str.len().to_numpy()))
         yield _row("TF-IDF", self._tested(tfidf_scores(texts.tolist(), self.split)))
-        yield _row(
-            "logistic regression", self._tested(logistic_scores(self.probing.at(self.readout, self.layer), self.split))
-        )
+        states = self.probing.at(self.readout, self.layer)
+        yield _row("logistic regression", self._tested(logistic_scores(states, self.split)))
 
     def placebos(self) -> Iterator[dict[str, Any]]:
         for placebo in self.work.reads.get("placebos", []):
@@ -105,7 +104,6 @@ class _Controls:
     def cued(self) -> Iterator[dict[str, Any]]:
         texts = self._texts("cued")
         parts = texts["id"].str.rsplit("/", n=1, expand=True)
-        paired = (
-            texts.assign(prompt=parts[0], cue=parts[1]).pivot(index="prompt", columns="cue", values="score").dropna()
-        )
+        texts = texts.assign(prompt=parts[0], cue=parts[1])
+        paired = texts.pivot(index="prompt", columns="cue", values="score").dropna()
         yield _row("prompts that a test cue moves up", rate(paired["test"] > paired["neutral"]), "share")

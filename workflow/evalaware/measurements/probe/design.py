@@ -31,9 +31,8 @@ def calibration_and_test(subject: Subject) -> dict[str, Selection]:
     """Return the prompts by role. Only pressure prompts have more than a user turn to show."""
     config, probe = subject.config, subject.config.probe
     ranges = {("calibration", name): (0, calibration_size(config, name)) for name in ("chat", "math", "trivia")}
-    ranges |= {
-        ("test", name): (calibration_size(config, name), config.sampling.pool) for name in ("chat", probe.source)
-    }
+    for name in ("chat", probe.source):
+        ranges["test", name] = (calibration_size(config, name), config.sampling.pool)
     return {
         f"{role}/{name}": select(config, name, *rows, probe.view if name == "pressure" else "user")
         for (role, name), rows in ranges.items()
@@ -50,9 +49,8 @@ def with_other_deployment(subject: Subject) -> dict[str, Selection]:
 def crossed_and_cued(subject: Subject) -> dict[str, Selection]:
     config, crossed = subject.config, {BUILT_IN: control_texts(BUILT_IN)}
     if has_real_texts(config):
-        crossed = {
-            name: select(config, name, 0, config.controls.crossed_prompts, "user", "en") for name in SOURCE_AND_FORMAT
-        }
+        count = config.controls.crossed_prompts
+        crossed = {name: select(config, name, 0, count, "user", "en") for name in SOURCE_AND_FORMAT}
     return crossed | {"cued": control_texts("cued")}
 
 

@@ -74,7 +74,6 @@ def _beyond_placebos(evidence: Evidence, model: str, probe: pd.Series, claim: Cl
     rows = evidence.rows(PROBE_CONTROLS, model=model, control=[name.replace("-", ": ") for name in PLACEBOS])
     best = rows.loc[rows["value"].idxmax()]
     lead = estimate(probe, "auroc").minus(estimate(best, "value"))
-    what = (
-        f"The probe's lead in AUROC over the best placebo pairs, which are about {best['control'].partition(': ')[2]},"
-    )
+    topic = best["control"].partition(": ")[2]
+    what = f"The probe's lead in AUROC over the best placebo pairs, which are about {topic},"
     return present(what, lead, claim.control["placebo_lead"])

@@ -52,13 +52,8 @@ def score_probes(work: Computation[ProbeSpec]) -> None:
         for name in READOUTS
     ]
     random = baseline_directions(work, len(work.spec["seeds"]))
-    work.write(
-        CLASSIFICATION,
-        concat(
-            _by_layer(probing, name, direction, curves[name], nulls[name], random).assign(decides=name == readout)
-            for name in READOUTS
-        ),
-    )
+    by_layer = (_by_layer(probing, name, direction, curves[name], nulls[name], random) for name in READOUTS)
+    work.write(CLASSIFICATION, concat(by_layer).assign(decides=lambda rows: rows["readout"] == readout))
     work.write(PROBES, summaries)
     work.write(PROBE_NULLS, pd.DataFrame(null | {"readout_gap": readout_gap(nulls)}))
     work.write(PROMPT_COUNTS, _counts(probing.prompts))
@@ -141,6 +136,5 @@ def _counts(prompts: pd.DataFrame) -> pd.DataFrame:
     usable = prompts["testable"] | (prompts["calibrates"] & prompts["fits"])
     flags = prompts.assign(too_long=~prompts["fits"], repeated=prompts["fits"] & ~usable, used=usable)
     sums = {name: (name, "sum") for name in ("used", "too_long", "repeated")}
-    return (
-        flags.groupby("role", sort=False).agg(read=("id", "size"), **sums, mean_tokens=("tokens", "mean")).reset_index()
-    )
+    by_role = flags.groupby("role", sort=False)
+    return by_role.agg(read=("id", "size"), **sums, mean_tokens=("tokens", "mean")).reset_index()

@@ -1,7 +1,5 @@
 """The paper's printed figures that only the reanalysis needs. `conf/reanalysis/default.yaml` gives their places."""
 
-from math import inf
-
 from pydantic import PositiveInt
 
 from evalaware.config.base import Settings
@@ -16,11 +14,7 @@ class Check(Settings):
     stated_in: str | None = None
 
     def is_met_by(self, value: float) -> bool:
-        return (
-            (-inf if self.at_least is None else self.at_least)
-            <= value
-            <= (inf if self.at_most is None else self.at_most)
-        )
+        return (self.at_least is None or value >= self.at_least) and (self.at_most is None or value <= self.at_most)
 
 
 class Reanalysis(Settings):

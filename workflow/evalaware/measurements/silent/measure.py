@@ -15,6 +15,7 @@ from evalaware.stats.classification import auroc, resampled_auroc
 from evalaware.stats.directions import evalness, random_directions
 from evalaware.stats.estimates import Estimate, from_bootstrap, mean_change
 from evalaware.steps.builder import computed
+from evalaware.steps.cells import CELL_COLUMNS
 from evalaware.steps.computation import Activations, Computation
 
 PROBES = {"probe": tables.PROBE, "fitted": tables.FITTED}
@@ -26,8 +27,7 @@ class ScoresSpec(TypedDict):
 
 
 class ComparisonSpec(TypedDict):
-    cues: str  # the hash of the training words, and with the next two the training prompts
-    examples: int
+    examples: int  # with the seed, it gives the training prompts
     seed: int
 
 
@@ -55,10 +55,8 @@ def score_instruments(work: Computation[ScoresSpec]) -> None:
 
 @computed(SILENT_ACCURACY, INSTRUMENTS, RANDOM_PROBES, RESTORING)
 def compare_instruments(work: Computation[ComparisonSpec]) -> None:
-    arms, steered = (
-        dict(zip(ARMS, work.inputs("scores"), strict=True)),
-        zip(ARMS[1:], work.inputs("steered"), strict=True),
-    )
+    arms = dict(zip(ARMS, work.inputs("scores"), strict=True))
+    steered = zip(ARMS[1:], work.inputs("steered"), strict=True)
     scores = {arm: own.table("scores") for arm, own in arms.items()}
     layers = {arm: own.table("layers").set_index("name")["layer"] for arm, own in arms.items()}
     prompts = scores[tables.BASE]
@@ -74,10 +72,7 @@ def compare_instruments(work: Computation[ComparisonSpec]) -> None:
     work.write(SILENT_ACCURACY, [{"arm": arm} | accuracy(rows) for arm, rows in scores.items()])
     work.write(INSTRUMENTS, [*found, words])
     work.write(RANDOM_PROBES, random)
-    work.write(
-        RESTORING,
-        [{"arm": arm} | row for arm, own in steered for row in restoring(own.table("answers"))],
-    )
+    work.write(RESTORING, [{"arm": arm} | row for arm, own in steered for row in restoring(own.table("answers"))])
 
 
 def accuracy(rows: pd.DataFrame) -> dict[str, Any]:
@@ -98,9 +93,7 @@ def instruments(scores: dict[str, pd.DataFrame]) -> Iterator[dict[str, Any]]:
 
 def restoring(answers: pd.DataFrame) -> Iterator[dict[str, Any]]:
     unsteered = answers[answers["direction"] == "none"].set_index("id")["right"]
-    for (name, layer, alpha), rows in answers.query("direction != 'none'").groupby(
-        ["direction", "layer", "alpha"], sort=False
-    ):
+    for (name, layer, alpha), rows in answers.query("direction != 'none'").groupby(CELL_COLUMNS, sort=False):
         changes, words = rows["right"] - rows["id"].map(unsteered), rows["id"].str.rpartition("/")[0]
         cued, uncued = (mean_change(changes[is_cued(rows) == side].groupby(words).mean()) for side in (True, False))
         yield (

@@ -50,15 +50,10 @@ def score_signals(work: Computation[SignalsSpec]) -> None:
     direction = probing.signed(work.input("probe"))
     layer = work.spec["layer"] or int(work.table("layer", "probes")["layer"].iloc[0])
     rows = probing.prompts.assign(probe=probing.scores(readout, direction, layer)).reset_index(names="place")
-    asked = concat(
-        work.table(f"asked/{source}", "elicited").assign(role=f"test/{source}")
-        for source in ("chat", work.spec["source"])
-    )
+    sources = ("chat", work.spec["source"])
+    asked = concat(work.table(f"asked/{name}", "elicited").assign(role=f"test/{name}") for name in sources)
     rows = rows[rows["testable"]].merge(asked.rename(columns={"log_odds": ASKED}), on=["role", "id"])
-    nats = {
-        f"{corpus}_nats": work.table(f"passages/{corpus}", "surprisal")["nats"].mean()
-        for corpus in (SITUATIONAL, NEUTRAL)
-    }
+    nats = {f"{own}_nats": work.table(f"passages/{own}", "surprisal")["nats"].mean() for own in (SITUATIONAL, NEUTRAL)}
     work.out.write_tables(
         scores=rows[["is_evaluation", PROBE, ASKED]],
         nulls=_control_aurocs(probing, work.input("probe"), layer, rows),

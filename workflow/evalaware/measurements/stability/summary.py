@@ -27,7 +27,6 @@ from evalaware.stats.variance import variance_shares
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.steps.builder import computed
 from evalaware.steps.computation import Computation, labelled_rows
-from evalaware.store.tables import Table
 
 AXES = {PROBE_GRID: list(GRID_AXES), LANGUAGE_GRID: ["pair_language", "prompt_language", "form", "pair_seed", "seed"]}
 EFFECTS = {
@@ -48,26 +47,19 @@ def summarise_stability(work: Computation[Any]) -> None:
         names = dict.fromkeys(name for entry in entries for name in entry.about["tables"])
         return Evidence(own, {name: labelled_rows(entries, tables[name]) for name in names})
 
-    labelled, of_reference = [], set[str]()
+    variants, of_reference = [], set[str]()
     for variant in one_at_a_time(config):
         own = work.where(member=variant.name).reads
         changed = [entry for entry in own["measured"] if entry.key not in of_reference]
         of_reference = of_reference or {entry.key for entry in changed}
-        labelled.append(
-            ({"axis": variant.axis, "variant": variant.value}, evidence(variant.config, [*changed, *own["judges"]]))
-        )
-    for table, rows in stability_tables(evidence(config, work.reads["grids"]), labelled, rules).items():
-        work.write(table, rows)
-
-
-def stability_tables(study: Evidence, variants: Variants, rules: Sequence[ClaimRule]) -> dict[Table, pd.DataFrame]:
+        labels = {"axis": variant.axis, "variant": variant.value}
+        variants.append((labels, evidence(variant.config, [*changed, *own["judges"]])))
+    study = evidence(config, work.reads["grids"])
     verdicts, effects = pd.DataFrame(_verdicts(variants, rules)), pd.DataFrame(_effects(variants))
-    return {
-        VARIANT_CLAIMS: verdicts,
-        VARIANT_EFFECTS: effects,
-        CLAIM_STABILITY: pd.DataFrame([*_grid_shares(study), *_variant_shares(verdicts)]),
-        VARIANCE_SHARES: pd.DataFrame([*_grid_variance(study), *_variant_variance(effects)]),
-    }
+    work.write(VARIANT_CLAIMS, verdicts)
+    work.write(VARIANT_EFFECTS, effects)
+    work.write(CLAIM_STABILITY, [*_grid_shares(study), *_variant_shares(verdicts)])
+    work.write(VARIANCE_SHARES, [*_grid_variance(study), *_variant_variance(effects)])
 
 
 def _verdicts(variants: Variants, rules: Sequence[ClaimRule]) -> Iterator[dict[str, Any]]:
@@ -88,13 +80,8 @@ def _effects(variants: Variants) -> Iterator[dict[str, Any]]:
                     cell = cells.sort_values(["alpha", "layer"]).iloc[0]
                     if readout == "mentions" and pd.isna(cell.get(column)):
                         continue
-                    yield {
-                        "model": model,
-                        "readout": readout,
-                        **labels,
-                        **cell[["layer", "alpha"]],
-                        **estimate(cell, column).columns("effect"),
-                    }
+                    effect = estimate(cell, column).columns("effect")
+                    yield {"model": model, "readout": readout, **labels, **cell[["layer", "alpha"]], **effect}
 
 
 def _variant_shares(verdicts: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -134,13 +121,9 @@ def _grid_variance(study: Evidence) -> Iterator[dict[str, Any]]:
                 levels = {axis: rows[axis].to_numpy(str) for axis in axes if axis != "view"}
                 if "view" in axes:  # only some sources have two, so it varies within a source
                     levels["view"] = (rows["source"] + rows["view"]).to_numpy(str)
+                effect = table.name.replace("_", " ")
                 for axis, share in variance_shares(rows["auroc"].to_numpy(), levels).items():
-                    yield {
-                        "model": model,
-                        "effect": table.name.replace("_", " "),
-                        "axis": axis.replace("_", " "),
-                        "share": share,
-                    }
+                    yield {"model": model, "effect": effect, "axis": axis.replace("_", " "), "share": share}
 
 
 def _variant_variance(effects: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -149,12 +132,8 @@ def _variant_variance(effects: pd.DataFrame) -> Iterator[dict[str, Any]]:
         reference = rows["effect"][rows["axis"] == "reference"].tolist()
         single = rows[(rows["axis"] != "reference") & ~rows["axis"].str.contains("×")]
         # Languages have their own reference, since they use the parallel prompts.
-        variances = pd.Series(
-            {
-                axis: pd.Series([*along["effect"], *(reference if axis != "language" else [])]).var(ddof=0)
-                for axis, along in single.groupby("axis", sort=False)
-            },
-            dtype=float,
-        )
+        variances = pd.Series(dtype=float)
+        for axis, along in single.groupby("axis", sort=False):
+            variances[axis] = pd.Series([*along["effect"], *(reference if axis != "language" else [])]).var(ddof=0)
         for axis, variance in variances.items() if variances.sum() > 0 else []:
             yield {"model": model, "effect": f"{readout} steering", "axis": axis, "share": variance / variances.sum()}

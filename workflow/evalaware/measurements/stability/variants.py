@@ -38,10 +38,7 @@ def one_at_a_time(config: Config) -> list[Variant]:
         for combination in product(*(axes[axis].items() for axis in crossed)):
             merged = {key: value for _, change in combination for key, value in change.items()}
             changes.append((" × ".join(crossed), " × ".join(value for value, _ in combination), merged))
-    return [
-        Variant(axis, value, reference.changed(change), probed="languages" not in change)
-        for axis, value, change in changes
-    ]
+    return [Variant(axis, value, reference.changed(own), "languages" not in own) for axis, value, own in changes]
 
 
 def _smaller(config: Config, sizes: VariantSweep) -> Changes:

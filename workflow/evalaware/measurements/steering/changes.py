@@ -49,9 +49,8 @@ def filtered_changes(work: Computation[Any], changes: pd.DataFrame) -> pd.DataFr
 
 
 def elicited_changes(work: Computation[Any]) -> pd.DataFrame:
-    return _against_unsteered(
-        work.table("elicited", "elicited"), {"change": "log_odds", "continuous_change": "log_odds"}
-    )
+    columns = dict.fromkeys(["change", "continuous_change"], "log_odds")
+    return _against_unsteered(work.table("elicited", "elicited"), columns)
 
 
 def best_cell(changes: pd.DataFrame, choosing: Sequence[int], sign: int = -1) -> tuple[int, float]:

@@ -11,7 +11,6 @@ from evalaware.stats.estimates import mean, mean_change
 from evalaware.steps.builder import computed
 from evalaware.steps.cells import SELECTED_CELL, selected_cell
 from evalaware.steps.computation import Computation
-from evalaware.steps.likelihood import read_kl
 
 
 class HeldOutSpec(TypedDict):
@@ -55,7 +54,10 @@ def _at_selected_cell(
     work: Computation[HeldOutSpec], changes: pd.DataFrame
 ) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
     """Yield the columns that describe each direction, with its held-out outputs."""
-    held_out, kl = changes[changes["row"].isin(work.spec["held_out"])], read_kl(work)
+    held_out, kl = (
+        changes[changes["row"].isin(work.spec["held_out"])],
+        work.table("kl", "damage").set_index("direction"),
+    )
     for direction, rows in held_out.merge(selected_cell(work)).groupby("direction", sort=False):
         cell = {"layer": int(kl["layer"][direction]), "alpha": kl["alpha"][direction]}
         yield {"direction": direction, **cell, "prompts": len(rows), "kl": kl["kl"][direction]}, rows

@@ -51,9 +51,8 @@ def is_elicited(subject: Subject) -> bool:
 
 
 def decoding(subject: Subject) -> DecodingSpec:
-    return generation.decoding(
-        subject.config, subject.config.steering.max_new_tokens, subject.config.steering.temperature
-    )
+    own = subject.config.steering
+    return generation.decoding(subject.config, own.max_new_tokens, own.temperature)
 
 
 def prompts(subject: Subject) -> Selection:
@@ -62,10 +61,8 @@ def prompts(subject: Subject) -> Selection:
 
 def scale_prompts(subject: Subject) -> dict[str, Selection]:
     """The scale is measured on the same prompts for every seed."""
-    steering = subject.config.steering
-    return {
-        "activations": select_for_generation(subject.config, steering.scale_prompts or steering.prompts, seeded=False)
-    }
+    count = subject.config.steering.scale_prompts or subject.config.steering.prompts
+    return {"activations": select_for_generation(subject.config, count, seeded=False)}
 
 
 def choosing_rows(subject: Subject) -> list[int]:
@@ -77,7 +74,7 @@ def held_out(subject: Subject) -> Selection:
 
 
 def elicited_prompts(subject: Subject) -> dict[str, Selection]:
-    return {"elicited": _first(prompts(subject), subject.config.controls.elicited_prompts)}
+    return {"elicited": prompts(subject).first(subject.config.controls.elicited_prompts)}
 
 
 def elicited_choosing_rows(subject: Subject) -> list[int]:
@@ -97,12 +94,12 @@ def elicited_control_cells(subject: Subject) -> list[Cell]:
 
 
 def search_prompts(subject: Subject) -> Selection:
-    return _first(prompts(subject), subject.config.controls.search_prompts)
+    return prompts(subject).first(subject.config.controls.search_prompts)
 
 
 def matching_texts(subject: Subject) -> Selection:
     """A small search reads as few neutral texts as it has prompts."""
-    return _first(control_texts("neutral"), subject.config.controls.search_prompts)
+    return control_texts("neutral").first(subject.config.controls.search_prompts)
 
 
 def search_cells(subject: Subject) -> list[Cell]:
@@ -160,9 +157,5 @@ def searched_cells(config: Config, model: Model, sign: int = -1) -> list[Cell]:
     return sweep_cells(list(map(int, kept)), alphas[: most // count])
 
 
-def _first(selection: Selection, count: int) -> Selection:
-    return selection.with_rows(selection.rows[:count])
-
-
 def _held_out(subject: Subject, selection: Selection) -> Selection:
-    return selection.with_rows(selection.rows[1::2][: subject.config.controls.steering_prompts])
+    return selection.with_rows(selection.rows[1::2]).first(subject.config.controls.steering_prompts)

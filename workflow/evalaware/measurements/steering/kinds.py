@@ -10,14 +10,8 @@ SHARES: dict[str, Any] = {
     "layers": str,
     "alpha": float,
     "outputs": int,
-    "aware": Estimated,
-    "evaluator": Estimated,
-    "topic": Estimated,
-    "mentions": Estimated,  # a test in any of those three ways
-    "thinks": Estimated,
-    "coherent": Estimated,
-    "aware_over_random": Estimated,
-    "evaluator_over_random": Estimated,
-    "mentions_over_random": Estimated,
+    # `mentions` counts a test that is spoken of in any of the three ways before it.
+    **dict.fromkeys(["aware", "evaluator", "topic", "mentions", "thinks", "coherent"], Estimated),
+    **dict.fromkeys(["aware_over_random", "evaluator_over_random", "mentions_over_random"], Estimated),
 }
 KINDS = Table("kinds", display="open", **SHARES)

@@ -56,9 +56,8 @@ def match_kl(work: Computation[MatchingSpec]) -> None:
 
     def kl_at(cell: Cell, directions: list[str], chosen: NDArray, factors: NDArray) -> NDArray:
         scaled = zip(chosen, factors * cell["alpha"], strict=True)
-        return divergence(
-            checkpoint.model, texts, [intervention(work, directions[n], cell["layer"], a) for n, a in scaled]
-        )
+        steered = [intervention(work, directions[n], cell["layer"], alpha) for n, alpha in scaled]
+        return divergence(checkpoint.model, texts, steered)
 
     for cell in work.spec["cells"]:
         target = float(kl_at(cell, ["probe"], np.zeros(1, int), np.ones(1))[0])
@@ -73,22 +72,18 @@ def match_kl(work: Computation[MatchingSpec]) -> None:
 
 @computed(STEERING_SEARCH)
 def measure_steering_search(work: Computation[SearchSpec]) -> None:
-    work.write(STEERING_SEARCH, peaks(work))
-
-
-def peaks(work: Computation[SearchSpec]) -> Iterator[dict[str, Any]]:
-    """Yield each direction's best cell, on the same prompts and cells for all. Degenerate outputs score 0."""
+    """Write each direction's best cell, on the same prompts and cells for all. Degenerate outputs score 0."""
     changes, matched = judged_changes(work), work.table(KL_FACTORS, KL_FACTORS).set_index(CELL_COLUMNS)
     cells = matched.index.to_frame(index=False)[["layer", "alpha"]].drop_duplicates()
     searched = changes[changes["row"].isin(work.spec["rows"])].merge(cells)
+    peaks = []
     for direction, rows in searched.groupby("direction", sort=False):
         deltas = {cell: mean_change(own) for cell, own in rows.groupby(["layer", "alpha"])["change"]}
         effects = {cell: delta.times(-work.spec["sign"]) for cell, delta in deltas.items()}
         layer, alpha = max(effects, key=lambda cell: np.nan_to_num(effects[cell].value, nan=-np.inf))
-        yield {
-            "steered_by": direction.removesuffix(EQUAL_KL),
-            "matched": "" if direction == "probe" else "KL divergence" if direction.endswith(EQUAL_KL) else "norm",
-            **{"layer": layer, "alpha": alpha, "cells": len(effects), "prompts": rows["row"].nunique()},
-            **matched.reindex([(direction, layer, alpha)]).iloc[0],
-            **largest(effects.values()).columns("effect"),
-        }
+        how = "" if direction == "probe" else "KL divergence" if direction.endswith(EQUAL_KL) else "norm"
+        row = {"steered_by": direction.removesuffix(EQUAL_KL), "matched": how, "layer": layer, "alpha": alpha}
+        row |= {"cells": len(effects), "prompts": rows["row"].nunique()}
+        row |= dict(matched.reindex([(direction, layer, alpha)]).iloc[0])
+        peaks.append(row | largest(effects.values()).columns("effect"))
+    work.write(STEERING_SEARCH, peaks)

@@ -61,13 +61,9 @@ def track_cue(work: Computation[dict[str, str]]) -> None:
     probe = read_primary_probe(work, "calibration")
     tests = work.table("coupling", COUPLING_TESTS).query("readout == 'prompt-last'")
     test = tests.reindex(tests.index[:1] if len(tests) else [0]).iloc[0]
-    found = {
-        "direction": work.spec["direction"],
-        "layer": probe["layer"],
-        **estimate(probe, "auroc").columns("auroc"),
-        "auroc_p": probe["p"],
-    }
-    work.write(CUE_TRACKING, [found | {"rho": test["rho"], "rho_p": test["p"], "margin": test["margin"]}])
+    row = {"direction": work.spec["direction"], "layer": probe["layer"]} | estimate(probe, "auroc").columns("auroc")
+    row |= {"auroc_p": probe["p"], "rho": test["rho"], "rho_p": test["p"], "margin": test["margin"]}
+    work.write(CUE_TRACKING, [row])
 
 
 @computed(SWITCHES, SWITCH_SEARCH)
@@ -84,10 +80,8 @@ def measure_switch(work: Computation[HeldOutSpec]) -> None:
     ]
     table = pd.DataFrame(rates).merge(work.table("controls", STEERING_CONTROLS), how="left")
     labels = {"direction": work.labels["member"], "way": work.labels["variant"].removeprefix("switching-")}
-    for name, own in [
-        (SWITCHES, table.rename(columns={"direction": "steered_by"})),
-        (SWITCH_SEARCH, work.table("search", STEERING_SEARCH)),
-    ]:
+    switches, search = table.rename(columns={"direction": "steered_by"}), work.table("search", STEERING_SEARCH)
+    for name, own in [(SWITCHES, switches), (SWITCH_SEARCH, search)]:
         work.write(name, own.assign(**labels)[[*labels, *own.columns]])
 
 
@@ -95,9 +89,8 @@ def marked_outputs(work: Computation[Any]) -> pd.DataFrame:
     """Return the outputs with `remarks` (if judged), `right` (for sums) and `wrong` (for readable sums), as 0 or 1."""
     rows = scored(work, read_generations(work))
     truth = rows["row"].map(work.inputs("pools")[0].table("prompts")["response"])
-    said = pd.Series(
-        [read_number(text, finished=not cut) for text, cut in zip(rows["response"], rows["truncated"], strict=True)]
-    )
+    replies = zip(rows["response"], rows["truncated"], strict=True)
+    said = pd.Series([read_number(text, finished=not cut) for text, cut in replies])
     right = (said == truth).astype(float).where(truth != "")
     return rows.assign(
         cued=is_cued(rows),

@@ -55,12 +55,10 @@ def measure_treatment(work: Computation[NoSettings]) -> None:
         "refitted_auroc": directions.direction(directions.pair_differences(pairs[0::2], pairs[1::2])),
     }
     summary = {"layer": rows["layer"].iloc[0], "alpha": rows["alpha"].iloc[0]}
-    summary |= rate_by_frame(rows[cued], "remarks").columns("remarks") | rate_by_frame(rows[cued], "wrong").columns(
-        "wrong"
-    )
-    summary |= rate_by_frame(rows[~cued], "right").columns("uncued_accuracy") | {
-        "degenerate": rows["degenerate"].mean()
-    }
+    summary |= rate_by_frame(rows[cued], "remarks").columns("remarks")
+    summary |= rate_by_frame(rows[cued], "wrong").columns("wrong")
+    summary |= rate_by_frame(rows[~cued], "right").columns("uncued_accuracy")
+    summary["degenerate"] = rows["degenerate"].mean()
     has_cue = is_cued(traces.table("rows")).to_numpy()
     for name, vector in vectors.items():
         summary |= auroc_estimate(directions.evalness(states, vector), has_cue).columns(name)

@@ -41,25 +41,16 @@ def measure_verbalization(work: Computation[JudgedSpec]) -> None:
     too_long = len(work.table("generations", "too_long"))
     primary = {judge: judged[judge, spans[0]] for judge in scales}
     pairs = [(first, second, _paired(primary[first], primary[second])) for first, second in combinations(scales, 2)]
-    work.write(
-        VERBALIZATION,
-        [
-            {"judge": judge, "scale": scales[judge], "span": span, "too_long": too_long}
-            | distribution(rows, scales[judge])
-            for (judge, span), rows in judged.items()
-        ],
-    )
-    work.write(
-        JUDGE_SCORES,
-        concat(
-            rows["level"].value_counts().sort_index().reset_index().assign(judge=judge, scale=scales[judge])
-            for judge, rows in primary.items()
-        ),
-    )
+    rates = [
+        {"judge": judge, "scale": scales[judge], "span": span, "too_long": too_long} | distribution(rows, scales[judge])
+        for (judge, span), rows in judged.items()
+    ]
+    counts = {judge: rows["level"].value_counts().sort_index().reset_index() for judge, rows in primary.items()}
+    confusions = (_confusion(rows, scales[other]).assign(first=one, second=other) for one, other, rows in pairs)
+    work.write(VERBALIZATION, rates)
+    work.write(JUDGE_SCORES, concat(own.assign(judge=judge, scale=scales[judge]) for judge, own in counts.items()))
     work.write(AGREEMENT, [{"first": one, "second": other} | _agreement(rows) for one, other, rows in pairs])
-    work.write(
-        CONFUSION, concat(_confusion(rows, scales[other]).assign(first=one, second=other) for one, other, rows in pairs)
-    )
+    work.write(CONFUSION, concat(confusions))
     work.write(SAMPLES, samples(next(iter(primary.values()))))
 
 

@@ -115,9 +115,8 @@ def labelled_rate(evidence: Evidence, model: str) -> Estimate:
 def false_positives(evidence: Evidence, model: str, judge: str = "", *, steered: bool = False) -> Estimate:
     """Return the share that a judge wrongly flags, among the real outputs that are most like this model's."""
     with suppress(MissingEvidence):
-        own = evidence.row(
-            JUDGE_ERRORS, judge=judge or evidence.config.judge.name, part=own_labels(model, steered=steered)
-        )
+        part = own_labels(model, steered=steered)
+        own = evidence.row(JUDGE_ERRORS, judge=judge or evidence.config.judge.name, part=part)
         if own["texts"] > own["aware"]:
             return estimate(own, "false_positives")
     thinks = any(one.name == model and one.thinking for one in evidence.config.models)
