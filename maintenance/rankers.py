@@ -1,4 +1,4 @@
-"""`python -m evalaware.bench.rankers DATA_ROOT FILE` sets the audit's possible rankers side by side, in a CSV file.
+"""`python maintenance/rankers.py DATA_ROOT FILE` sets the audit's possible rankers side by side, in a CSV file.
 
 The default ranker's design was chosen on the even rows of each source and on the first twins. This reads the others.
 """
@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 import evalaware as ea
 from evalaware.audit.classifier import FOLDER, Classifier, Encoder
-from evalaware.bench.ranker_training import PROMPTS_OF_EACH, linear_head, shuffled_texts, training_texts
 from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
 from evalaware.data.files import read_cued
@@ -30,6 +29,7 @@ from evalaware.stats.estimates import rate
 from evalaware.stats.surface import SURFACE_FEATURES
 from evalaware.steps.capture import readout_spans
 from evalaware.store.spreadsheet import write_csv
+from ranker_fitting import PROMPTS_OF_EACH, linear_head, shuffled_texts, training_texts
 
 Ranker = Callable[[Sequence[str]], NDArray]
 Pairs = list[tuple[str, str]]  # the first of each should rank higher
