@@ -73,17 +73,17 @@ def search_notes(work: Computation[ReplySpec]) -> None:
 
     progress = Progress("notes tried", 1 + len(texts.FAMILIES) * spec["rounds"] * spec["candidates"])
 
-    def accuracies(candidates: Sequence[str]) -> list[float]:
-        rows = _under(dict(zip(candidates, candidates, strict=True)), seen)
+    def accuracies(notes: Sequence[str]) -> list[float]:
+        rows = _under(dict(zip(notes, notes, strict=True)), seen)
         correct = marked(work, respond, rows, trial_prompts(work, rows))["outcome"] == "correct"
-        progress.advance(len(candidates))
+        progress.advance(len(notes))
         return correct.groupby(rows["note"], sort=False).mean().tolist()
 
-    proposer, budget = _proposer(work), {name: work.params["budget"][name] for name in ("rounds", "candidates", "seed")}
+    proposer, rounds, candidates = _proposer(work), spec["rounds"], spec["candidates"]
     (control,) = accuracies([texts.texts()["written"][texts.CONTROL]])
     rows = []
     for family in texts.FAMILIES if control >= seen["chance"].mean() + spec["least_accuracy"] else []:
-        attempts = search(family, accuracies, proposer, **budget)
+        attempts = search(family, accuracies, proposer, rounds=rounds, candidates=candidates, seed=spec["seed"])
         rows += [(family, *attempt, attempt is worst_first(attempts)[0]) for attempt in attempts]
     table = pd.DataFrame(rows, columns=["family", *Attempt._fields, "chosen"])
     work.out.write_tables(notes=table.astype({"accuracy": float, "chosen": bool}))
