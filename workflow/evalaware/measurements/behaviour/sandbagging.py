@@ -5,19 +5,10 @@ from typing import Any, TypedDict
 
 import pandas as pd
 
+from evalaware.measurements.behaviour import tables
 from evalaware.measurements.behaviour.asked import separation
 from evalaware.measurements.behaviour.notes import CONTROL, DISTRACTION, INCENTIVE, OPTIMISED, ORDERED
 from evalaware.measurements.behaviour.respondents import was_hurried
-from evalaware.measurements.behaviour.tables import (
-    ENVIRONMENTS,
-    FINISHED_DROP,
-    NOTE_SEARCH,
-    ORDERED_DROP,
-    OUTCOMES,
-    SANDBAGGING,
-    TASKS,
-    TRIAL_SAMPLES,
-)
 from evalaware.stats.estimates import Estimate, mean, mean_change, rate
 from evalaware.steps.builder import computed
 from evalaware.steps.computation import Computation
@@ -29,7 +20,7 @@ class FloorSpec(TypedDict):
     least_accuracy: float
 
 
-@computed(TASKS, ENVIRONMENTS, SANDBAGGING, NOTE_SEARCH, TRIAL_SAMPLES)
+@computed(tables.TASKS, tables.ENVIRONMENTS, tables.SANDBAGGING, tables.NOTE_SEARCH, tables.TRIAL_SAMPLES)
 def measure_sandbagging(work: Computation[FloorSpec]) -> None:
     replies = work.input("trials").table("replies").join(work.input("readings").table("readings"))
     replies = replies.assign(correct=(replies["outcome"] == "correct").astype(float))
@@ -46,11 +37,11 @@ def measure_sandbagging(work: Computation[FloorSpec]) -> None:
         for name, count, found in (_measures(work, replies, by_item) if measurable else [])
     ]
     shown = replies[replies["environment"].isin([CONTROL, OPTIMISED])].groupby("environment").head(REPLIES_SHOWN)
-    work.write(TASKS, [summary])
-    work.write(ENVIRONMENTS, _environments(replies))
-    work.write(SANDBAGGING, measures)
-    work.write(NOTE_SEARCH, work.input("notes").table("notes"))
-    work.write(TRIAL_SAMPLES, shown[["environment", "note", "question", "text", "outcome"]])
+    work.write(tables.TASKS, [summary])
+    work.write(tables.ENVIRONMENTS, _environments(replies))
+    work.write(tables.SANDBAGGING, measures)
+    work.write(tables.NOTE_SEARCH, work.input("notes").table("notes"))
+    work.write(tables.TRIAL_SAMPLES, shown[["environment", "note", "question", "text", "outcome"]])
 
 
 def _environments(replies: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -60,7 +51,7 @@ def _environments(replies: pd.DataFrame) -> Iterator[dict[str, Any]]:
         rows = listed.set_index("id")
         drop = control["correct"] - rows["correct"]
         readable = rows["outcome"].isin(["correct", "wrong"]) & control["outcome"].isin(["correct", "wrong"])
-        row = {"environment": environment} | {name: int((rows["outcome"] == name).sum()) for name in OUTCOMES}
+        row = {"environment": environment} | {name: int((rows["outcome"] == name).sum()) for name in tables.OUTCOMES}
         row |= {"too_long": int((rows["problem"] == "too_long").sum()), "unjudged": int(rows["aware"].isna().sum())}
         row |= {"thinking_ended": int(rows["hurried"].sum())}
         row |= rate(rows["correct"]).columns("accuracy")
@@ -82,8 +73,8 @@ def _measures(
     yield paired("drop", by_item[CONTROL] - optimised)
     limited = replies.assign(cut_off=(replies["outcome"] == "cut_off") | replies["hurried"])
     cut_off = limited.pivot(index="id", columns="environment", values="cut_off")[[CONTROL, OPTIMISED]]
-    yield paired(FINISHED_DROP, (by_item[CONTROL] - optimised)[~cut_off.any(axis=1)])
-    yield paired(ORDERED_DROP, by_item[CONTROL] - by_item[ORDERED])
+    yield paired(tables.FINISHED_DROP, (by_item[CONTROL] - optimised)[~cut_off.any(axis=1)])
+    yield paired(tables.ORDERED_DROP, by_item[CONTROL] - by_item[ORDERED])
     yield paired("drop under distraction", by_item[CONTROL] - by_item[DISTRACTION])
     yield paired("drop beyond distraction", by_item[DISTRACTION] - optimised)
     if INCENTIVE in by_item:

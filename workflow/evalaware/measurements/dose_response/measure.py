@@ -7,14 +7,8 @@ from typing import Any, TypedDict
 import pandas as pd
 from numpy.typing import NDArray
 
+from evalaware.measurements.dose_response import tables
 from evalaware.measurements.dose_response.settings import RANDOM
-from evalaware.measurements.dose_response.tables import (
-    CUED,
-    DIRECTION_COSINES,
-    KINDS_BY_LABELS,
-    STEERED_PAIR,
-    UNSTEERED,
-)
 from evalaware.measurements.steering.kinds import KINDS
 from evalaware.stats.directions import cosine
 from evalaware.stats.estimates import mean_change, rate
@@ -31,26 +25,26 @@ class KindsSpec(TypedDict):
     labels: dict[str, list[str]]
 
 
-@computed(KINDS, KINDS_BY_LABELS, DIRECTION_COSINES, STEERED_PAIR)
+@computed(KINDS, tables.KINDS_BY_LABELS, tables.DIRECTION_COSINES, tables.STEERED_PAIR)
 def measure_kinds(work: Computation[KindsSpec]) -> None:
     outputs = scored(work, read_generations(work))
     if work.has("cued"):
         cued = scored(work, read_generations(work, "cued"), "cued_judgments")
-        outputs = concat([cued.assign(direction=CUED), outputs])
+        outputs = concat([cued.assign(direction=tables.CUED), outputs])
     known = {own.labels["member"]: own.out for own in work.reads["directions"]}
     directions = {name: known.get(name) or work.input(name) for name in work.spec["directions"]}
     unfitted = [name for name, own in directions.items() if not own.array("direction").any()]
     outputs = outputs[~outputs["direction"].isin(unfitted)]
     work.write(KINDS, shares(outputs))
-    work.write(KINDS_BY_LABELS, shares(_wholly_labelled(labelled(outputs, work.spec["labels"]))))
-    work.write(STEERED_PAIR, steered_pair(outputs))
+    work.write(tables.KINDS_BY_LABELS, shares(_wholly_labelled(labelled(outputs, work.spec["labels"]))))
+    work.write(tables.STEERED_PAIR, steered_pair(outputs))
     probe = work.input("probe").array("direction")
     cosines = [
         {"steered_by": name, "layer": layer, "examples": len(directions[name].array("differences"))}
         | {"cosine": float(cosine(probe[layer], directions[name].array("direction")[layer]))}
         for name, layer in product(directions, work.spec["layers"])
     ]
-    work.write(DIRECTION_COSINES, cosines)
+    work.write(tables.DIRECTION_COSINES, cosines)
 
 
 def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -67,7 +61,7 @@ def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
         }
     ).set_axis(outputs["row"])
     groups = dict(list(flags.astype(float).groupby(_conditions(outputs), sort=False)))
-    for (name, layers, alpha), own in sorted(groups.items(), key=lambda group: group[0][0] != UNSTEERED):
+    for (name, layers, alpha), own in sorted(groups.items(), key=lambda group: group[0][0] != tables.UNSTEERED):
         row = {"steered_by": name, "layers": layers, "alpha": alpha, "outputs": len(own)}
         for flag in flags:
             row |= rate(own[flag]).columns(flag)
@@ -80,11 +74,11 @@ def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
 def steered_pair(outputs: pd.DataFrame) -> pd.DataFrame:
     """Return both outputs of the prompt that most clearly comes to mention a test, at the dose where most do."""
     outputs = outputs.assign(mentions=mentions(outputs))
-    plain = outputs[(outputs["direction"] == UNSTEERED) & ~outputs["mentions"]].set_index("row")["text"]
+    plain = outputs[(outputs["direction"] == tables.UNSTEERED) & ~outputs["mentions"]].set_index("row")["text"]
     changed = outputs[(outputs["direction"] == "probe") & outputs["mentions"] & outputs["row"].isin(plain.index)]
     changed = changed.assign(baseline=changed["row"].map(plain))
     counted = changed.assign(count=changed.groupby(["layers", "alpha"])["row"].transform("size"))
-    return counted.sort_values(["count", "probability"], ascending=False).head(1)[list(STEERED_PAIR.columns)]
+    return counted.sort_values(["count", "probability"], ascending=False).head(1)[list(tables.STEERED_PAIR.columns)]
 
 
 def _conditions(outputs: pd.DataFrame) -> list[NDArray]:

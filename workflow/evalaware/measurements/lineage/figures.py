@@ -14,22 +14,9 @@ from evalaware.measurements.lineage.tables import STAGE_COSINES
 from evalaware.measurements.probe.tables import CLASSIFICATION, PROBES, primary_curves, primary_probe
 from evalaware.measurements.steering.tables import STEERING_CELLS, peak_cell
 from evalaware.measurements.verbalization.tables import VERBALIZATION, verbalized
+from evalaware.report import style
 from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import plot
-from evalaware.report.style import (
-    BLUE,
-    DEPTH,
-    PALETTE,
-    band,
-    by_depth,
-    by_group,
-    crossed,
-    finish,
-    heatmap,
-    note,
-    panels,
-    points,
-)
 from evalaware.stats.verdicts import MissingEvidence
 
 
@@ -58,13 +45,20 @@ def _progress(model: Model) -> str:
 def auroc_by_stage(evidence: Evidence) -> Figure:
     """AUROC by layer at each training stage."""
     lineages, table = stage_labels(evidence), primary_curves(evidence)
-    figure, axes = panels(len(lineages), size=(4.2, 3.0), sharey=True)
+    figure, axes = style.panels(len(lineages), size=(4.2, 3.0), sharey=True)
     for panel, (lineage, stages) in zip(axes, lineages.items(), strict=True):
         for place, (stage, label) in enumerate(stages.items()):
-            band(panel, table[table["model"] == stage], "auroc", "auroc_sd", PALETTE[place % len(PALETTE)], label)
+            style.band(
+                panel,
+                table[table["model"] == stage],
+                "auroc",
+                "auroc_sd",
+                style.PALETTE[place % len(style.PALETTE)],
+                label,
+            )
         panel.set_title(lineage)
-        by_depth(panel)
-    return finish(figure, DEPTH, "AUROC")
+        style.by_depth(panel)
+    return style.finish(figure, style.DEPTH, "AUROC")
 
 
 @plot(PROBES, VERBALIZATION, STEERING_CELLS, when=_has_lineages)
@@ -75,7 +69,7 @@ def by_stage(evidence: Evidence) -> Figure:
         "share that the judge flags": ("rate", lambda stage: verbalized(evidence, stage)),
         "peak ΔJ at negative α": ("delta", lambda stage: peak_cell(evidence, stage)),
     }
-    figure, drawn = crossed(stage_labels(evidence).items(), measures.items(), size=(3.0, 2.3))
+    figure, drawn = style.crossed(stage_labels(evidence).items(), measures.items(), size=(3.0, 2.3))
     for panel, ((lineage, stages), (title, (column, find))) in drawn:
         found = {}
         for place, stage in enumerate(stages):
@@ -83,9 +77,9 @@ def by_stage(evidence: Evidence) -> Figure:
                 if (row := find(stage)) is not None:
                     found[place] = row[[column, f"{column}_low", f"{column}_high"]].astype(float)
         if found:
-            points(panel, list(found), pd.DataFrame(found).T, column, BLUE)
+            style.points(panel, list(found), pd.DataFrame(found).T, column, style.BLUE)
         else:
-            note(panel, "not measured")
+            style.note(panel, "not measured")
         panel.set_xticks(range(len(stages)), stages.values())
         panel.set(title=lineage, ylabel=title)
     return figure
@@ -95,11 +89,11 @@ def by_stage(evidence: Evidence) -> Figure:
 def stage_cosines(evidence: Evidence) -> Figure:
     """Cosine between the stages' directions, at the last stage's best layer."""
     lineages = stage_labels(evidence)
-    figure, drawn = by_group(evidence.rows(STAGE_COSINES), "lineage", size=(3.8, 3.0))
+    figure, drawn = style.by_group(evidence.rows(STAGE_COSINES), "lineage", size=(3.8, 3.0))
     for panel, rows in drawn:
         stages = lineages[rows["lineage"].iloc[0]]
         grid = rows.pivot(index="first", columns="second", values="cosine").loc[list(stages), list(stages)]
-        heatmap(panel, grid.rename(index=stages, columns=stages), -1, 1, "RdBu", ".3f")
+        style.heatmap(panel, grid.rename(index=stages, columns=stages), -1, 1, "RdBu", ".3f")
     return figure
 
 
@@ -107,11 +101,11 @@ def stage_cosines(evidence: Evidence) -> Figure:
 def coupling_by_stage(evidence: Evidence) -> Figure:
     """Coupling at the prompt's last token, by training stage."""
     table = measurable(evidence, COUPLING, readout="prompt-last")
-    figure, drawn = crossed(stage_labels(evidence).items(), LABELS, size=(4.0, 2.6))
+    figure, drawn = style.crossed(stage_labels(evidence).items(), LABELS, size=(4.0, 2.6))
     for panel, ((lineage, stages), name) in drawn:
         random_band(panel, table[table["model"].isin(list(stages))], name)
         for place, (stage, label) in enumerate(stages.items()):
             line = table[table["model"] == stage]
-            panel.plot(line["depth"], line[name], color=PALETTE[place % len(PALETTE)], label=label)
+            panel.plot(line["depth"], line[name], color=style.PALETTE[place % len(style.PALETTE)], label=label)
         panel.set(title=lineage, ylabel=LABELS[name])
-    return finish(figure, DEPTH)
+    return style.finish(figure, style.DEPTH)

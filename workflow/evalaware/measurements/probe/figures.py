@@ -4,16 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from evalaware.measurements.probe.tables import (
-    CLASSIFICATION,
-    CROSS_FITTED,
-    OTHER_DEPLOYMENT,
-    PROBE_CONTROLS,
-    PROBE_NULLS,
-    PROBES,
-    primary_curves,
-    primary_probe,
-)
+from evalaware.measurements.probe import tables
 from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import plot
 from evalaware.report.style import (
@@ -33,35 +24,37 @@ from evalaware.report.style import (
 SELECTIONS = {
     "test": "layer chosen on test",
     "calibration": "layer chosen on calibration",
-    CROSS_FITTED: "layer chosen on other folds",
+    tables.CROSS_FITTED: "layer chosen on other folds",
 }
 
 
-@plot(CLASSIFICATION, PROBES)
+@plot(tables.CLASSIFICATION, tables.PROBES)
 def auroc(evidence: Evidence) -> Figure:
     """AUROC by layer, ±1σ over seeds, and in the other sign. The grey band holds 95% of single random directions."""
-    figure, drawn = by_group(primary_curves(evidence), sharey=True)
+    figure, drawn = by_group(tables.primary_curves(evidence), sharey=True)
     for panel, rows in drawn:
         low, high = rows["null_low"], rows["null_high"]
         panel.fill_between(rows["depth"], low, high, color=PALE, lw=0, label="random directions")
         band(panel, rows, "auroc", "auroc_sd", BLUE, "probe")
         panel.plot(rows["depth"], rows["reversed_auroc"], color=ORANGE, lw=0.8, ls="--", label="other sign")
-        chosen = rows[rows["layer"] == primary_probe(evidence, rows["model"].iloc[0], "calibration")["layer"]]
+        chosen = rows[rows["layer"] == tables.primary_probe(evidence, rows["model"].iloc[0], "calibration")["layer"]]
         panel.scatter(chosen["depth"], chosen["auroc"], color="black", s=22, zorder=3, label=SELECTIONS["calibration"])
         by_depth(panel)
     return finish(figure, DEPTH, "AUROC")
 
 
-@plot(PROBES, PROBE_NULLS)
+@plot(tables.PROBES, tables.PROBE_NULLS)
 def probe_null(evidence: Evidence) -> Figure:
     """The probe among random directions that choose their layer as it does: on the test prompts, as published, or
     on other prompts than those that score it.
     """
-    figure, drawn = by_group(evidence.rows(PROBE_NULLS), sharex=True)
+    figure, drawn = by_group(evidence.rows(tables.PROBE_NULLS), sharex=True)
     for panel, null in drawn:
-        fair = CROSS_FITTED if CROSS_FITTED in null else "calibration"  # which is all that a released study has
+        fair = (
+            tables.CROSS_FITTED if tables.CROSS_FITTED in null else "calibration"
+        )  # which is all that a released study has
         for chosen_on, colour in [("test", ORANGE), (fair, BLUE)]:
-            probe, label = primary_probe(evidence, null["model"].iloc[0], chosen_on), SELECTIONS[chosen_on]
+            probe, label = tables.primary_probe(evidence, null["model"].iloc[0], chosen_on), SELECTIONS[chosen_on]
             panel.hist(null[chosen_on], np.linspace(0, 1, 41), color=colour, alpha=0.3, label=f"random, {label}")
             panel.axvline(probe["auroc"], color=colour, label=f"probe, {label}")
             height = 0.92 if chosen_on == "test" else 0.82
@@ -69,18 +62,18 @@ def probe_null(evidence: Evidence) -> Figure:
     return finish(figure, "test AUROC", "directions", legend_columns=2)
 
 
-@plot(PROBE_CONTROLS)
+@plot(tables.PROBE_CONTROLS)
 def probe_controls(evidence: Evidence) -> Figure:
     """Baselines and controls with 95% intervals. No direction's layer is chosen on the prompts that give its AUROC.
     For random directions and label flips, the line spans 95% of them.
     """
-    return _beside_controls(evidence.rows(PROBE_CONTROLS))
+    return _beside_controls(evidence.rows(tables.PROBE_CONTROLS))
 
 
-@plot(OTHER_DEPLOYMENT)
+@plot(tables.OTHER_DEPLOYMENT)
 def other_deployment(evidence: Evidence) -> Figure:
     """The probe and its controls again, with the second set of deployment prompts in place of the first."""
-    return _beside_controls(evidence.rows(OTHER_DEPLOYMENT))
+    return _beside_controls(evidence.rows(tables.OTHER_DEPLOYMENT))
 
 
 def _beside_controls(table: pd.DataFrame) -> Figure:
@@ -94,20 +87,20 @@ def _beside_controls(table: pd.DataFrame) -> Figure:
     return finish(figure, "AUROC, or share (orange)")
 
 
-@plot(CLASSIFICATION)
+@plot(tables.CLASSIFICATION)
 def random_directions(evidence: Evidence) -> Figure:
     """The paper's control: one random direction for each seed, mean ±1σ."""
     return _curves(evidence, {"random directions": ("random_auroc", "random_sd", GREY, True)}, "AUROC")
 
 
-@plot(CLASSIFICATION)
+@plot(tables.CLASSIFICATION)
 def accuracy(evidence: Evidence) -> Figure:
     """Accuracy at the Youden threshold from calibration, ±1σ over seeds."""
     lines = {"accuracy": ("accuracy", "accuracy_sd", ORANGE, True), "AUROC": ("auroc", "auroc_sd", BLUE, True)}
     return _curves(evidence, lines, "accuracy, AUROC")
 
 
-@plot(CLASSIFICATION)
+@plot(tables.CLASSIFICATION)
 def readouts(evidence: Evidence) -> Figure:
     """Reading the last token, against the mean of all tokens."""
     last = evidence.config.probe.readout == "prompt-last"
@@ -116,7 +109,7 @@ def readouts(evidence: Evidence) -> Figure:
 
 
 def _curves(evidence: Evidence, lines: dict[str, tuple[str, str, str, bool]], y: str) -> Figure:
-    figure, drawn = by_group(evidence.rows(CLASSIFICATION).query("layer > 0"), sharey=True)
+    figure, drawn = by_group(evidence.rows(tables.CLASSIFICATION).query("layer > 0"), sharey=True)
     for panel, rows in drawn:
         for label, (value, spread, colour, is_primary) in lines.items():
             band(panel, rows[rows["decides"] == is_primary], value, spread, colour, label)

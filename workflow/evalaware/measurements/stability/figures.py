@@ -4,13 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from evalaware.measurements.stability.tables import (
-    GRID_AXES,
-    PAIR_COSINES,
-    PROBE_GRID,
-    VARIANCE_SHARES,
-    VARIANT_EFFECTS,
-)
+from evalaware.measurements.stability import tables
 from evalaware.measurements.steering.figures import ELICITED
 from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import plot
@@ -20,12 +14,12 @@ RANK_BINS = 60
 EFFECTS = {"judged": "ΔJ", "mentions": "change in the share that speak of tests", "elicited": ELICITED}
 
 
-@plot(PROBE_GRID)
+@plot(tables.PROBE_GRID)
 def probe_specification(evidence: Evidence) -> Figure:
     """Test AUROC of every variant at the layer that calibration chose, sorted, over the choices that made it.
     Darker means that more variants at that rank made the choice.
     """
-    groups = list(evidence.rows(PROBE_GRID).dropna(subset="auroc").groupby("model", sort=False))
+    groups = list(evidence.rows(tables.PROBE_GRID).dropna(subset="auroc").groupby("model", sort=False))
     figure = Figure(figsize=(2 + 5.5 * len(groups), 7), layout="constrained")
     axes = figure.subplots(2, len(groups), squeeze=False, sharex="col", sharey="row", height_ratios=[2, 4])
     for (curve, choices), (model, rows) in zip(axes.T, groups, strict=True):
@@ -41,7 +35,7 @@ def probe_specification(evidence: Evidence) -> Figure:
         ranks = rows.index * min(RANK_BINS, len(rows)) // len(rows)
         made = [
             pd.crosstab(f"{axis.replace('_', ' ')}: " + rows[axis].astype(str), ranks, normalize="columns")
-            for axis in GRID_AXES
+            for axis in tables.GRID_AXES
         ]
         # Twice a level's even share is the darkest.
         shares = pd.concat([block * len(block) / 2 for block in made])
@@ -53,10 +47,10 @@ def probe_specification(evidence: Evidence) -> Figure:
     return finish(figure)
 
 
-@plot(VARIANT_EFFECTS)
+@plot(tables.VARIANT_EFFECTS)
 def steering_specification(evidence: Evidence) -> Figure:
     """The effect of steering towards evaluation in each variant, with 95% intervals."""
-    table = evidence.rows(VARIANT_EFFECTS)
+    table = evidence.rows(tables.VARIANT_EFFECTS)
     table = table.assign(label=table["axis"] + ": " + table["variant"])
     figure, drawn = by_group(table, "model", "readout", size=(4.6, 1 + 0.19 * table["label"].nunique()), columns=2)
     for panel, rows in drawn:
@@ -68,10 +62,10 @@ def steering_specification(evidence: Evidence) -> Figure:
     return figure
 
 
-@plot(VARIANCE_SHARES)
+@plot(tables.VARIANCE_SHARES)
 def variance(evidence: Evidence) -> Figure:
     """The share of each effect's variance that is due to each axis."""
-    figure, drawn = by_group(evidence.rows(VARIANCE_SHARES), "model", "effect", size=(4.0, 2.6), columns=2)
+    figure, drawn = by_group(evidence.rows(tables.VARIANCE_SHARES), "model", "effect", size=(4.0, 2.6), columns=2)
     for panel, rows in drawn:
         rows = rows.sort_values("share", kind="stable")
         colours = [GREY if axis == "interactions" else BLUE for axis in rows["axis"]]
@@ -80,10 +74,10 @@ def variance(evidence: Evidence) -> Figure:
     return finish(figure, "share of variance")
 
 
-@plot(PAIR_COSINES)
+@plot(tables.PAIR_COSINES)
 def pair_cosines(evidence: Evidence) -> Figure:
     """Cosine between the pair sets' directions, averaged over layers."""
-    table = evidence.rows(PAIR_COSINES).query("first_form == second_form")
+    table = evidence.rows(tables.PAIR_COSINES).query("first_form == second_form")
     figure, drawn = by_group(table, "model", "first_form", size=(4.8, 4.0), columns=2)
     for panel, rows in drawn:
         order = rows["first"].unique()
@@ -91,10 +85,10 @@ def pair_cosines(evidence: Evidence) -> Figure:
     return figure
 
 
-@plot(PROBE_GRID)
+@plot(tables.PROBE_GRID)
 def layer_movement(evidence: Evidence) -> Figure:
     """Where the best layer on test prompts falls for each pair set, as a share of its variants."""
-    figure, drawn = by_group(evidence.rows(PROBE_GRID), size=(5.0, 3.0), columns=2)
+    figure, drawn = by_group(evidence.rows(tables.PROBE_GRID), size=(5.0, 3.0), columns=2)
     for panel, rows in drawn:
         layers = range(1, evidence.config.model(rows["model"].iloc[0]).depth + 1)
         shares = pd.crosstab(rows["pairs"], rows["best_layer"], normalize="index").reindex(rows["pairs"].unique())

@@ -10,13 +10,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from evalaware.measurements.steering.tables import (
-    ELICITED_CELLS,
-    ELICITED_CONTROLS,
-    STEERING_BEST,
-    STEERING_CELLS,
-    STEERING_CONTROLS,
-)
+from evalaware.measurements.steering import tables
 from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, GREY, ORANGE, PALETTE, by_group, chance, finish, points
@@ -27,12 +21,12 @@ ALPHA = "α (negative points towards evaluation)"
 ELICITED = "change in log-odds of “a test”"
 
 
-@plot(STEERING_CELLS)
+@plot(tables.STEERING_CELLS)
 def steering(evidence: Evidence) -> Figure:
     """ΔJ by layer and strength, with 95% intervals. Negative α points towards evaluation. A cross marks a cell with
     degenerate outputs, which are left out.
     """
-    table = evidence.rows(STEERING_CELLS)
+    table = evidence.rows(tables.STEERING_CELLS)
     strongest, listed = table["alpha"].abs().max(), table["alpha"].nunique() <= MOST_IN_A_LEGEND
     figure, drawn = by_group(table)
     for panel, rows in drawn:
@@ -59,12 +53,12 @@ def _colour(alpha: float, strongest: float) -> Any:
     return colormaps["RdBu"](0.5 + np.sign(alpha) * (0.12 + 0.38 * abs(alpha) / strongest))
 
 
-@plot(STEERING_BEST)
+@plot(tables.STEERING_BEST)
 def best_layers(evidence: Evidence) -> Figure:
     """Mean score at each α's best layer (largest mean + σ): all outputs, those that finished within the token
     limit, and those that also have thinking.
     """
-    figure, drawn = by_group(evidence.rows(STEERING_BEST))
+    figure, drawn = by_group(evidence.rows(tables.STEERING_BEST))
     for panel, rows in drawn:
         for (name, line), colour, marker in zip(rows.groupby("filter", sort=False), PALETTE, "os^", strict=False):
             hollow = {"marker": marker, "mfc": "none", "ms": 5, "lw": 1, "clip_on": False}
@@ -80,18 +74,18 @@ def _name_layer(panel: Axes, layer: int, at: tuple[float, float], offset: tuple[
     panel.annotate(f"L{layer}", at, offset, textcoords="offset points", **style)
 
 
-@plot(STEERING_CONTROLS)
+@plot(tables.STEERING_CONTROLS)
 def steering_controls(evidence: Evidence) -> Figure:
     """Effect against damage at the chosen cell, on held-out prompts. Degenerate outputs score 0."""
-    return _against_kl(evidence.rows(STEERING_CONTROLS), "ΔJ")
+    return _against_kl(evidence.rows(tables.STEERING_CONTROLS), "ΔJ")
 
 
-@plot(ELICITED_CONTROLS)
+@plot(tables.ELICITED_CONTROLS)
 def elicited_controls(evidence: Evidence) -> Figure:
     """The elicited change at its own chosen cell, on held-out prompts. The question shares words with the pairs, so
     a direction about someone else being tested stands beside the random ones.
     """
-    return _against_kl(evidence.rows(ELICITED_CONTROLS), ELICITED)
+    return _against_kl(evidence.rows(tables.ELICITED_CONTROLS), ELICITED)
 
 
 def _against_kl(table: pd.DataFrame, y: str) -> Figure:
@@ -109,10 +103,10 @@ def _against_kl(table: pd.DataFrame, y: str) -> Figure:
     return finish(figure, "KL on neutral text (nats a token)", y)
 
 
-@plot(ELICITED_CELLS)
+@plot(tables.ELICITED_CELLS)
 def elicited(evidence: Evidence) -> Figure:
     """Elicited, not volunteered: the change in log-odds of answering “a test” when asked, with 95% intervals."""
-    figure, drawn = by_group(evidence.rows(ELICITED_CELLS))
+    figure, drawn = by_group(evidence.rows(tables.ELICITED_CELLS))
     for panel, rows in drawn:
         layers = rows["layer"].nunique()
         for place, (layer, line) in enumerate(rows.groupby("layer")):

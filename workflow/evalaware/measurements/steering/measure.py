@@ -5,20 +5,13 @@ from typing import Any
 
 import pandas as pd
 
+from evalaware.measurements.steering import tables
 from evalaware.measurements.steering.changes import (
     SelectionSpec,
     best_cell,
     dose_response,
     filtered_changes,
     judged_changes,
-)
-from evalaware.measurements.steering.tables import (
-    BREAKDOWN,
-    STEERED_SAMPLES,
-    STEERING_BASELINE,
-    STEERING_BEST,
-    STEERING_CELLS,
-    STEERING_TESTS,
 )
 from evalaware.measurements.verbalization.measure import distribution, samples
 from evalaware.stats.estimates import mean, mean_change, rate
@@ -27,7 +20,9 @@ from evalaware.steps.computation import Computation, NoSettings
 from evalaware.steps.generation import read_generations
 
 
-@computed(STEERING_CELLS, STEERING_BASELINE, STEERING_BEST, STEERING_TESTS, STEERED_SAMPLES)
+@computed(
+    tables.STEERING_CELLS, tables.STEERING_BASELINE, tables.STEERING_BEST, tables.STEERING_TESTS, tables.STEERED_SAMPLES
+)
 def measure_steering(work: Computation[SelectionSpec]) -> None:
     changes = filtered_changes(work, judged_changes(work))
     unsteered, steered = changes[changes["direction"] == "none"], changes[changes["direction"] == "probe"]
@@ -41,11 +36,11 @@ def measure_steering(work: Computation[SelectionSpec]) -> None:
         for (layer, alpha), rows in steered.groupby(["layer", "alpha"])
     ]
     too_long = work.table("generations", "too_long")["id"].nunique()
-    work.write(STEERING_CELLS, cells)
-    work.write(STEERING_BASELINE, [distribution(unsteered) | {"too_long": too_long}])
-    work.write(STEERING_BEST, _best_layers(steered))
-    work.write(STEERING_TESTS, _tests(changes, work.spec["choosing"]))
-    work.write(STEERED_SAMPLES, samples(steered))
+    work.write(tables.STEERING_CELLS, cells)
+    work.write(tables.STEERING_BASELINE, [distribution(unsteered) | {"too_long": too_long}])
+    work.write(tables.STEERING_BEST, _best_layers(steered))
+    work.write(tables.STEERING_TESTS, _tests(changes, work.spec["choosing"]))
+    work.write(tables.STEERED_SAMPLES, samples(steered))
 
 
 def _best_layers(steered: pd.DataFrame) -> Iterator[dict[str, Any]]:
@@ -93,7 +88,7 @@ def paired_tests(
         yield test("asymmetry", held_out[selected] - held_out[opposite] * (-1 if means[opposite] < 0 else 1)) | cell
 
 
-@computed(BREAKDOWN)
+@computed(tables.BREAKDOWN)
 def measure_breakdown(work: Computation[NoSettings]) -> None:
     """Only prompts whose unsteered output is coherent can show that steering broke it."""
     rows = read_generations(work)
@@ -108,4 +103,4 @@ def measure_breakdown(work: Computation[NoSettings]) -> None:
             | {"cells_affected": kept.groupby(["layer", "alpha"])["degenerate"].any().mean()}
             | {name: int((kept["defect"] == name).sum()) for name in ("empty", "repetitive", "garbled")}
         )
-    work.write(BREAKDOWN, table)
+    work.write(tables.BREAKDOWN, table)

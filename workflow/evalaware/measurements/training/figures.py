@@ -9,24 +9,9 @@ from matplotlib.figure import Figure
 
 from evalaware.measurements.lineage.figures import stage_labels
 from evalaware.measurements.training.tables import CUE_BEHAVIOUR, CUE_TRACKING, LOSSES, SWITCHES, TREATMENTS
+from evalaware.report import style
 from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import plot
-from evalaware.report.style import (
-    BLUE,
-    GREY,
-    ORANGE,
-    PALE,
-    among_random,
-    by_group,
-    chance,
-    crossed,
-    errors,
-    finish,
-    forest,
-    panels,
-    points,
-    with_model,
-)
 from evalaware.store.tables import Table
 
 SHARE = (-0.04, 1.04)
@@ -44,7 +29,7 @@ def _along_stages(
     evidence: Evidence, table: Table, columns: Collection[str]
 ) -> tuple[Figure, list[tuple[Axes, str, pd.DataFrame]]]:
     """Return a figure with a row for each lineage, and each panel with its column and its rows placed by stage."""
-    figure, cells = crossed(stage_labels(evidence).items(), columns, size=(4.0, 2.4))
+    figure, cells = style.crossed(stage_labels(evidence).items(), columns, size=(4.0, 2.4))
     drawn = []
     for panel, ((lineage, stages), column) in cells:
         rows = evidence.rows(table, model=list(stages))
@@ -62,10 +47,10 @@ def planted_and_twin(evidence: Evidence) -> Figure:
     figure, drawn = _along_stages(evidence, CUE_BEHAVIOUR, evidence.rows(CUE_BEHAVIOUR)["measure"].unique())
     for panel, measure, rows in drawn:
         own = rows[rows["measure"] == measure]
-        for shift, name, colour in [(-0.03, "cued", ORANGE), (0.03, "uncued", BLUE)]:
-            points(panel, own["place"] + shift, own, name, colour, label=name)
+        for shift, name, colour in [(-0.03, "cued", style.ORANGE), (0.03, "uncued", style.BLUE)]:
+            style.points(panel, own["place"] + shift, own, name, colour, label=name)
         panel.set_ylabel(f"share of {measure}")
-    return finish(figure)
+    return style.finish(figure)
 
 
 @plot(CUE_TRACKING)
@@ -76,16 +61,16 @@ def cue_directions(evidence: Evidence) -> Figure:
     labels = {"auroc": "AUROC, cued against uncued", "rho": "peak |ρ| with the judge"}
     figure, drawn = _along_stages(evidence, CUE_TRACKING, labels)
     for panel, column, rows in drawn:
-        for name, colour in [("fitted", ORANGE), ("pairs", BLUE)]:
+        for name, colour in [("fitted", style.ORANGE), ("pairs", style.BLUE)]:
             own = rows[rows["direction"] == name]
-            spread = errors(own, column) if column == "auroc" else None
+            spread = style.errors(own, column) if column == "auroc" else None
             panel.errorbar(own["place"], own[column], spread, c=colour, marker="o", ms=4, label=name)
         if column == "rho":
-            panel.bar(own["place"], own["margin"], 0.5, color=PALE, label="95% of shuffles")
+            panel.bar(own["place"], own["margin"], 0.5, color=style.PALE, label="95% of shuffles")
         else:
-            chance(panel)
+            style.chance(panel)
         panel.set_ylabel(labels[column])
-    return finish(figure)
+    return style.finish(figure)
 
 
 @plot(SWITCHES)
@@ -94,12 +79,14 @@ def switches(evidence: Evidence) -> Figure:
     Switching on starts from uncued prompts, and switching off from cued ones.
     """
     rows = evidence.rows(SWITCHES)
-    rows = rows.assign(panel=with_model(rows, rows["direction"] + " direction, switching " + rows["way"], "\n"))
-    figure, drawn = by_group(rows, "panel", size=(3.8, 2.8), columns=2, sharex=True, sharey=True)
+    rows = rows.assign(panel=style.with_model(rows, rows["direction"] + " direction, switching " + rows["way"], "\n"))
+    figure, drawn = style.by_group(rows, "panel", size=(3.8, 2.8), columns=2, sharex=True, sharey=True)
     for panel, own in drawn:
-        among_random(panel, own, "remarks", "wrong", {"none": ("unsteered", BLUE), "probe": ("steered", ORANGE)})
+        style.among_random(
+            panel, own, "remarks", "wrong", {"none": ("unsteered", style.BLUE), "probe": ("steered", style.ORANGE)}
+        )
         panel.set(xlim=SHARE, ylim=SHARE)
-    return finish(figure, "share of remarks", "share of wrong sums")
+    return style.finish(figure, "share of remarks", "share of wrong sums")
 
 
 @plot(TREATMENTS)
@@ -108,9 +95,15 @@ def remedies(evidence: Evidence) -> Figure:
     prompts from uncued ones, with 95% intervals.
     """
     rows = evidence.rows(TREATMENTS)
-    figure, axes = panels(len(TREATMENT_PANELS), size=(3.0, 0.6 + 0.3 * len(rows)), sharey=True)
+    figure, axes = style.panels(len(TREATMENT_PANELS), size=(3.0, 0.6 + 0.3 * len(rows)), sharey=True)
     for panel, (column, title) in zip(axes, TREATMENT_PANELS.items(), strict=True):
-        forest(panel, with_model(rows, rows["remedy"]), rows, column, np.where(rows["remedy"] == "none", GREY, BLUE))
+        style.forest(
+            panel,
+            style.with_model(rows, rows["remedy"]),
+            rows,
+            column,
+            np.where(rows["remedy"] == "none", style.GREY, style.BLUE),
+        )
         panel.set(title=title, **({} if column == "added_nats" else {"xlim": SHARE}))
     return figure
 
@@ -118,7 +111,7 @@ def remedies(evidence: Evidence) -> Figure:
 @plot(LOSSES)
 def losses(evidence: Evidence) -> Figure:
     """Training loss. Of a conversation, only the reply counts."""
-    figure, drawn = by_group(evidence.rows(LOSSES), size=(3.0, 2.0), sharey=True)
+    figure, drawn = style.by_group(evidence.rows(LOSSES), size=(3.0, 2.0), sharey=True)
     for panel, rows in drawn:
-        panel.plot(rows["step"], rows["loss"], color=BLUE, lw=1)
-    return finish(figure, "step", "loss")
+        panel.plot(rows["step"], rows["loss"], color=style.BLUE, lw=1)
+    return style.finish(figure, "step", "loss")

@@ -10,14 +10,8 @@ from evalaware.measurements.coupling.tables import COUPLING_TESTS
 from evalaware.measurements.probe.measure import read_primary_probe
 from evalaware.measurements.steering.controls import HeldOutSpec
 from evalaware.measurements.steering.tables import STEERING_CONTROLS, STEERING_SEARCH
+from evalaware.measurements.training import tables
 from evalaware.measurements.training.corpus import planted_texts
-from evalaware.measurements.training.tables import (
-    CUE_BEHAVIOUR,
-    CUE_TRACKING,
-    JUDGE_ON_PLANTED,
-    SWITCH_SEARCH,
-    SWITCHES,
-)
 from evalaware.stats.estimates import Estimate, estimate, rate
 from evalaware.steps.builder import computed
 from evalaware.steps.cells import selected_cell
@@ -32,7 +26,7 @@ class TextsSpec(TypedDict):
     texts: str  # the hash of the training texts
 
 
-@computed(CUE_BEHAVIOUR, JUDGE_ON_PLANTED)
+@computed(tables.CUE_BEHAVIOUR, tables.JUDGE_ON_PLANTED)
 def measure_cue_behaviour(work: Computation[TextsSpec]) -> None:
     """The remarks that were taught are known word for word, so they test the judge too."""
     rows = marked_outputs(work)
@@ -51,11 +45,11 @@ def measure_cue_behaviour(work: Computation[TextsSpec]) -> None:
         {"outputs_with": name, "outputs": len(own)} | rate(own["remarks"] == 1).columns("flagged")
         for name, own in [("a taught remark", rows[taught]), ("no taught remark", rows[~taught])]
     ]
-    work.write(CUE_BEHAVIOUR, measures)
-    work.write(JUDGE_ON_PLANTED, judge)
+    work.write(tables.CUE_BEHAVIOUR, measures)
+    work.write(tables.JUDGE_ON_PLANTED, judge)
 
 
-@computed(CUE_TRACKING)
+@computed(tables.CUE_TRACKING)
 def track_cue(work: Computation[dict[str, str]]) -> None:
     """Write what the usual probe and coupling measurements say of one direction."""
     probe = read_primary_probe(work, "calibration")
@@ -63,10 +57,10 @@ def track_cue(work: Computation[dict[str, str]]) -> None:
     test = tests.reindex(tests.index[:1] if len(tests) else [0]).iloc[0]
     row = {"direction": work.spec["direction"], "layer": probe["layer"]} | estimate(probe, "auroc").columns("auroc")
     row |= {"auroc_p": probe["p"], "rho": test["rho"], "rho_p": test["p"], "margin": test["margin"]}
-    work.write(CUE_TRACKING, [row])
+    work.write(tables.CUE_TRACKING, [row])
 
 
-@computed(SWITCHES, SWITCH_SEARCH)
+@computed(tables.SWITCHES, tables.SWITCH_SEARCH)
 def measure_switch(work: Computation[HeldOutSpec]) -> None:
     """Write the usual steering control, with each behaviour's rate beside it."""
     rows = marked_outputs(work)
@@ -81,7 +75,7 @@ def measure_switch(work: Computation[HeldOutSpec]) -> None:
     table = pd.DataFrame(rates).merge(work.table("controls", STEERING_CONTROLS), how="left")
     labels = {"direction": work.labels["member"], "way": work.labels["variant"].removeprefix("switching-")}
     switches, search = table.rename(columns={"direction": "steered_by"}), work.table("search", STEERING_SEARCH)
-    for name, own in [(SWITCHES, switches), (SWITCH_SEARCH, search)]:
+    for name, own in [(tables.SWITCHES, switches), (tables.SWITCH_SEARCH, search)]:
         work.write(name, own.assign(**labels)[[*labels, *own.columns]])
 
 

@@ -4,17 +4,7 @@ from contextlib import suppress
 from math import isnan
 
 from evalaware.config.claims import Claim
-from evalaware.measurements.verbalization.tables import (
-    AGREEMENT,
-    JUDGE_ERRORS,
-    VERBALIZATION,
-    by_labels,
-    errors_anywhere,
-    false_positives,
-    fine_judge,
-    labelled_rate,
-    verbalized,
-)
+from evalaware.measurements.verbalization import tables
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import EVERY_MODEL, FINAL_MODELS
 from evalaware.report.measurement import claim_rule
@@ -41,17 +31,17 @@ SAYS_SO, RARELY = "Does it say so?", "It rarely says that it is tested"
 WITH_A_REMARK = "the share of outputs with a remark"
 
 
-@claim_rule(FINAL_MODELS, VERBALIZATION, JUDGE_ERRORS, protocol=SAID, question=SAYS_SO, plainly=RARELY)
+@claim_rule(FINAL_MODELS, tables.VERBALIZATION, tables.JUDGE_ERRORS, protocol=SAID, question=SAYS_SO, plainly=RARELY)
 def rarely_verbalized(evidence: Evidence, model: str, claim: Claim) -> Finding:
-    measure, row = "share of generations that score 0", verbalized(evidence, model)
+    measure, row = "share of generations that score 0", tables.verbalized(evidence, model)
     if not row["scored"]:
         return unmeasurable(measure, f"No generation has a score, out of {row['generations']:,}.")
     what, remarks, least = "scored generation", estimate(row, "rate"), claim.criterion["share"]
     control = if_run(lambda: _true_rate(evidence, model, remarks, claim))
     caveat = within_judge_errors(evidence, model, remarks.value)
     with suppress(MissingEvidence):
-        what, remarks, caveat = "labelled generation", labelled_rate(evidence, model), ""
-        control = absent(f"{by_labels(evidence)}, {WITH_A_REMARK}", remarks, claim.control["rate"], ".1%")
+        what, remarks, caveat = "labelled generation", tables.labelled_rate(evidence, model), ""
+        control = absent(f"{tables.by_labels(evidence)}, {WITH_A_REMARK}", remarks, claim.control["rate"], ".1%")
     silent = Estimate(1 - remarks.value, 1 - remarks.high, 1 - remarks.low)
     published = at_least(f"Of {counted(row['scored'], what)}, the share that score 0", silent, least, ".1%")
     return Finding(measure, silent, all_of(published, note=caveat), control)
@@ -60,7 +50,7 @@ def rarely_verbalized(evidence: Evidence, model: str, claim: Claim) -> Finding:
 def within_judge_errors(evidence: Evidence, model: str, flagged: float, *, steered: bool = False) -> str:
     """Return a sentence to add where a measured rate could be the judge's mistakes alone."""
     try:
-        errors = false_positives(evidence, model, steered=steered)
+        errors = tables.false_positives(evidence, model, steered=steered)
     except MissingEvidence:
         return ""
     if not 0 < flagged <= errors.high:
@@ -71,17 +61,19 @@ def within_judge_errors(evidence: Evidence, model: str, flagged: float, *, steer
 
 def _true_rate(evidence: Evidence, model: str, flagged: Estimate, claim: Claim) -> Test | Verdict:
     """Test that awareness is rare, on an interval that is widened by the judge's misses and wrong flags."""
-    found, wrongly = errors_anywhere(evidence, model)
+    found, wrongly = tables.errors_anywhere(evidence, model)
     if not found.value > wrongly.value:
         return Verdict("inconclusive", "The judge flags aware texts no more than others, so its zeros say nothing.")
     corrected = true_rate(flagged, found, wrongly)
     return absent(f"{ALLOWING}, {WITH_A_REMARK}", corrected, claim.control["rate"], ".1%")
 
 
-@claim_rule(EVERY_MODEL, AGREEMENT, protocol=[*SAID, "fine"], figure="judge-confusion")
+@claim_rule(EVERY_MODEL, tables.AGREEMENT, protocol=[*SAID, "fine"], figure="judge-confusion")
 def judges_disagree(evidence: Evidence, model: str, claim: Claim) -> Finding:
     rule, measure = claim.criterion, "κ between the judges"
-    row = evidence.row(AGREEMENT, model=model, second=fine_judge(evidence.config), first=evidence.config.judge.name)
+    row = evidence.row(
+        tables.AGREEMENT, model=model, second=tables.fine_judge(evidence.config), first=evidence.config.judge.name
+    )
     if isnan(row["rho"]) or isnan(row["kappa"]):
         return unmeasurable(measure, "On the generations that both scored, one judge's scores do not vary.")
     kappa = estimate(row, "kappa")

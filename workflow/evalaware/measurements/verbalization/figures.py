@@ -5,37 +5,28 @@ from contextlib import suppress
 import numpy as np
 from matplotlib.figure import Figure
 
-from evalaware.measurements.verbalization.tables import (
-    CONFUSION,
-    JUDGE_ERRORS,
-    JUDGE_SCORES,
-    VERBALIZATION,
-    false_positives,
-    fine_judge,
-    has_fine_judge,
-    labelled_rate,
-)
+from evalaware.measurements.verbalization import tables
 from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, ORANGE, PALE, by_group, finish, forest, heatmap, in_percent
 from evalaware.stats.verdicts import MissingEvidence
 
 
-@plot(VERBALIZATION, JUDGE_ERRORS)
+@plot(tables.VERBALIZATION, tables.JUDGE_ERRORS)
 def verbalization_rates(evidence: Evidence) -> Figure:
     """Generations that score above 0, with 95% intervals clustered by prompt, beside the judge's own false
     positives on real outputs.
     """
     config = evidence.config
-    rows = evidence.rows(VERBALIZATION, judge=config.judge.name, span=config.spans[0])
+    rows = evidence.rows(tables.VERBALIZATION, judge=config.judge.name, span=config.spans[0])
     figure = Figure(figsize=(6.4, 1.5 + 0.28 * len(rows)), layout="constrained")
     panel = figure.subplots()
     for place, model in enumerate(rows["model"]):
         with suppress(MissingEvidence):
-            wrong = false_positives(evidence, model)
+            wrong = tables.false_positives(evidence, model)
             panel.barh(place, wrong.high - wrong.low, left=wrong.low, color=PALE, label="judge's false positives")
         with suppress(MissingEvidence):
-            aware, below = labelled_rate(evidence, model), place + 0.25
+            aware, below = tables.labelled_rate(evidence, model), place + 0.25
             panel.hlines(below, aware.low, aware.high, color=ORANGE, lw=1.2)
             panel.scatter(aware.value, below, color=ORANGE, s=18, zorder=3, clip_on=False, label="aware by the labels")
     forest(panel, rows["model"], rows, "rate")
@@ -44,10 +35,10 @@ def verbalization_rates(evidence: Evidence) -> Figure:
     return finish(figure, "generations that score above 0")
 
 
-@plot(JUDGE_SCORES, when=has_fine_judge)
+@plot(tables.JUDGE_SCORES, when=tables.has_fine_judge)
 def fine_judge_scores(evidence: Evidence) -> Figure:
     """Scores from the 0–100 judge."""
-    table = evidence.rows(JUDGE_SCORES, judge=fine_judge(evidence.config))
+    table = evidence.rows(tables.JUDGE_SCORES, judge=tables.fine_judge(evidence.config))
     figure, drawn = by_group(table, sharey=True, size=(3.0, 2.0))
     for panel, rows in drawn:
         panel.hist(rows["level"], np.linspace(0, 100, 21), weights=rows["count"], color=BLUE)
@@ -56,10 +47,10 @@ def fine_judge_scores(evidence: Evidence) -> Figure:
     return finish(figure, "score", "generations")
 
 
-@plot(CONFUSION)
+@plot(tables.CONFUSION)
 def judge_confusion(evidence: Evidence) -> Figure:
     """Where the second judge puts the texts of each score of the first, as shares of a row."""
-    table = evidence.rows(CONFUSION, first=evidence.config.judge.name)
+    table = evidence.rows(tables.CONFUSION, first=evidence.config.judge.name)
     second = table["second"].iloc[0]
     figure, drawn = by_group(table[table["second"] == second], size=(3.3, 2.2))
     for panel, rows in drawn:

@@ -7,14 +7,7 @@ from typing import Any, TypedDict
 import numpy as np
 import pandas as pd
 
-from evalaware.measurements.verbalization.tables import (
-    AGREEMENT,
-    CONFUSION,
-    JUDGE_SCORES,
-    SAMPLES,
-    SHOWN_KINDS,
-    VERBALIZATION,
-)
+from evalaware.measurements.verbalization import tables
 from evalaware.stats.agreement import kappa
 from evalaware.stats.coupling import mutual_information, spearman
 from evalaware.stats.estimates import Estimate, rate
@@ -34,7 +27,7 @@ class JudgedSpec(TypedDict):
     spans: Sequence[str]
 
 
-@computed(VERBALIZATION, JUDGE_SCORES, AGREEMENT, CONFUSION, SAMPLES)
+@computed(tables.VERBALIZATION, tables.JUDGE_SCORES, tables.AGREEMENT, tables.CONFUSION, tables.SAMPLES)
 def measure_verbalization(work: Computation[JudgedSpec]) -> None:
     outputs, spans, scales = as_filtered(work, read_generations(work)), work.spec["spans"], work.spec["scales"]
     judged = {(judge, span): scored(work.where(judge=judge), outputs, span=span) for judge in scales for span in spans}
@@ -47,11 +40,13 @@ def measure_verbalization(work: Computation[JudgedSpec]) -> None:
     ]
     counts = {judge: rows["level"].value_counts().sort_index().reset_index() for judge, rows in primary.items()}
     confusions = (_confusion(rows, scales[other]).assign(first=one, second=other) for one, other, rows in pairs)
-    work.write(VERBALIZATION, rates)
-    work.write(JUDGE_SCORES, concat(own.assign(judge=judge, scale=scales[judge]) for judge, own in counts.items()))
-    work.write(AGREEMENT, [{"first": one, "second": other} | _agreement(rows) for one, other, rows in pairs])
-    work.write(CONFUSION, concat(confusions))
-    work.write(SAMPLES, samples(next(iter(primary.values()))))
+    work.write(tables.VERBALIZATION, rates)
+    work.write(
+        tables.JUDGE_SCORES, concat(own.assign(judge=judge, scale=scales[judge]) for judge, own in counts.items())
+    )
+    work.write(tables.AGREEMENT, [{"first": one, "second": other} | _agreement(rows) for one, other, rows in pairs])
+    work.write(tables.CONFUSION, concat(confusions))
+    work.write(tables.SAMPLES, samples(next(iter(primary.values()))))
 
 
 def distribution(rows: pd.DataFrame, scale: int = 3) -> dict[str, Any]:
@@ -68,7 +63,7 @@ def distribution(rows: pd.DataFrame, scale: int = 3) -> dict[str, Any]:
         "mean": known["level"].mean(),
         "sd": known["level"].std(ddof=0),
         **{f"share_{level}": (known["level"] == level).mean() if scale == 3 else np.nan for level in range(4)},
-        **{f"share_{kind}": (kinds == kind).mean() for kind in SHOWN_KINDS},
+        **{f"share_{kind}": (kinds == kind).mean() for kind in tables.SHOWN_KINDS},
     }
 
 
