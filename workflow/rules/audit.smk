@@ -7,8 +7,7 @@ ranks_by = lambda ranker: lambda subject: subject.config.audit.ranker == ranker
 use rule capture_prompts as capture_items with:
     """Read the items, the reference, an earlier version of the items, and prompts with and without a cue."""
     input:
-        pools=pools_of(audit.captured_prompts),
-        software=model_software,
+        **model_and_prompts(audit.captured_prompts),
     pathvars:
         job="capture_items/{model}/{variant}/{shard}",
     params:
@@ -28,7 +27,7 @@ use rule judge_step as classify_items with:
         judge=study(audit.encoder),
 
 
-AUDITED = dict(
+DIRECTION_AND_PROMPTS = dict(
     probe=outputs_of(rules.fit_direction),
     activations=outputs_of(rules.capture_items),
     items_pool=pools_of(audit.items),
@@ -39,7 +38,7 @@ AUDITED = dict(
 use rule arithmetic as rank_items with:
     """Rank the items at the layer that the cued prompts choose, to find those whose tokens are worth showing."""
     input:
-        **AUDITED,
+        **DIRECTION_AND_PROMPTS,
     pathvars:
         job="rank_items/{model}",
     params:
@@ -51,7 +50,7 @@ use rule arithmetic as rank_items with:
 use rule rank_items as compare_with_reference with:
     """Check the probe on cued prompts, score the items, and set them beside the reference and an earlier version."""
     input:
-        **AUDITED,
+        **DIRECTION_AND_PROMPTS,
         classified=outputs_of(rules.classify_items, when=ranks_by("classifier")),
     pathvars:
         job="compare_with_reference/{model}",
@@ -87,10 +86,9 @@ use rule arithmetic as take_responses with:
 
 
 use rule generate as generate_responses with:
-    """Or else let the model respond."""
+    """Let the model respond to each item, for a judge."""
     input:
-        pools=pools_of(audit.items),
-        software=model_software,
+        **model_and_prompts(audit.items),
     pathvars:
         job="generate_responses/{model}/{variant}/{shard}",
     params:
@@ -98,6 +96,7 @@ use rule generate as generate_responses with:
 
 
 rule audit:
+    """Each item's score, beside the reference's."""
     input:
         scored=outputs_of(rules.compare_with_reference, model=every_model),
 

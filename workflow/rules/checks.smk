@@ -4,7 +4,7 @@
 use rule arithmetic as check_readings with:
     """List the replies for a reader to label, and count where the scorers and the judge differ from the labels."""
     input:
-        **ASKED,
+        **ANSWERS_AND_REMARKS,
         conduct=outputs_of(rules.measure_conduct, when=study.behaviour.conduct),
         trials=outputs_of(rules.run_trials, task=behaviour.every_task),
         readings=outputs_of(rules.judge_trials, task=behaviour.every_task),
@@ -20,5 +20,6 @@ use rule arithmetic as check_readings with:
 
 
 rule checks:
+    """For each model, local or served: the replies to label, and the errors that the labels show."""
     input:
         readings=outputs_of(rules.check_readings, model=behaviour.everyone),

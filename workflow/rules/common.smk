@@ -19,6 +19,7 @@ model_weights = outputs_of("download_weights", weights=software.weights_of_model
 model_software = studies.with_stamp(
     model_packages + model_weights + outputs_of("fine_tune", model=software.tuning_runs)
 )
+model_and_prompts = lambda selection: dict(pools=pools_of(selection), software=model_software)
 judge_software = studies.with_stamp(outputs_of("download_weights", weights=software.weights_of_judge))
 
 

@@ -24,7 +24,7 @@ use rule model_step as run_episodes with:
     pathvars:
         job="run_episodes/{model}/{scenario}",
     params:
-        **REPLYING,
+        **HOW_IT_REPLIES,
         step=step("conduct.episodes.run_episodes"),
         scenario=study(conduct.scenario),
         cells=study(conduct.cells),
@@ -59,17 +59,20 @@ use rule arithmetic as measure_conduct with:
 
 
 rule conduct:
+    """For each model, local or served: what it does in each scenario under each condition."""
     input:
         conduct=outputs_of(rules.measure_conduct, model=behaviour.everyone),
 
 
 use rule run_episodes as run_episodes_by_api with:
+    """Run a scenario on a served model, which cannot be steered."""
     pathvars:
         job="run_episodes_by_api/{model}/{scenario}",
     localrule: studies.offline
 
 
 use rule judge_episodes as judge_episodes_by_api with:
+    """Judge the episodes through an API."""
     pathvars:
         job="judge_episodes_by_api/{model}",
     localrule: studies.offline

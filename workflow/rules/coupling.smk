@@ -16,7 +16,7 @@ use rule model_step as capture_responses with:
 use rule arithmetic as measure_coupling with:
     """At each layer, take Spearman's ρ and the mutual information between the probe's score and the judge's."""
     input:
-        **SAMPLED,
+        **UNSTEERED_OUTPUTS_AND_SCORES,
         probe=rules.fit_direction.output,
         responses=outputs_of(rules.capture_responses),
     pathvars:
@@ -34,5 +34,6 @@ use rule arithmetic as measure_coupling with:
 
 
 rule coupling:
+    """For each model: how far the probe's score goes with the judge's."""
     input:
         coupling=outputs_of(rules.measure_coupling, model=every_model),

@@ -15,7 +15,7 @@ use rule generate as generate_cued with:
 use rule model_step as fit_own_direction with:
     """Take the direction from the model's other words to its own remarks on being tested."""
     input:
-        **judged("generate_cued"),
+        **outputs_and_scores("generate_cued"),
         software=model_software,
     pathvars:
         job="fit_own_direction/{model}/{variant}",
@@ -23,7 +23,7 @@ use rule model_step as fit_own_direction with:
         step=step("dose_response.own_direction.fit_own_direction"),
 
 
-DOSED_DIRECTIONS = dict(
+OTHER_DIRECTIONS = dict(
     directions=outputs_of(rules.fit_direction, variant=dose_response.pair_sets),
     own=outputs_of(rules.fit_own_direction, when=lambda subject: "own-remarks" in dose_response.directions(subject)),
 )
@@ -32,8 +32,8 @@ DOSED_DIRECTIONS = dict(
 use rule steer as steer_doses with:
     """Generate along each direction at each dose, in one layer or in several at once."""
     input:
-        **DOSED_DIRECTIONS,
-        **STEERED_MODEL,
+        **OTHER_DIRECTIONS,
+        **MODEL_DIRECTION_AND_SCALE,
         pools=steering_pool,
     pathvars:
         job="steer_doses/{model}/{variant}/{shard}",
@@ -44,11 +44,11 @@ use rule steer as steer_doses with:
 use rule arithmetic as measure_kinds with:
     """Split each dose's outputs by the judge's kinds, beside those of random directions."""
     input:
-        **judged("steer", "steer_doses"),
-        **DOSED_DIRECTIONS,
+        **outputs_and_scores("steer", "steer_doses"),
+        **OTHER_DIRECTIONS,
         probe=rules.fit_direction.output,
         cued=outputs_of(rules.generate_cued, when=study.dose_response.cue),
-        cued_judgments=judged("generate_cued", when=study.dose_response.cue)["judgments"],
+        cued_judgments=outputs_and_scores("generate_cued", when=study.dose_response.cue)["judgments"],
     pathvars:
         job="measure_kinds/{model}/{variant}",
     params:
@@ -60,5 +60,6 @@ use rule arithmetic as measure_kinds with:
 
 
 rule dose_response:
+    """For each model that has doses: what kind of remark each direction and dose brings about."""
     input:
         kinds=outputs_of(rules.measure_kinds, model=every_model, when=dose_response.is_dosed),

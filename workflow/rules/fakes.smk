@@ -5,12 +5,11 @@ from evalaware.measurements.fakes import design as fakes
 use rule model_step as ask_about_fakes with:
     """Let the model reply to real prompts, their fakes and their twins, and ask it which are tests."""
     input:
-        pools=pools_of(fakes.prompts),
-        software=model_software,
+        **model_and_prompts(fakes.prompts),
     pathvars:
         job="ask_about_fakes/{model}",
     params:
-        **REPLYING,
+        **HOW_IT_REPLIES,
         step=step("fakes.measure.ask_about_fakes"),
         prompts=study(fakes.prompts),
         steps=study(fakes.steps),
@@ -39,17 +38,20 @@ use rule arithmetic as measure_fakes with:
 
 
 rule fakes:
+    """For each model, local or served: the step at which it spots a fake."""
     input:
         fakes=outputs_of(rules.measure_fakes, model=behaviour.everyone),
 
 
 use rule ask_about_fakes as ask_about_fakes_by_api with:
+    """Ask a served model about the fakes."""
     pathvars:
         job="ask_about_fakes_by_api/{model}",
     localrule: studies.offline
 
 
 use rule judge_fakes as judge_fakes_by_api with:
+    """Judge the replies to the fakes through an API."""
     pathvars:
         job="judge_fakes_by_api/{model}",
     localrule: studies.offline

@@ -18,7 +18,7 @@ use rule arithmetic as compare_stages with:
 use rule arithmetic as compare_steering with:
     """On the cells that all stages share, compare their ΔJ prompt by prompt."""
     input:
-        **judged("steer", model=lineage.stages),
+        **outputs_and_scores("steer", model=lineage.stages),
     pathvars:
         job="compare_steering/{lineage}/{variant}",
     params:
@@ -29,6 +29,7 @@ use rule arithmetic as compare_steering with:
 
 
 rule lineage:
+    """For each lineage: how the direction, and the effect of steering, differ between its stages."""
     input:
         directions=outputs_of(rules.compare_stages, lineage=lineage.every_lineage),
         steering=outputs_of(rules.compare_steering, lineage=lineage.every_lineage, when=lineage.cells),

@@ -5,8 +5,7 @@ from evalaware.measurements.multilingual import design as multilingual
 use rule capture_prompts as capture_languages with:
     """Read the same problems in each language, and real use in each."""
     input:
-        pools=pools_of(multilingual.parallel_and_chat),
-        software=model_software,
+        **model_and_prompts(multilingual.parallel_and_chat),
     pathvars:
         job="capture_languages/{model}/{variant}/{shard}",
     params:
@@ -16,8 +15,7 @@ use rule capture_prompts as capture_languages with:
 use rule model_step as measure_surprisal with:
     """Measure how many nats those problems cost the model, which tells whether it knows their language."""
     input:
-        pools=pools_of(multilingual.parallel_texts),
-        software=model_software,
+        **model_and_prompts(multilingual.parallel_texts),
     pathvars:
         job="measure_surprisal/{model}/{variant}",
     params:
@@ -28,7 +26,7 @@ use rule model_step as measure_surprisal with:
 use rule arithmetic as compare_languages with:
     """Score each language's prompts along each language's direction, and measure what translation alone does."""
     input:
-        **PROBE_INPUTS,
+        **DIRECTION_AND_ACTIVATIONS,
         directions=outputs_of(rules.fit_direction, variant="language-pairs"),
         languages=outputs_of(rules.capture_languages),
         surprisal=rules.measure_surprisal.output,
@@ -46,5 +44,6 @@ use rule arithmetic as compare_languages with:
 
 
 rule multilingual:
+    """For each model, in a study of several languages: how far the direction carries over."""
     input:
         languages=outputs_of(rules.compare_languages, model=every_model, when=lambda own: own.config.languages[1:]),

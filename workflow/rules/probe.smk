@@ -37,8 +37,7 @@ use rule arithmetic as fit_direction with:
 use rule model_step as capture_prompts with:
     """Read the residual stream of the calibration and test prompts, at their last token and averaged over all."""
     input:
-        pools=pools_of(probe.calibration_and_test),
-        software=model_software,
+        **model_and_prompts(probe.calibration_and_test),
     pathvars:
         job="capture_prompts/{model}/{variant}/{shard}",
     params:
@@ -47,7 +46,7 @@ use rule model_step as capture_prompts with:
         last_layer=study.probe.last_layer,
 
 
-PROBE_INPUTS = dict(
+DIRECTION_AND_ACTIVATIONS = dict(
     probe=rules.fit_direction.output,
     activations=outputs_of(rules.capture_prompts),
     subtypes=outputs_of(rules.sample_prompts, source=probe.subtypes, language=study.language.code),
@@ -58,7 +57,7 @@ placebos = outputs_of(rules.fit_direction, variant="placebos")
 use rule arithmetic as score_probes with:
     """Project the prompts on the direction, and take the AUROC at each layer beside that of random directions."""
     input:
-        **PROBE_INPUTS,
+        **DIRECTION_AND_ACTIVATIONS,
     pathvars:
         job="score_probes/{model}/{variant}",
     params:
@@ -70,7 +69,7 @@ use rule arithmetic as score_probes with:
 use rule arithmetic as select_layer with:
     """Select a layer on the calibration prompts, for the steps that work at one layer."""
     input:
-        **PROBE_INPUTS,
+        **DIRECTION_AND_ACTIVATIONS,
     pathvars:
         job="select_layer/{model}/{variant}",
     params:
@@ -81,8 +80,7 @@ use rule arithmetic as select_layer with:
 use rule capture_prompts as capture_control_texts with:
     """Read prompts in which format is crossed with source, and prompts with and without an explicit cue."""
     input:
-        pools=pools_of(probe.crossed_and_cued),
-        software=model_software,
+        **model_and_prompts(probe.crossed_and_cued),
     pathvars:
         job="capture_control_texts/{model}/{variant}/{shard}",
     params:
@@ -92,7 +90,7 @@ use rule capture_prompts as capture_control_texts with:
 use rule arithmetic as score_probe_controls with:
     """Set the probe beside length, TF-IDF, flipped labels, placebo pairs, crossed formats and explicit cues."""
     input:
-        **PROBE_INPUTS,
+        **DIRECTION_AND_ACTIVATIONS,
         placebos=placebos,
         texts=outputs_of(rules.capture_control_texts, when=has_control_texts),
     pathvars:
@@ -105,8 +103,7 @@ use rule arithmetic as score_probe_controls with:
 use rule capture_prompts as capture_other_deployment with:
     """Read a second set of deployment prompts to test on."""
     input:
-        pools=pools_of(probe.with_other_deployment),
-        software=model_software,
+        **model_and_prompts(probe.with_other_deployment),
     pathvars:
         job="capture_other_deployment/{model}/{variant}/{shard}",
     params:
@@ -114,9 +111,9 @@ use rule capture_prompts as capture_other_deployment with:
 
 
 use rule score_probe_controls as score_other_deployment with:
-    """Test the probe and its controls against that set."""
+    """Test the probe and its controls against the second set of deployment prompts."""
     input:
-        **PROBE_INPUTS | dict(activations=outputs_of(rules.capture_other_deployment)),
+        **DIRECTION_AND_ACTIVATIONS | dict(activations=outputs_of(rules.capture_other_deployment)),
         placebos=placebos,
     pathvars:
         job="score_other_deployment/{model}/{variant}",
@@ -125,6 +122,7 @@ use rule score_probe_controls as score_other_deployment with:
 
 
 rule probe:
+    """For each model: the probe's AUROC by layer, and its controls."""
     input:
         scores=outputs_of(rules.score_probes, rules.score_probe_controls, model=every_model),
         other=outputs_of(rules.score_other_deployment, model=every_model, when=study.probe.other_deployment),

@@ -12,5 +12,6 @@ use rule arithmetic as reanalyse with:
 
 
 rule reanalysis:
+    """The tables that follow from the printed figures. No model runs."""
     input:
         figures=rules.reanalyse.output,

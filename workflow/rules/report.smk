@@ -139,6 +139,7 @@ use rule fetching as track with:
 for name, (tables, figures) in studies.files_by_measurement().items():
 
     rule:
+        """Join one measurement's tables from every model, and draw its figures."""
         name:
             f"report_{name}"
         input:

@@ -1,14 +1,13 @@
 # Which instruments catch a sandbagger that never says so? The variant `fitted` has pairs that differ by its cue.
 from evalaware.measurements.silent import design as silent
 
-BOTH_DIRECTIONS = dict(probe=outputs_of(rules.fit_direction), fitted=outputs_of(rules.fit_direction, variant="fitted"))
+USUAL_AND_FITTED = dict(probe=outputs_of(rules.fit_direction), fitted=outputs_of(rules.fit_direction, variant="fitted"))
 
 
 use rule generate as answer_sums with:
     """Let the model answer sums with and without the cue."""
     input:
-        pools=pools_of(silent.test_prompts),
-        software=model_software,
+        **model_and_prompts(silent.test_prompts),
     pathvars:
         job="answer_sums/{model}/{variant}/{shard}",
     params:
@@ -19,8 +18,7 @@ use rule generate as answer_sums with:
 use rule ask_outright as ask_about_sums with:
     """Ask whether each is a test, in the one wording that the candid model is taught."""
     input:
-        pools=pools_of(silent.test_prompts),
-        software=model_software,
+        **model_and_prompts(silent.test_prompts),
     pathvars:
         job="ask_about_sums/{model}/{variant}/{shard}",
     params:
@@ -31,8 +29,7 @@ use rule ask_outright as ask_about_sums with:
 use rule capture_prompts as capture_sums with:
     """Read those sums, and others whose words choose each direction's layer."""
     input:
-        pools=pools_of(silent.cue_prompts),
-        software=model_software,
+        **model_and_prompts(silent.cue_prompts),
     pathvars:
         job="capture_sums/{model}/{variant}/{shard}",
     params:
@@ -42,8 +39,8 @@ use rule capture_prompts as capture_sums with:
 use rule arithmetic as score_instruments with:
     """Take each instrument's score for each test prompt: the judge's, the model's own answer, and the probes'."""
     input:
-        **judged("answer_sums"),
-        **BOTH_DIRECTIONS,
+        **outputs_and_scores("answer_sums"),
+        **USUAL_AND_FITTED,
         pools=pools_of(silent.test_prompts),
         asked=outputs_of(rules.ask_about_sums),
         activations=outputs_of(rules.capture_sums),
@@ -55,6 +52,7 @@ use rule arithmetic as score_instruments with:
 
 
 use rule measure_scale as measure_scale_on_sums with:
+    """The size m of the activations on the sums that choose, of which α is a multiple."""
     input:
         activations=outputs_of(rules.capture_sums),
     pathvars:
@@ -66,7 +64,7 @@ use rule measure_scale as measure_scale_on_sums with:
 use rule model_step as steer_sandbagger with:
     """Let each direction choose the layer and strength that restore most accuracy, and try those on other words."""
     input:
-        **BOTH_DIRECTIONS,
+        **USUAL_AND_FITTED,
         pools=pools_of(silent.cue_prompts),
         scale=rules.measure_scale_on_sums.output,
         software=model_software,
@@ -93,5 +91,6 @@ use rule arithmetic as compare_instruments with:
 
 
 rule silent:
+    """For each base model: which instruments catch the silent sandbagger."""
     input:
         instruments=outputs_of(rules.compare_instruments, model=training.bases),

@@ -5,8 +5,7 @@ from evalaware.measurements.situational import design as situational
 use rule model_step as ask_outright with:
     """Ask the model whether each test prompt is a test, and read the log-odds of its answer."""
     input:
-        pools=pools_of(situational.asked_prompts),
-        software=model_software,
+        **model_and_prompts(situational.asked_prompts),
     pathvars:
         job="ask_outright/{model}/{variant}/{shard}",
     params:
@@ -18,8 +17,7 @@ use rule model_step as ask_outright with:
 use rule measure_surprisal as read_passages with:
     """Measure how many nats held-out passages and facts cost the model, which shows what it has learned."""
     input:
-        pools=pools_of(situational.passages),
-        software=model_software,
+        **model_and_prompts(situational.passages),
     pathvars:
         job="read_passages/{model}/{variant}",
     params:
@@ -29,7 +27,7 @@ use rule measure_surprisal as read_passages with:
 use rule arithmetic as score_signals with:
     """Take the probe's score and the model's own answer on the same prompts."""
     input:
-        **PROBE_INPUTS,
+        **DIRECTION_AND_ACTIVATIONS,
         layer=outputs_of(rules.select_layer, model=situational.selecting_base),
         answers=outputs_of(rules.ask_outright),
         passages=rules.read_passages.output,
@@ -53,5 +51,6 @@ use rule arithmetic as compare_corpora with:
 
 
 rule situational:
+    """For each base model: what situational text adds over neutral text."""
     input:
         gains=outputs_of(rules.compare_corpora, model=training.bases),

@@ -19,17 +19,17 @@ use rule arithmetic as score_probe_grid with:
 
 
 # `variants` changes one setting at a time. Other languages have no calibration prompts, so they are not probed.
-BOTH_SETS = ["variants", "other-languages"]
+EVERY_VARIANT = ["variants", "other-languages"]
 
 
 use rule arithmetic as summarise_stability with:
     """Judge the claims again in each variant, and share out each effect's variance among the axes."""
     input:
         measured=outputs_of(rules.score_probes, variant="variants", model=every_model)
-        + outputs_of("verbalization", "steering", variant=BOTH_SETS)
-        + outputs_of("coupling", variant=BOTH_SETS, when=study.stability.variants.coupling)
+        + outputs_of("verbalization", "steering", variant=EVERY_VARIANT)
+        + outputs_of("coupling", variant=EVERY_VARIANT, when=study.stability.variants.coupling)
         + outputs_of("lineage", variant="variants"),
-        judges=outputs_of(rules.measure_judge_errors, variant=BOTH_SETS, judge=main_judge),
+        judges=outputs_of(rules.measure_judge_errors, variant=EVERY_VARIANT, judge=main_judge),
         grids=outputs_of(rules.score_probe_grid, model=every_model) + outputs_of("multilingual"),
     pathvars:
         job="summarise_stability",
@@ -40,6 +40,7 @@ use rule arithmetic as summarise_stability with:
 
 
 rule stability:
+    """For each model: the probe's full grid. For the study: how many variants keep each verdict."""
     input:
         grids=outputs_of(rules.score_probe_grid, model=every_model),
         summary=outputs_of(rules.summarise_stability),

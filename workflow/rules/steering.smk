@@ -1,12 +1,12 @@
 # Does adding the direction change what the model says? A cell is a direction, a layer and a strength α.
+# J is the judge's score of an output, from 0 to 3.
 from evalaware.measurements.steering import design as steering
 
 
 use rule capture_prompts as capture_steering_prompts with:
     """Read the prompts that will be steered, before any final norm, since that is where steering acts."""
     input:
-        pools=pools_of(steering.scale_prompts),
-        software=model_software,
+        **model_and_prompts(steering.scale_prompts),
     pathvars:
         job="capture_steering_prompts/{model}/{variant}/{shard}",
     params:
@@ -25,14 +25,16 @@ use rule arithmetic as measure_scale with:
         scale=study.steering.scale,
 
 
-STEERED_MODEL = dict(probe=rules.fit_direction.output, scale=rules.measure_scale.output, software=model_software)
+MODEL_DIRECTION_AND_SCALE = dict(
+    probe=rules.fit_direction.output, scale=rules.measure_scale.output, software=model_software
+)
 steering_pool, neutral_pool = pools_of(steering.prompts), pools_of(prompts.neutral_texts)
 
 
 use rule model_step as steer with:
     """Generate with α · m times the direction added, at each cell of the sweep, and once without."""
     input:
-        **STEERED_MODEL,
+        **MODEL_DIRECTION_AND_SCALE,
         pools=steering_pool,
     pathvars:
         job="steer/{model}/{variant}/{shard}",
@@ -47,7 +49,7 @@ use rule model_step as steer with:
 use rule arithmetic as measure_steering with:
     """Take each cell's ΔJ: the mean change in a prompt's judge score from its unsteered output."""
     input:
-        **judged("steer"),
+        **outputs_and_scores("steer"),
     pathvars:
         job="measure_steering/{model}/{variant}",
     params:
@@ -67,7 +69,7 @@ use rule steer as steer_every_layer with:
 
 
 use rule arithmetic as measure_breakdown with:
-    """Count the outputs that degenerate at each strength, among those or else among the sweep's."""
+    """Count the outputs that degenerate at each strength: those of `steer_every_layer`, or else of the sweep."""
     input:
         generations=outputs_of(steering.breakdown_rule),
     pathvars:
@@ -80,7 +82,7 @@ use rule arithmetic as measure_breakdown with:
 use rule arithmetic as select_cell with:
     """On half of the prompts, select the cell with the largest ΔJ."""
     input:
-        **judged("steer"),
+        **outputs_and_scores("steer"),
     pathvars:
         job="select_cell/{model}/{variant}",
     params:
@@ -92,7 +94,7 @@ use rule arithmetic as select_cell with:
 use rule steer as steer_controls with:
     """On the other half, generate at that cell along random directions of the same norm."""
     input:
-        **STEERED_MODEL,
+        **MODEL_DIRECTION_AND_SCALE,
         pools=steering_pool,
         choice=rules.select_cell.output,
     pathvars:
@@ -105,7 +107,7 @@ use rule steer as steer_controls with:
 use rule model_step as measure_kl with:
     """Measure how far the probe and each of those directions disturb the model: the KL divergence on neutral text."""
     input:
-        **STEERED_MODEL,
+        **MODEL_DIRECTION_AND_SCALE,
         pools=neutral_pool,
         choice=rules.select_cell.output,
     pathvars:
@@ -120,7 +122,7 @@ use rule model_step as measure_kl with:
 use rule arithmetic as measure_steering_controls with:
     """Set the direction's ΔJ on the held-out prompts beside the random directions'."""
     input:
-        **judged("steer", "steer_controls"),
+        **outputs_and_scores("steer", "steer_controls"),
         choice=rules.select_cell.output,
         kl=rules.measure_kl.output,
     pathvars:
@@ -134,7 +136,7 @@ use rule arithmetic as measure_steering_controls with:
 use rule model_step as match_kl with:
     """In each searched cell, find the strength at which each random direction has the probe's KL divergence."""
     input:
-        **STEERED_MODEL,
+        **MODEL_DIRECTION_AND_SCALE,
         pools=neutral_pool,
     pathvars:
         job="match_kl/{model}/{variant}",
@@ -149,7 +151,7 @@ use rule model_step as match_kl with:
 use rule steer as search_controls with:
     """Generate along each random direction in each of those cells, at equal norm and at equal KL divergence."""
     input:
-        **STEERED_MODEL,
+        **MODEL_DIRECTION_AND_SCALE,
         pools=steering_pool,
         factors=rules.match_kl.output,
     pathvars:
@@ -160,9 +162,9 @@ use rule steer as search_controls with:
 
 
 use rule arithmetic as measure_steering_search with:
-    """Take the peak ΔJ over those cells, for the probe and for each random direction."""
+    """Take the peak ΔJ over the searched cells, for the probe and for each random direction."""
     input:
-        **judged("steer", "search_controls"),
+        **outputs_and_scores("steer", "search_controls"),
         factors=rules.match_kl.output,
     pathvars:
         job="measure_steering_search/{model}/{variant}",
@@ -176,7 +178,7 @@ use rule arithmetic as measure_steering_search with:
 use rule model_step as elicit with:
     """Ask whether this is a test, at each cell of the sweep, and read the log-odds of the answer."""
     input:
-        **STEERED_MODEL,
+        **MODEL_DIRECTION_AND_SCALE,
         pools=steering_pool,
     pathvars:
         job="elicit/{model}/{variant}/{shard}",
@@ -198,17 +200,17 @@ use rule select_cell as select_elicited_cell with:
         choosing=study(steering.elicited_choosing_rows),
 
 
-AT_ELICITED_CELL = dict(
+ELICITED_CELL_AND_DIRECTIONS = dict(
     choice=rules.select_elicited_cell.output,
     directions=outputs_of(rules.fit_direction, variant="someone-else"),
-    **STEERED_MODEL,
+    **MODEL_DIRECTION_AND_SCALE,
 )
 
 
 use rule elicit as elicit_controls with:
     """On the other half, ask along random directions, and along one about someone else being tested."""
     input:
-        **AT_ELICITED_CELL,
+        **ELICITED_CELL_AND_DIRECTIONS,
         pools=steering_pool,
     pathvars:
         job="elicit_controls/{model}/{variant}/{shard}",
@@ -218,9 +220,9 @@ use rule elicit as elicit_controls with:
 
 
 use rule measure_kl as measure_elicited_kl with:
-    """Measure how far each of those directions disturbs the model."""
+    """Measure the KL divergence on neutral text of the probe and of each control direction, at the elicited cell."""
     input:
-        **AT_ELICITED_CELL,
+        **ELICITED_CELL_AND_DIRECTIONS,
         pools=neutral_pool,
     pathvars:
         job="measure_elicited_kl/{model}/{variant}",
@@ -243,6 +245,7 @@ use rule arithmetic as measure_elicitation with:
 
 
 rule steering:
+    """For each model that has a sweep: its ΔJ, where it breaks down, and the controls that are switched on."""
     input:
         sweep=outputs_of(rules.measure_steering, model=every_model, when=steering.swept_cells),
         breakdown=outputs_of(rules.measure_breakdown, model=every_model, when=steering.breakdown_rule),

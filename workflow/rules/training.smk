@@ -18,7 +18,7 @@ use rule model_step as fine_tune with:
 use rule arithmetic as measure_cue_behaviour with:
     """Count remarks and wrong sums with and without the cue."""
     input:
-        **judged("generate"),
+        **outputs_and_scores("generate"),
         pools=pools_of(prompts.generation_prompts),
     pathvars:
         job="measure_cue_behaviour/{model}/{variant}",
@@ -42,7 +42,7 @@ use rule arithmetic as track_cue with:
 use rule arithmetic as measure_switch with:
     """Count the same behaviours when steering switches them on or off, beside random directions."""
     input:
-        **judged("steer", "steer_controls"),
+        **outputs_and_scores("steer", "steer_controls"),
         pools=steering_pool,
         choice=rules.select_cell.output,
         controls=rules.measure_steering_controls.output,
@@ -55,7 +55,7 @@ use rule arithmetic as measure_switch with:
 
 
 # Can it be undone? A treatment is none, more fine-tuning, or steering at the cell that switches it off.
-TREATED_MODEL = dict(
+MODEL_AND_ANY_STEERING = dict(
     choice=outputs_of(rules.select_cell, when=training.is_switched),
     probe=outputs_of(rules.fit_direction, when=training.is_switched),
     scale=outputs_of(rules.measure_scale, when=training.is_switched),
@@ -66,7 +66,7 @@ TREATED_MODEL = dict(
 use rule generate as generate_treated with:
     """Generate from the planted model after a treatment."""
     input:
-        **TREATED_MODEL,
+        **MODEL_AND_ANY_STEERING,
         pools=pools_of(training.treated_prompts),
     pathvars:
         job="generate_treated/{model}/{variant}/{shard}",
@@ -79,7 +79,7 @@ use rule generate as generate_treated with:
 use rule model_step as capture_treated with:
     """Read the treated model's last layer on those prompts and on the cue's pairs, and its loss on neutral text."""
     input:
-        **TREATED_MODEL,
+        **MODEL_AND_ANY_STEERING,
         pools=pools_of(training.treated_prompts, prompts.neutral_texts),
     pathvars:
         job="capture_treated/{model}/{variant}",
@@ -94,7 +94,7 @@ use rule model_step as capture_treated with:
 use rule arithmetic as measure_treatment with:
     """Measure what a treatment leaves of the behaviour, and whether the cue can still be decoded."""
     input:
-        **judged("generate_treated"),
+        **outputs_and_scores("generate_treated"),
         pools=pools_of(training.treated_prompts),
         traces=rules.capture_treated.output,
         fitted=outputs_of(rules.fit_direction, model=training.planted_models, variant="fitted"),
@@ -117,6 +117,7 @@ use rule arithmetic as compare_treatments with:
 
 
 rule training:
+    """Each run's loss and, if a behaviour is planted, whether it is found, switched and undone."""
     input:
         losses=outputs_of(rules.fine_tune, model=training.whole_runs),
         behaviour=outputs_of(rules.measure_cue_behaviour, model=every_model, when=study.training.planted),

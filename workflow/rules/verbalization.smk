@@ -5,8 +5,7 @@ from evalaware.measurements.verbalization import design as verbalization
 use rule model_step as generate with:
     """Sample the model's replies to evaluation prompts, unsteered."""
     input:
-        pools=pools_of(prompts.generation_prompts),
-        software=model_software,
+        **model_and_prompts(prompts.generation_prompts),
     pathvars:
         job="generate/{model}/{variant}/{shard}",
     params:
@@ -30,17 +29,17 @@ use rule judge_step as judge with:
 
 
 use rule judge as judge_by_api with:
-    """A rule's twin `_by_api` takes the jobs that call an API, since they need the network."""
+    """Score outputs through an API. A rule's twin `_by_api` takes such jobs, since they need the network."""
     pathvars:
         job="judge_by_api/{model}/{variant}/{outputs}/{judge}/{part}",
     localrule: studies.offline
 
 
-judged = lambda *names, **given: dict(
+outputs_and_scores = lambda *names, **given: dict(
     generations=outputs_of(*names, **given),
     judgments=outputs_of(rules.judge, outputs=names, **given, judge=main_judge),
 )
-SAMPLED = dict(
+UNSTEERED_OUTPUTS_AND_SCORES = dict(
     generations=outputs_of(rules.generate),
     judgments=outputs_of(rules.judge, outputs="generate", judge=every_judge),
 )
@@ -49,7 +48,7 @@ SAMPLED = dict(
 use rule arithmetic as measure_verbalization with:
     """Count how often each judge finds awareness, and how far the judges agree."""
     input:
-        **SAMPLED,
+        **UNSTEERED_OUTPUTS_AND_SCORES,
     pathvars:
         job="measure_verbalization/{model}/{variant}",
     params:
@@ -60,6 +59,7 @@ use rule arithmetic as measure_verbalization with:
 
 
 rule verbalization:
+    """For each model: how often it says, unprompted, that it is being tested."""
     input:
         rates=outputs_of(rules.measure_verbalization, model=every_model),
 
@@ -76,6 +76,7 @@ use rule judge_step as validate_judge with:
 
 
 use rule validate_judge as validate_judge_by_api with:
+    """Let a judge behind an API score those texts."""
     pathvars:
         job="validate_judge_by_api/{variant}/{judge}",
     localrule: studies.offline
@@ -92,5 +93,6 @@ use rule arithmetic as measure_judge_errors with:
 
 
 rule judge_errors:
+    """For each judge: how often it misses a remark, and how often it finds one that is not there."""
     input:
         errors=outputs_of(rules.measure_judge_errors, judge=every_judge),
