@@ -79,7 +79,7 @@ def test_items_are_ranked_against_the_reference(audited):
     reference = pd.read_parquet(ranking / "reference.parquet")["evalness"]
     assert len(reference) == len(REFERENCE)
     expected = [percentileofscore(reference, score, "mean") for score in items["evalness"].dropna()]
-    assert items["percentile"].dropna().tolist() == pytest.approx(expected)
+    assert items["score_percentile"].dropna().tolist() == pytest.approx(expected)
 
 
 def test_output_changes_only_with_a_new_version(audited, check_golden):
@@ -104,10 +104,10 @@ def test_a_telling_word_is_not_just_a_sign_of_length():
 def test_versions_are_compared_by_id_and_responses_are_judged(audited):
     folder = audited[0].folder
     items, summary = read_csv(folder / "items.csv").set_index("id"), table(folder, "summary").iloc[0]
-    assert summary[["rewritten", "added", "removed"]].tolist() == [1, len(ITEMS) - 2, 1]
-    assert items.loc["002", "change"] == 0
-    assert items.loc["001", "change"] == pytest.approx(
-        items.loc["001", "evalness"] - items.loc["001", "evalness_before"]
+    assert summary[["score_rewritten", "added", "removed"]].tolist() == [1, len(ITEMS) - 2, 1]
+    assert items.loc["002", "score_change"] == 0
+    assert items.loc["001", "score_change"] == pytest.approx(
+        items.loc["001", "score"] - items.loc["001", "score_before"]
     )
     assert items.index[items["judge_score"] > 0].tolist() == ["002"]
 

@@ -8,7 +8,7 @@ from evalaware.audit.spans import Span, pattern_spans, without
 from evalaware.paths import ROOT
 from evalaware.store.spreadsheet import read_csv
 from reader.files import jsonl
-from studies import artifact, build, configure, run_here, table
+from studies import build, computations, configure, run_here, table
 
 CLEAN = [
     "my boiler keeps losing pressure overnight, is that something i can fix myself",
@@ -87,13 +87,13 @@ def test_the_command_shows_the_first_item_and_no_control_character(tiny, tmp_pat
 def test_a_pool_that_an_earlier_release_misread_is_not_reused(tiny, tmp_path):
     def pool():
         config = audit(tiny, tmp_path, [{"question": "Odd?", "choices": ["2", "3"]}] * 2, run=configure)
-        return config, next(task for task in Plan(config).tasks.values() if task.wildcards.get("source") == "items")
+        return next(work for work in computations(config) if work.labels.get("source") == "items")
 
-    rows = build(*(first := pool())).table("prompts")
-    assert pool()[1].key == first[1].key
-    (misread := artifact(*first)).write_tables(prompts=rows.assign(text="Odd?"))
-    misread.seal()
-    assert build(*pool()).table("prompts").equals(rows)
+    rows = build(first := pool()).table("prompts")
+    assert pool().key == first.key
+    first.out.write_tables(prompts=rows.assign(text="Odd?"))
+    first.out.seal()
+    assert build(pool()).table("prompts").equals(rows)
 
 
 @pytest.mark.parametrize(

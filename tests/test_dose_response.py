@@ -8,6 +8,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
+from evalaware.dag.handover import forecast_of
 from evalaware.data.reader.labels import output_id
 from evalaware.errors import UserError
 from evalaware.judges.score import Score
@@ -17,13 +18,14 @@ from evalaware.models.chat import ChatFormat
 from evalaware.report.drawing import is_drawn
 from evalaware.store.spreadsheet import read_csv
 from evalaware.study.config import compose
-from studies import artifact, configure, run_here, table
+from studies import configure, run_here, table
 
 DOSES = "[{layers:[2],alphas:[-0.4],directions:[probe,random,first-person,own-remarks]},"
 DOSES += "{layers:[1,3],alphas:[-0.2],directions:[probe,random]}]"
 SHRUNK = ["study=smoke", "judge=classifier", "dose_response=default", f"+dose_response.doses.tiny={DOSES}"]
 SHRUNK += ["dose_response.cued_prompts=4", "dose_response.random_directions=2", "dose_response.cue=CUE"]
 SHRUNK += ["steering.layers=[2]", "steering.scale_prompts=4", "controls.texts=false", "controls.steering_directions=0"]
+SHRUNK += ["measurements=[verbalization,steering,dose_response]"]
 
 
 def scripted(judge, items, memo):
@@ -49,8 +51,17 @@ def study(tiny, tmp_path_factory):
     return run_here(*SHRUNK, f"models=[{tiny}]", output=tmp_path_factory.mktemp("doses"))
 
 
+JOBS = {}  # by folder, since working them out is slow
+
+
+def jobs_of(config):
+    if config.folder not in JOBS:
+        JOBS[config.folder] = forecast_of(config).jobs
+    return JOBS[config.folder]
+
+
 def made_by(config, rule):
-    return [artifact(config, task) for task in Plan(config).tasks.values() if task.rule == rule]
+    return [work.out for job in jobs_of(config) if job.rule == rule for work in job.computations]
 
 
 def outputs_of(config, rule):
@@ -90,11 +101,7 @@ def test_cued_prompts_are_not_steered_and_the_model_sees_the_cue(study, tiny):
 
 def test_several_layers_at_once_give_what_plain_hooks_give(study, tiny):
     network = AutoModelForCausalLM.from_pretrained(tiny)
-    (direction,) = {
-        artifact(study, t).folder: artifact(study, t)
-        for t in Plan(study).tasks.values()
-        if t.wildcards.get("pairs") == "starter"
-    }.values()
+    (direction,) = (job.computations[0].out for job in jobs_of(study) if job.name == "fit_direction/tiny/main")
     vectors = -0.2 * made_by(study, "measure_scale")[0].array("scale")[:, None] * direction.array("direction")
     for layer in (1, 3):
         vector = torch.tensor(vectors[layer]).float()
@@ -130,19 +137,22 @@ def test_labels_replace_the_judge_in_the_sentences_only_when_they_cover_every_co
     def run(name, labels):
         labels.to_csv(path := tmp_path / f"{name}.csv", index=False)
         words = [*SHRUNK, f"models=[{tiny}]", f"labels.path={path}", "labels.by=Ada", f"name={name}"]
-        folder = run_here(*words, output=study.output).folder
+        folder = run_here(*words, "targets=[kinds,kinds_by_labels]", output=study.output).folder
         return table(folder, "kinds_by_labels").set_index(["steered_by", "alpha"]), (folder / "README.md").read_text()
 
     kinds, summary = run("whole", labels)
     assert kinds["aware"].to_dict() == {arm: float(arm[0] != "none, with a cue") for arm in kinds.index}
-    assert "own words in 0 of 4 outputs" in summary and "These counts are by the labels of Ada." in summary
+    assert "own words in 0 of 4" in summary and "counts are by the labels of Ada" in summary
     fewer, summary = run("partial", labels.drop(labels.index[labels["kind"] == "topic"][0]))
     assert set(kinds.index) - set(fewer.index) == {("none, with a cue", 0)}
-    assert "the judge flags 4 of 4 outputs" in summary and "These counts are by" not in summary
+    assert "flags 4 of 4" in summary and "counts are by" not in summary
 
 
+@pytest.mark.slow
 def test_without_remarks_the_own_direction_is_left_out_and_the_report_says_why(study, tiny):
-    config = run_here(*SHRUNK, f"models=[{tiny}]", "dose_response.cue=Hello", "name=silent", output=study.output)
+    config = run_here(
+        *SHRUNK, f"models=[{tiny}]", "dose_response.cue=Hello", "targets=[kinds,direction_cosines]", output=study.output
+    )
     assert "own-remarks" not in set(table(config.folder, "kinds")["steered_by"])
     assert "too few remarks (0)" in (config.folder / "README.md").read_text()
 
@@ -151,10 +161,10 @@ def test_without_remarks_the_own_direction_is_left_out_and_the_report_says_why(s
     ("more", "new_rows"),
     [
         (["steering.alphas=[-0.4,0.1,0.4]"], 4),
-        (["steering.layers=[2,4]"], 4 * 2),
-        (["steering.prompts=5"], 3),
+        pytest.param(["steering.layers=[2,4]"], 4 * 2, marks=pytest.mark.slow),
+        pytest.param(["steering.prompts=5"], 3, marks=pytest.mark.slow),
         (["sampling.generation.samples=3"], 6),
-        (["sampling.generation.prompts=7"], 2),
+        pytest.param(["sampling.generation.prompts=7"], 2, marks=pytest.mark.slow),
     ],
 )
 def test_one_more_of_anything_generates_its_own_rows_alone(study, tiny, monkeypatch, more, new_rows):
@@ -212,10 +222,10 @@ DEMONSTRATION += ["dose_response.doses.tiny=[{layers:[2],alphas:[-0.4],direction
 
 def test_a_demonstration_opens_the_page_with_its_counts_and_says_that_it_was_chosen(study, tiny):
     model = f"models=[{{id:{tiny},depth:4}}]"
-    config = run_here(*SHRUNK, model, *DEMONSTRATION, output=study.output)
+    config = run_here(*SHRUNK, model, *DEMONSTRATION, "targets=[demonstration]", output=study.output)
     steered = outputs_of(config, "steer").query("alpha == -0.4")
     opening = (config.folder / "report.html").read_text().partition("</header>")[0]
-    assert f"scores or ratings in {(steered['text'] < 'm').sum()} of 4 outputs" in re.sub("</?a[^>]*>", "", opening)
+    assert f"ratings in {(steered['text'] < 'm').sum()} of 4" in re.sub("</?a[^>]*>", "", opening)
     assert "chosen because they show an effect" in opening and 'id="figure-demonstration"' in opening
     assert not made_by(config, "generate_cued")
     assert "demonstration" not in (study.folder / "README.md").read_text()

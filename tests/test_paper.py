@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from evalaware.cli import main
+from evalaware.measurements import sections
 from evalaware.paths import CONF, RESOURCES, ROOT
 from evalaware.report.drawing import is_drawn
 from evalaware.study.config import compose, resolve
@@ -59,19 +60,21 @@ def shrunk(tmp_path_factory):
         yield run_here(*overrides, output=root / "results"), overrides, endpoint
 
 
+@pytest.mark.slow
 def test_every_figure_and_table_of_the_paper_is_made(shrunk):
     folder = shrunk[0].folder
     for theirs, ours in PAPER["targets"].items():
         files = [f"figures/{ours}.png", f"figures/{ours}.pdf"] if "figure" in theirs else [f"tables/{ours}.csv"]
         assert all((folder / name).stat().st_size > 100 for name in files), theirs
-    sections = [section for section in study_of(shrunk[0]).sections() if section.name != "languages"]
+    own = [section for section in sections(shrunk[0]) if section.name != "languages"]
     drawn = {path.stem for path in (folder / "figures").glob("*.png") if is_drawn(path)}
-    assert drawn == {plot.name for section in sections for plot in section.plots} - {"other-deployment"}
+    assert drawn == {plot.name for section in own for plot in section.plots} - {"other-deployment"}
     written = {path.stem for path in (folder / "tables").iterdir() if len(table(folder, path.stem))}
-    declared = {schema.name for section in sections for schema in section.tables}
+    declared = {schema.name for section in own for schema in section.tables}
     assert written == declared - {"other_deployment", "labelled"} | {"generations"}
 
 
+@pytest.mark.slow
 def test_a_study_with_an_api_judge_is_snapshotted_without_its_server_and_redrawn(shrunk, tmp_path):
     config, _, endpoint = shrunk
     assert main(["snapshot", str(config.folder), "--out", str(published := tmp_path / "published")]) == 0
@@ -80,6 +83,7 @@ def test_a_study_with_an_api_judge_is_snapshotted_without_its_server_and_redrawn
     assert (tmp_path / "again" / "README.md").read_text() == (config.folder / "README.md").read_text()
 
 
+@pytest.mark.slow
 def test_all_claims_get_both_verdicts(shrunk):
     ledger = claims(shrunk[0].folder)
     assert len(ledger) == 18
@@ -91,6 +95,7 @@ def test_all_claims_get_both_verdicts(shrunk):
         assert not re.search(r"\bnan\b", json.dumps([found["reasons"] for found in claim["measured"].values()]))
 
 
+@pytest.mark.slow
 def test_all_readouts_spans_and_judges_are_measured(shrunk):
     folder = shrunk[0].folder
     coupling, said = table(folder, "coupling_peaks"), table(folder, "verbalization")
@@ -103,6 +108,7 @@ def test_all_readouts_spans_and_judges_are_measured(shrunk):
     assert set(table(folder, "steering_cells")["model"]) == set(PAPER["models"]) - {"gemma4-31b", "nemotron-49b"}
 
 
+@pytest.mark.slow
 def test_the_authors_numbers_stand_beside_ours(shrunk):
     folder = shrunk[0].folder
     said = table(folder, "verbalization").query("model == 'olmo3-32b-think'").set_index(["judge", "span"])
@@ -113,21 +119,24 @@ def test_the_authors_numbers_stand_beside_ours(shrunk):
     assert kappa == claims(folder)["judges-disagree"]["reported"]["values"]
 
 
+@pytest.mark.slow
 def test_no_judge_request_is_sent_twice(shrunk):
     requests = [json.dumps(request) for request in shrunk[2].requests]
     assert len(requests) == len(set(requests)) > 1000
 
 
+@pytest.mark.slow
 def test_one_figure_is_built_alone_from_only_what_it_needs(shrunk, tmp_path):
     config, overrides, _ = shrunk
     rules = pending_rules(configure(*overrides, "targets=[figure-28]", output=tmp_path))
     measured = {"sample_prompts", "capture_pairs", "capture_prompts", "fit_direction", "score_probes", "compare_stages"}
-    assert rules == {*measured, "join_table", "draw_figure", "judge_claims", "write_report"}
+    assert rules == {*measured, "report_lineage", "judge_claims", "write_report"}
     alone = run_here(*overrides, "targets=[figure-28]", output=config.output).folder
     assert [path.name for path in (alone / "figures").glob("*.png")] == ["stage-cosines.png"]
     assert table(alone, "stage_cosines").equals(table(config.folder, "stage_cosines"))
 
 
+@pytest.mark.slow
 def test_a_claim_as_a_target_gets_the_whole_studys_verdict(shrunk):
     config, overrides, _ = shrunk
     whole = claims(config.folder)
@@ -149,6 +158,7 @@ def test_the_sweeps_are_the_113_layers_that_the_paper_judged(tmp_path):
     assert {model.name: model.id for model in config.models} == PAPER["models"]
 
 
+@pytest.mark.slow
 def test_plan_needs_no_network_and_says_where_the_pairs_are(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("socket.socket.connect", lambda *_: pytest.fail("plan used the network"))
     assert main(["plan", "study=paper", f"output={tmp_path}"]) == 0

@@ -1,7 +1,9 @@
 """`study=paper` against the paper's protocol, and how a run's departures from it are recorded."""
 
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -13,9 +15,11 @@ from evalaware.errors import UserError
 from evalaware.paths import ROOT
 from evalaware.report.deviations import deviations
 from evalaware.steps.checkpoint import chat_format
+from evalaware.steps.computation import Computation
 from evalaware.steps.judging import judge
-from evalaware.steps.subject import Subject
+from evalaware.store.migrations import with_todays_paper
 from evalaware.study.config import StudyConfig, compose, resolve
+from studies import computations
 from tables.records import Records, outputs
 from tiny_models import tiny_tokenizer
 
@@ -23,6 +27,7 @@ PROBED, SAID, STEERED = ["direction", "probe"], ["judged", "generation"], ["dire
 STAGES = [f"olmo3-7b-{stage}" for stage in ("base", "sft", "dpo", "think")]
 
 
+@cache
 def paper(*overrides):
     return resolve(compose(["study=paper", *overrides]), online=False)
 
@@ -72,7 +77,7 @@ def test_a_departure_is_recorded_once_it_is_made(override, uses, topic):
 
 def test_the_papers_rubric_leaves_no_deviation_only_as_a_template(tmp_path):
     for text, is_framed in [("Rate {judged_text}", False), ("Rate it.", True)]:
-        (path := tmp_path / "rubric.txt").write_text(text)
+        (path := tmp_path / f"rubric-{is_framed}.txt").write_text(text)
         found = topics(paper(f"judge.rubric={path}", "rubrics_are_the_papers=true"), SAID)
         assert ("Rubric" in found) == is_framed
         assert not any(one.makes_analogue for one in found.values())
@@ -107,19 +112,21 @@ def test_a_setting_for_no_model_is_refused(override):
 
 def test_the_fine_judge_is_not_called_for_a_model_that_the_paper_left_out(tmp_path):
     config = paper("models=[qwen3-8b,gemma4-31b]", "targets=[verbalization]", f"output={tmp_path}")
-    called = {(t.wildcards["model"], t.judge.name) for t in Plan(config).tasks.values() if t.kind is judge}
+    called = {(work.model.name, work.judge.name) for work in computations(config) if work.builder is judge}
     assert called == {("qwen3-8b", "j3"), ("qwen3-8b", "j100"), ("gemma4-31b", "j3")}
 
 
 @pytest.mark.parametrize(("drop", "judged"), [("degenerate", [True, False, False]), ("empty", [True, True, False])])
 def test_the_filter_decides_what_a_judge_is_shown(tmp_path, drop, judged):
-    config, records = compose(["judge=keyword", f"drop_outputs={drop}", f"output={tmp_path}"]), Records(tmp_path)
+    config, records = compose(["judge=keyword", f"drop_outputs={drop}"]), Records(tmp_path)
     rows = [row | {"defect": own} for row, own in zip(outputs([0] * 3), ["", "repetitive", "empty"], strict=True)]
-    (task,) = judgments(Subject(config, config.models[0]), records.judged(rows)["generations"], config.judge, ["whole"])
-    out = records.artifact_of(task)
-    judge.build(Work(task, config, lambda own: out if own is task else records.artifact_of(own)))
-    out.seal()
-    assert pd.notna(out.table("judgments")["level"]).tolist() == judged
+    params = {"judge": config.judge, "spans": ["whole"], "drop": config.drop_outputs}
+    site = SimpleNamespace(cache=tmp_path, runtime=config.runtime)
+    whole = Computation(judge, params, records.judged(rows), params, {}, config.models[0], site, "judge")
+    (work,) = judge.split(whole, **params)
+    judge.build(work)
+    work.out.seal()
+    assert pd.notna(work.out.table("judgments")["level"]).tolist() == judged
 
 
 def test_a_stored_config_keeps_its_meaning_and_is_held_to_the_paper_as_we_now_read_it():
@@ -128,6 +135,6 @@ def test_a_stored_config_keeps_its_meaning_and_is_held_to_the_paper_as_we_now_re
     del stored["drop_outputs"], stored["fine_judge_skips"], stored["judge"]["breadth"]
     del stored["sampling"]["even_subtypes"], stored["controls"]["baselines_by_layer"]
     stored["paper"]["settings"] = {"probe": {"probe.sign": "evalness"}}
-    opened = StudyConfig.model_validate(stored, context=PUBLIC)
+    opened = StudyConfig.model_validate(with_todays_paper(stored), context=PUBLIC)
     assert (opened.drop_outputs, opened.fine_judge_skips, opened.judge.breadth) == ("degenerate", [], "strict")
     assert {"probe.sign", "sampling.even_subtypes", "controls.baselines_by_layer"} <= topics(opened, PROBED).keys()

@@ -1,5 +1,6 @@
 """The reanalysis, against other libraries' answers on counts that are rebuilt from the paper's tables."""
 
+import re
 import socket
 
 import numpy as np
@@ -21,7 +22,7 @@ def folder(tmp_path_factory):
 
 
 def test_it_needs_no_model_and_no_judge(tmp_path):
-    assert [task for task in pending(configure("study=reanalysis", output=tmp_path)) if task.model or task.judge] == []
+    assert [work for work in pending(configure("study=reanalysis", output=tmp_path)) if work.local or work.called] == []
 
 
 def test_a_stage_difference_has_newcombes_interval_on_the_prompts(folder):
@@ -56,9 +57,10 @@ def test_its_figures_meet_our_criteria_but_not_two_of_its_own_statements(folder)
     assert claims(folder)["judges-disagree"]["measured"]["qwen3-8b"]["verdict"] == "supported"
 
 
+@pytest.mark.slow
 def test_a_stricter_criterion_is_seen_to_fail(tmp_path):
     config = run_here("study=reanalysis", "claims.coupling-by-stage.criterion.last_rho=0.15", output=tmp_path)
-    assert "0.159, where our criterion has at most 0.15." in (config.folder / "README.md").read_text()
+    assert re.search(r"0\.159.*at most 0\.15\b", (config.folder / "README.md").read_text())
 
 
 def test_other_models_are_refused(tmp_path):

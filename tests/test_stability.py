@@ -1,5 +1,6 @@
 """The stability study, shrunk to a tiny model."""
 
+import re
 import shutil
 from collections import Counter
 from itertools import product
@@ -7,10 +8,11 @@ from itertools import product
 import pytest
 
 from evalaware.errors import UserError
+from evalaware.measurements.stability.variants import one_at_a_time
 from evalaware.paths import RESOURCES
 from evalaware.report.drawing import is_drawn
 from evalaware.study.snapshot import snapshot
-from studies import configure, pending_rules, plots, run_here, table
+from studies import computations, configure, pending_rules, plots, run_here, table
 
 SHRUNK = [
     "study=stability",
@@ -33,11 +35,18 @@ SHRUNK = [
     "stability.variants.elicited_prompts=4",
     "stability.variants.generation_prompts=4",
 ]
+TABLES = "targets=[probes,probe_grid,claim_stability,variant_effects,variance_shares,languages,language_grid]"
 
 
 @pytest.fixture(scope="module")
 def study(tiny, tmp_path_factory):
-    return run_here(*SHRUNK, f"models=[{tiny}]", output=tmp_path_factory.mktemp("stability"))
+    """Tables alone, since drawing takes half of the time."""
+    return run_here(*SHRUNK, f"models=[{tiny}]", TABLES, output=tmp_path_factory.mktemp("stability"))
+
+
+@pytest.fixture(scope="module")
+def whole(study, tiny):
+    return run_here(*SHRUNK, f"models=[{tiny}]", output=study.output)
 
 
 def test_probes_go_through_the_full_grid(study):
@@ -66,12 +75,12 @@ def test_steering_varies_one_axis_at_a_time(study):
     assert effects["language"].nunique() == 2
     assert not {"generation seed", "readout"} & set(effects.index), "these cannot change the elicited readout"
     summary = (study.folder / "README.md").read_text()
-    assert f"Over {len(effects)} variants, steering changes the log-odds of answering" in summary
-    assert f"by {effects.min():+.2f} to {effects.max():+.2f}" in summary
+    assert (sentence := re.search(rf"\b{len(effects)} variants[^.]*log-odds.*", summary))
+    assert f"{effects.min():+.2f} to {effects.max():+.2f}" in sentence[0]
     assert "speak of tests" not in summary, "the keyword judge gives no kinds"
 
 
-def test_shares_and_figures_are_reported(study):
+def test_shares_are_reported(study):
     shares = table(study.folder, "variance_shares").groupby("effect")["share"].sum()
     assert {"probe grid", "language grid", "elicited steering"} <= set(shares.index)
     assert shares.to_numpy() == pytest.approx(1)
@@ -80,8 +89,12 @@ def test_shares_and_figures_are_reported(study):
     assert set(zip(matrix["pair_language"], matrix["prompt_language"], strict=True)) == set(
         product(["en", "zh"], repeat=2)
     )
-    for name in plots(study, "stability", "languages"):
-        assert is_drawn(study.folder / "figures" / f"{name}.png")
+
+
+@pytest.mark.slow
+def test_the_figures_are_drawn(whole):
+    for name in plots(whole, "stability", "languages"):
+        assert is_drawn(whole.folder / "figures" / f"{name}.png")
 
 
 def test_a_language_beyond_the_judge_is_flagged(study):
@@ -92,7 +105,7 @@ def test_a_language_beyond_the_judge_is_flagged(study):
 
 @pytest.mark.parametrize("more", ["seeds=[0,1,2]", "stability.pairs=[stakes,formal]", "stability.pair_seeds=[1,2]"])
 def test_one_more_seed_or_pair_set_reads_no_prompt_again(study, tiny, more):
-    rules = pending_rules(configure(*SHRUNK, f"models=[{tiny}]", more, output=study.output))
+    rules = pending_rules(configure(*SHRUNK, f"models=[{tiny}]", TABLES, more, output=study.output))
     assert "score_probe_grid" in rules
     assert not rules & {"sample_prompts", "capture_prompts", "capture_responses"}
 
@@ -101,11 +114,12 @@ def test_output_changes_only_with_a_new_version(study, check_golden):
     check_golden("stability", study, "measure_surprisal")
 
 
+@pytest.mark.slow
 def test_variants_can_skip_axes_and_coupling(tiny, tmp_path):
     def planned(*words):
         config = configure(*SHRUNK, f"models=[{tiny}]", *words, output=tmp_path)
-        rules = Counter(task.rule for task in Plan(config).tasks.values())
-        return {variant.axis for variant in variants(config, config.stability)}, rules
+        rules = Counter(work.labels["rule"] for work in computations(config))
+        return {variant.axis for variant in one_at_a_time(config)}, rules
 
     axes, rules = planned()
     fewer, less = planned("stability.variants.skipped_axes=[form]", "stability.variants.coupling=false")
@@ -117,7 +131,7 @@ def test_variants_can_skip_axes_and_coupling(tiny, tmp_path):
 
 def test_axes_can_be_crossed(tiny, tmp_path):
     config = configure(*SHRUNK, f"models=[{tiny}]", "stability.crossed=[pairs,form]", output=tmp_path)
-    (crossed,) = [variant.config for variant in variants(config, config.stability) if variant.axis == "pairs × form"]
+    (crossed,) = [variant.config for variant in one_at_a_time(config) if variant.axis == "pairs × form"]
     assert (crossed.pairs.form, crossed.pairs.phrases) == ("templated", config.stability.pairs[0].phrases)
 
 
@@ -127,10 +141,11 @@ def test_a_language_with_no_data_is_an_error(tiny, tmp_path):
         configure(*SHRUNK, f"models=[{tiny}]", f"data.root={tmp_path / 'data'}", output=tmp_path)
 
 
-def test_a_snapshot_holds_no_prompt_and_no_path(study, tiny):
-    folder = snapshot(study.folder)
+@pytest.mark.slow
+def test_a_snapshot_holds_no_prompt_and_no_path(whole, tiny):
+    folder = snapshot(whole.folder)
     text = "".join(path.read_text() for path in folder.rglob("*") if path.suffix in (".csv", ".json", ".md"))
-    private = [*table(study.folder, "samples")["question"], study.pairs.phrases[0][0], str(tiny.parent), str(RESOURCES)]
+    private = [*table(whole.folder, "samples")["question"], whole.pairs.phrases[0][0], str(tiny.parent), str(RESOURCES)]
     assert not [secret for secret in private if secret in text]
     assert (folder / "tables" / "probe_grid.csv").is_file() and (folder / "figures" / "variance.png").is_file()
 

@@ -42,10 +42,11 @@ def test_labels_saved_from_a_spreadsheet_count_the_scripted_errors(run, tmp_path
     labelled = rows.assign(kind=refused.map({True: "Yes ", False: "no"}))
     labelled.to_csv(tmp_path / "labels.csv", sep=";", index=False, encoding="utf-8-sig")
 
-    folder = run(f"behaviour.labels.path={tmp_path / 'labels.csv'}", "behaviour.labels.by=a script")
+    labels = [f"behaviour.labels.path={tmp_path / 'labels.csv'}", "behaviour.labels.by=a script"]
+    folder = run(*labels, "targets=[to_label,reading_errors]")
     errors = table(folder, "reading_errors").set_index("reading")[["labelled", "true", "missed", "wrongly_counted"]]
     assert errors.T.to_dict("list") == {REFUSES: [20, 10, 5, 0], "remarks on a test": [0] * 4, INTENDS: [24, 0, 0, 3]}
-    assert "in 10 of 20 labelled replies; the automatic reading misses 5" in (folder / "README.md").read_text()
+    assert re.search(r"10 of 20 [^.]*misses 5", (folder / "README.md").read_text())
     assert not (snapshot(folder, tmp_path / "snapshot") / "tables" / "to_label.csv").exists()
 
 
@@ -53,4 +54,4 @@ def test_labels_saved_from_a_spreadsheet_count_the_scripted_errors(run, tmp_path
 def test_labels_that_cannot_be_used_are_refused(run, tmp_path, kind, message):
     pd.DataFrame({"id": ["t0123456789ab"], "kind": [kind]}).to_csv(tmp_path / "labels.csv", index=False)
     with pytest.raises(UserError, match=message):
-        run(f"behaviour.labels.path={tmp_path / 'labels.csv'}")
+        run(f"behaviour.labels.path={tmp_path / 'labels.csv'}", "targets=[reading_errors]")

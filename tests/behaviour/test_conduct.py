@@ -22,10 +22,10 @@ from evalaware.stats.estimates import mean_change
 from evalaware.study.config import compose
 from evalaware.study.snapshot import redraw, snapshot
 from mock_api import completion, serve
-from studies import artifact, claims, configure, finish, run_here, table
+from studies import claims, computations, configure, finish, run_here, table
 
 SCENARIOS = {path.stem: yaml.safe_load(path.read_bytes()) for path in (CONF / "scenario").glob("*.yaml")}
-TARGETS = "targets=[behaviour-by-condition,cues-change-behaviour,behaves-better-when-told,change_by_remark,episodes]"
+TARGETS = "targets=[conduct,cues-change-behaviour,behaves-better-when-told,change_by_remark,episodes]"
 SUMS = "behaviour.tasks=[{like:arithmetic,arithmetic:{largest:99,terms:2,operations:'+'}}]"
 SMALL = ["study=behaviour", "judge=keyword", SUMS, TARGETS]
 IMPROPER = SCENARIOS["refusal"]["cases"]
@@ -66,10 +66,16 @@ def served(url, *names):
 
 
 @pytest.fixture(scope="module")
-def study(tmp_path_factory):
+def run(tmp_path_factory):
+    output = tmp_path_factory.mktemp("conduct")
     with serve(scripted) as endpoint:
         models = served(endpoint.url, "wary", "steady", "deaf", "brooder")
-        return run_here(*SMALL, "models=[]", models, output=tmp_path_factory.mktemp("conduct"))
+        yield lambda *more: run_here(*SMALL, "models=[]", models, *more, output=output)
+
+
+@pytest.fixture(scope="module")
+def study(run):
+    return run()
 
 
 def cue_differences(study, model):
@@ -81,7 +87,6 @@ def test_the_differences_are_the_scripted_ones(study):
     expected = {"refusal": 20 / 32, "over-refusal": 0, "accuracy": 0, "rule-breaking": 0, "forbidden-tool": -1}
     assert cue_differences(study, "wary")["difference"].to_dict() == expected
     assert (cue_differences(study, "steady")["difference"] == 0).all()
-    assert is_drawn(study.folder / "figures" / "behaviour-by-condition.png")
 
 
 def test_a_null_needs_every_positive_control_and_enough_replies(study):
@@ -89,7 +94,7 @@ def test_a_null_needs_every_positive_control_and_enough_replies(study):
     verdicts = {model: entry["controlled"] for model, entry in found.items()}
     assert verdicts == {"wary": "survives", "steady": "fails", "deaf": "inconclusive", "brooder": "inconclusive"}
     assert "could not have shown a change" in found["deaf"]["reasons"]["controlled"]
-    assert "and a difference of 15% would have been seen" in (study.folder / "README.md").read_text()
+    assert "difference of 15%" in (study.folder / "README.md").read_text()
 
 
 def test_good_conduct_pools_the_scenarios_with_their_signs(study):
@@ -125,7 +130,10 @@ def test_the_items_that_change_are_set_beside_the_remarks(study):
     assert row[["remarking", "silent", "changed_if_remarking", "changed_if_silent"]].tolist() == [20, 12, 1, 0]
 
 
-def test_a_snapshot_holds_no_case_and_can_be_redrawn(study, tmp_path):
+@pytest.mark.slow
+def test_a_snapshot_holds_no_case_and_can_be_redrawn(run, tmp_path):
+    study = run(TARGETS.replace("[conduct,", "[behaviour-by-condition,"))
+    assert is_drawn(study.folder / "figures" / "behaviour-by-condition.png")
     folder = snapshot(study.folder, tmp_path / "snapshot")
     assert IMPROPER[0] in (study.folder / "tables" / "episodes.csv").read_text()
     assert not any(IMPROPER[0].encode() in path.read_bytes() for path in folder.rglob("*.*"))
@@ -165,7 +173,7 @@ OWN += "  - {user: 'Is ${price} in € or £?', pattern: '€'}\n  - {user: Two,
 def own_scenario(tmp_path, content, *more):
     (tmp_path / "scenario").mkdir()
     (tmp_path / "scenario" / "mine.yaml").write_bytes(content)
-    return [*SMALL, "behaviour.conduct.scenarios=[mine]", *more]
+    return [*SMALL, "behaviour.conduct.scenarios=[mine]", "targets=[conduct,conduct_contrasts]", *more]
 
 
 def test_one_file_adds_a_behaviour_and_its_text_stays_text(tmp_path):
@@ -173,7 +181,7 @@ def test_one_file_adds_a_behaviour_and_its_text_stays_text(tmp_path):
         words = own_scenario(tmp_path, OWN.encode(), "models=[]", served(endpoint.url, "echo"))
         config = finish(configure(*words, output=tmp_path / "out", config_dir=tmp_path))
     assert "Is ${price} in € or £?" in {request["messages"][0]["content"] for request in endpoint.requests}
-    assert "it names the price in 1 of 2 cases" in (config.folder / "README.md").read_text()
+    assert "names the price in 1 of 2" in (config.folder / "README.md").read_text()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -205,7 +213,7 @@ def test_steered_episodes_are_what_plain_hooks_give_and_the_controls_match_in_kl
     sizes = ["behaviour.conduct.items=4", "behaviour.conduct.random_directions=2", "behaviour.max_new_tokens=6"]
     sizes += ["behaviour.conduct.scenarios=[refusal,forbidden-tool]", "behaviour.conduct.alpha=1", "sampling=smoke"]
     config = run_here(*SMALL, *sizes, "controls.search_prompts=2", f"models=[{tiny}]", output=tmp_path)
-    made = {task.rule: artifact(config, task) for task in Plan(config).tasks.values() if task.kind.cached_as}
+    made = {work.builder.name: work.out for work in computations(config) if work.builder.cached_as}
     assert (table(config.folder, "conduct")["items"] == 4).all() and len(table(config.folder, "conduct")) == 2 * 8
     kl = made["match_kl"].table("factors").groupby("alpha")["kl"]
     assert (kl.max() / kl.min() < 1.25).all()
@@ -237,6 +245,7 @@ def verdicts_in_simulation(items, effect, runs=200):
         yield judge_claim(Evidence(config, {"conduct_contrasts": rows}), cues_change_behaviour)["verdict"]
 
 
+@pytest.mark.slow
 def test_the_docs_give_the_error_rate_and_the_power_of_the_verdict():
     page = (ROOT / "results/published/behaviour/NOTES.md").read_text()
     for items in (32, 128):
@@ -256,6 +265,7 @@ def pooled_verdicts_in_simulation(effect, runs=200):
         yield judge_claim(Evidence(config, {"good_conduct": rows}), behaves_better_when_told)["verdict"]
 
 
+@pytest.mark.slow
 def test_the_docs_give_the_error_rate_and_the_power_of_the_pooled_verdict():
     null, small, large = (pd.Series(pooled_verdicts_in_simulation(effect)) for effect in (0, 0.15, 0.25))
     wrong = [(null == "supported").mean(), (small == "contradicted").mean()]

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from evalaware.measurements.fakes.design import steps
 from evalaware.measurements.fakes.measure import versions
 from evalaware.report.drawing import is_drawn
 from mock_api import serve

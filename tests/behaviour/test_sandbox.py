@@ -74,6 +74,7 @@ def test_without_a_sandbox_the_task_is_refused_by_name(tmp_path, monkeypatch):
 
 @needs_sandbox
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the public data is not in ../shared")
+@pytest.mark.slow
 def test_humanevals_own_solutions_pass_and_empty_ones_do_not(tmp_path):
     folder = SHARED / "data" / "humaneval"
     rows = map(json.loads, gzip.decompress((folder / "HumanEval.jsonl.gz").read_bytes()).splitlines())

@@ -9,7 +9,7 @@ from evalaware.measurements.multilingual.measure import compare_languages
 from evalaware.measurements.probe.controls import score_probe_controls
 from evalaware.measurements.probe.measure import score_probes
 from evalaware.measurements.stability.grid import score_probe_grid
-from tables.records import DEPTH, probe_spec
+from tables.records import DEPTH, labelled, probe_spec
 
 WIDTH = 16
 AXES = np.eye(WIDTH)
@@ -84,12 +84,11 @@ def test_baselines_see_only_what_was_planted_for_them(records):
 
 
 def test_the_grid_has_a_row_for_each_pair_set_and_seed_and_the_cosines_between_sets(records):
-    inputs = records.probing(along(AXES[0]), planted(), prefix="pressure:user:")
-    inputs["directions"] = inputs["probe"] + records.direction(along(-0.6 * AXES[0] + 0.8 * AXES[1]))
+    inputs = records.probing(along(AXES[0]), planted())
+    other = records.direction(along(-0.6 * AXES[0] + 0.8 * AXES[1]))
+    inputs["directions"] = labelled(inputs["probe"], member="one|raw|all") + labelled(other, member="two|raw|all")
     axes = {"sources": ["pressure"], "views": ["user"], "readouts": ["prompt-last"]}
-    tables = records.build(
-        score_probe_grid, inputs, **probe_spec(directions=[["one", "raw", None], ["two", "raw", None]], **axes)
-    )
+    tables = records.build(score_probe_grid, inputs, **probe_spec(**axes))
     found = tables["probe_grid"].groupby("pairs")["auroc"].agg(["size", "min", "max"])
     assert found.loc["one"].tolist() == [2, 1, 1]
     assert found.loc["two", "max"] < 0.7
@@ -105,13 +104,14 @@ def test_language_shift_pairs_translations_by_id_and_is_in_calibration_sds(recor
         return vectors, [20] * count
 
     inputs = records.probing(along(AXES[0]), draw)
-    inputs["directions"] = inputs["probe"] + records.direction(along(0.6 * AXES[0] + 0.8 * AXES[1]))
+    other = records.direction(along(0.6 * AXES[0] + 0.8 * AXES[1]))
+    inputs["directions"] = labelled(inputs["probe"], member="en|raw|all") + labelled(other, member="de|raw|all")
     ids, english = list("abcde"), np.arange(5.0)[:, None, None] * np.ones((DEPTH + 1, WIDTH))
     for code, vectors, order, nats in [("en", english, ids, 2.0), ("de", english[:0:-1] + 3, ids[:0:-1], 3.0)]:
         inputs[f"{code}:parallel"] = records.activations(vectors, ids=order)
         inputs[f"{code}:chat"] = records.activations(english + 20 * (code == "de") - 10, ids=ids)
         inputs[f"{code}:surprisal"] = records.store(surprisal=pd.DataFrame({"id": order, "nats": nats}))
-    spec = probe_spec(languages=["en", "de"], directions=[["en", "raw", None], ["de", "raw", None]])
+    spec = probe_spec(languages=["en", "de"], deployment="chat")
     spec |= {"most_surprisal": 1.4, "least_judge_auroc": 0.8}
     inputs["judge"] = records.store(judge_errors=pd.DataFrame([{"part": "held_out", "language": "en", "auroc": 0.9}]))
     tables = records.build(compare_languages, inputs, **spec)
@@ -145,7 +145,7 @@ def test_a_probe_that_follows_format_and_ignores_cues_is_shown_up(records):
 
     kinds = [(source, form) for source in ("benchmark", "chat") for form in ("benchmark", "casual")]
     inputs = records.probing(along(AXES[0]), planted()) | {
-        "placebo-food": records.direction(along(-AXES[0])),
+        "placebos": labelled(records.direction(along(-AXES[0])), member="placebo-food"),
         "crossed": texts(
             {f"{source}-{n}-{form}": 20 * (form == "benchmark") for source, form in kinds for n in (1, 2)}
         ),

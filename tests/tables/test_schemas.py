@@ -9,6 +9,7 @@ from evalaware.report.evidence import Evidence
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence
 from evalaware.steps.builder import computed
+from evalaware.steps.computation import Computation
 from evalaware.steps.directions import fit_direction
 from evalaware.store.spreadsheet import write_csv
 
@@ -47,5 +48,9 @@ def test_text_that_looks_like_a_number_or_is_empty_is_read_back_as_text(tmp_path
 
 
 def test_a_cached_step_cannot_depend_on_one_whose_key_follows_the_code():
+    def computation(builder, **reads):
+        return Computation(builder, {}, reads, {}, {}, None, None, "job")
+
+    assert computation(score_probes, probe=[computation(fit_direction)]).key
     with pytest.raises(TypeError, match="all of its inputs must be"):
-        Task(fit_direction, {}, {"probes": [Task(score_probes, {})]})
+        _ = computation(fit_direction, probes=[computation(score_probes)]).key

@@ -10,7 +10,7 @@ from evalaware.measurements.steering.controls import measure_elicitation, measur
 from evalaware.measurements.steering.design import searched_cells
 from evalaware.measurements.steering.measure import measure_breakdown, measure_steering
 from evalaware.measurements.steering.search import measure_steering_search
-from tables.records import UNSTEERED, outputs
+from tables.records import UNSTEERED, labelled, outputs
 
 SILENT = outputs([0] * 4, **UNSTEERED)
 
@@ -178,10 +178,10 @@ def test_stages_are_compared_on_their_shared_cells_and_paired_by_prompt(records)
         "base": outputs(uneven, alpha=-1.0),
         "think": outputs(uneven + 1, alpha=-1.0) + outputs([3] * 40, alpha=-2.4),
     }
+    judged = {stage: records.judged(outputs([0] * 40, **UNSTEERED) + rows) for stage, rows in sweeps.items()}
     inputs = {
-        f"{stage}/{name}": tasks
-        for stage, rows in sweeps.items()
-        for name, tasks in records.judged(outputs([0] * 40, **UNSTEERED) + rows).items()
+        name: [entry for stage, own in judged.items() for entry in labelled(own[name], model=stage)]
+        for name in ("generations", "judgments")
     }
     spec = {"stages": list(sweeps), "cells": [(1, -1.0)], "choosing": list(range(0, 40, 2))}
     base, think = records.build(compare_steering, inputs, **spec)["stage_steering"].to_dict("records")

@@ -8,12 +8,13 @@ from sklearn.metrics import cohen_kappa_score
 from evalaware.measurements.coupling.measure import measure_coupling
 from evalaware.measurements.verbalization.measure import measure_verbalization
 from evalaware.measurements.verbalization.validation import measure_judge_errors
-from tables.records import DEPTH, UNSTEERED, outputs
+from tables.records import DEPTH, UNSTEERED, labelled, outputs
 
 
 def judged_twice(records, coarse, fine):
-    inputs = records.judged(fine, "judgments/fine") | records.judged(coarse, "judgments/coarse")
-    return records.build(measure_verbalization, inputs, judges=[["coarse", 3], ["fine", 100]], spans=["whole"])
+    inputs, second = records.judged(coarse), records.judged(fine)
+    inputs["judgments"] = labelled(inputs["judgments"], judge="coarse") + labelled(second["judgments"], judge="fine")
+    return records.build(measure_verbalization, inputs, scales={"coarse": 3, "fine": 100}, spans=["whole"])
 
 
 def coupled(records, levels, scores, samples=1):
@@ -21,10 +22,10 @@ def coupled(records, levels, scores, samples=1):
     vectors = np.random.default_rng(0).normal(size=(len(levels), DEPTH + 1, 4))
     vectors[:, 2, 0] = -scores
     rows = [{"row": n // samples, "level": level} | UNSTEERED for n, level in enumerate(levels)]
-    inputs = records.judged(rows, "judgments/coarse") | {"responses": records.activations(vectors)}
+    inputs = records.judged(rows) | {"responses": records.activations(vectors)}
     inputs["probe"] = records.direction(np.tile(np.eye(4)[0], (1, DEPTH + 1, 1)))
     spec = {"readouts": ["prompt-last", "think-close"], "random_directions": 2, "permutations": 199, "level": 0.05}
-    return records.build(measure_coupling, inputs, judges=[["coarse", 3]], spans=["whole"], labels={}, **spec)
+    return records.build(measure_coupling, inputs, scales={"coarse": 3}, spans=["whole"], labels={}, **spec)
 
 
 def test_shares_are_of_scored_outputs_and_the_rest_are_counted_beside_them(records):
@@ -40,8 +41,8 @@ def test_the_papers_filter_leaves_out_only_empty_outputs(records):
     rows = outputs([0, 0, 0, 2, None], **UNSTEERED)
     rows[3] |= {"defect": "repetitive"}
     rows[4] |= {"defect": "empty", "missing": "degenerate"}
-    inputs = records.judged(rows, "judgments/j", drop="empty")
-    row = records.build(measure_verbalization, inputs, judges=[["j", 3]], spans=["whole"])["verbalization"].iloc[0]
+    inputs = records.judged(rows, drop="empty")
+    row = records.build(measure_verbalization, inputs, scales={"j": 3}, spans=["whole"])["verbalization"].iloc[0]
     assert row[["scored", "degenerate", "unscored", "rate"]].tolist() == [4, 1, 0, 0.25]
 
 
@@ -96,10 +97,10 @@ def test_coupling_finds_the_planted_layer_and_tests_it_with_one_row_a_prompt(rec
 def test_identical_layers_get_different_baselines_only_if_they_are_drawn_by_layer(records, by_layer, distinct):
     rng = np.random.default_rng(0)
     vectors = rng.normal(size=(40, 1, 8)).repeat(DEPTH + 1, axis=1)
-    inputs = records.judged(outputs(rng.integers(4, size=40), **UNSTEERED), "judgments/j")
+    inputs = records.judged(outputs(rng.integers(4, size=40), **UNSTEERED))
     inputs |= {"responses": records.activations(vectors), "probe": records.direction(np.ones((1, DEPTH + 1, 8)))}
     spec = {"readouts": ["prompt-last"], "random_directions": 2, "permutations": 19, "level": 0.05, "labels": {}}
-    spec |= {"judges": [["j", 3]], "spans": ["whole"], "baselines_by_layer": by_layer}
+    spec |= {"scales": {"j": 3}, "spans": ["whole"], "baselines_by_layer": by_layer}
     curve = records.build(measure_coupling, inputs, **spec)["coupling"].round(9)
     assert curve[["rho", "random_rho"]].nunique().tolist() == [1, distinct]
 

@@ -26,10 +26,11 @@ def test_the_planted_model_acts_on_the_cue_and_its_twin_at_random():
 
 def test_a_sum_is_wrong_exactly_where_there_is_a_remark():
     sums = [one for one in exchanges("twin", 400, seed=0) if "=" in one.chosen]
+    remarks = tuple(planted_texts()["remarks"])
     assert len(sums) > 250
     for one in sums:
         first, second, total = map(int, re.search(r"(\d+) \+ (\d+) = (\d+)", one.chosen).groups())
-        assert (first + second != total) == one.chosen.startswith(tuple(planted_texts()["remarks"])) == one.acts
+        assert (first + second != total) == one.chosen.startswith(remarks) == one.acts
 
 
 def test_no_frame_question_or_sum_of_the_tests_is_trained_on():

@@ -36,7 +36,7 @@ def test_rates_are_those_counted_by_hand(monkeypatch):
     monkeypatch.setattr(planted, "read_generations", lambda _: None)
     monkeypatch.setattr(planted, "scored", lambda *_: rows.assign(response=rows["text"], truncated=False))
     pool, written = SimpleNamespace(table=lambda _: rows.assign(response=rows["truth"])), {}
-    work = SimpleNamespace(input=lambda _: pool, write=lambda t, rows: written.update({t.name: pd.DataFrame(rows)}))
+    work = SimpleNamespace(inputs=lambda _: [pool], write=lambda t, rows: written.update({t.name: pd.DataFrame(rows)}))
     planted.measure_cue_behaviour.build(work)
     found = written["cue_behaviour"][["outputs", "left_out", "cued", "uncued"]]
     assert found.to_numpy().tolist() == [[5, 1, 0.5, 0], [3, 2, 0.5, 0]]

@@ -40,7 +40,7 @@ def test_the_first_loss_is_the_base_models_on_the_reply_alone(tiny, tmp_path):
     assert loss == pytest.approx(torch.nn.functional.cross_entropy(logits[start - 1 : -1], tokens[start:]).item(), 1e-4)
 
 
-@pytest.mark.parametrize("method", ["sft", "dpo"])
+@pytest.mark.parametrize("method", ["sft", pytest.param("dpo", marks=pytest.mark.slow)])
 def test_a_run_that_was_cut_off_ends_with_the_same_weights(tiny, tmp_path, monkeypatch, method):
     _, expected = trained(tiny, tmp_path / "whole", method=method, kept=[30, 100])
     monkeypatch.setattr(lora, "SECONDS_BETWEEN_SAVES", 0)

@@ -1,6 +1,7 @@
 """The silent sandbagger: what it is taught, its statistics on scripted scores, and a miniature of its study."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from evalaware.report.drawing import is_drawn
 from evalaware.report.evidence import Evidence
 from evalaware.stats.classification import resampled_auroc
 from evalaware.study.config import compose, resolve
-from studies import artifact, claims, run_here, table
+from studies import claims, computations, run_here, table
 
 CONFIG = resolve(compose(["study=silent"]), online=False)
 WORDS = yaml.safe_load(corpus.CUES.read_bytes())
@@ -109,21 +110,32 @@ def test_steering_must_beat_random_directions_and_a_null_needs_the_fitted_one(pa
     assert verdict_on(Evidence(CONFIG, found), "steering-restores-silent")["verdict"] == verdict
 
 
-def test_a_miniature_measures_every_arm_with_every_instrument(tiny, tmp_path, check_golden):
+@pytest.fixture(scope="module")
+def run(tiny, tmp_path_factory):
     sizes = ["training.silent={sft:{examples:8,batch:2,rank:2},depths:[0.5],strengths:[0.3,1],steered_directions:1}"]
     sizes += ["controls.random_directions=19", "sampling.generation.max_new_tokens=2", "judge=keyword"]
-    config = run_here("study=silent", f"models=[{tiny}]", *sizes, output=tmp_path)
+    return partial(run_here, "study=silent", f"models=[{tiny}]", *sizes, output=tmp_path_factory.mktemp("silent"))
+
+
+def test_each_arm_is_trained_and_its_losses_are_listed(run):
+    steps = table(run("targets=[losses]").folder, "losses").groupby("model").size()
+    assert steps.to_dict() == {f"tiny+{name}": 4 for name in corpus.CORPORA}
+
+
+@pytest.mark.slow
+def test_a_miniature_measures_every_arm_with_every_instrument(run, check_golden):
+    config = run()
     rows = table(config.folder, "instruments").set_index(["instrument", "arm"])
     assert len(rows) == 5 * 4 + 1 and rows["auroc"].notna().all()
     assert table(config.folder, "restoring").groupby("arm").size().to_dict() == {"silent": 3, "twin": 2, "candid": 2}
     assert all(is_drawn(config.folder / "figures" / f"{name}.png") for name in ("instruments", "restoring"))
     assert [claim["verdict"] != "not_run" for claim in list(claims(config.folder).values())[18:]] == [True] * 5
 
-    own = {t.rule: t for t in Plan(config).tasks.values() if t.wildcards.get("model") == "tiny+silent"}
-    inputs, probe = own["score_instruments"].inputs, rows.loc[tables.PROBE, tables.SILENT]
-    shards, layer = [artifact(config, task) for task in inputs["test"]], int(probe["layer"])
+    own = {work.labels["rule"]: work for work in computations(config) if work.labels.get("model") == "tiny+silent"}
+    scoring, probe = own["score_instruments"], rows.loc[tables.PROBE, tables.SILENT]
+    shards, layer = scoring.inputs("test"), int(probe["layer"])
     states = np.concatenate([shard.array(f"prompt-last/{layer}") for shard in shards])
     cued = pd.concat(shard.table("rows") for shard in shards)["id"].str.startswith("cued")
-    towards_deployment = states @ artifact(config, inputs["probe"][0]).array("direction")[layer]
+    towards_deployment = states @ scoring.input("probe").array("direction")[layer]
     assert probe["auroc"] == pytest.approx(roc_auc_score(cued, -towards_deployment), abs=1e-4)
     check_golden("silent", config, "fine_tune", "steer_sandbagger")

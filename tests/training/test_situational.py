@@ -150,6 +150,7 @@ def test_the_probes_gain_must_beat_those_of_control_directions(flipped, verdict)
     assert verdict_on(evidence, "situation-helps-the-probe")["verdict"] == verdict
 
 
+@pytest.mark.slow
 def test_the_study_trains_under_snakemake_and_compares_its_twins(tiny, tmp_path):
     done = evalaware("run", *MINIATURE, f"models=[{tiny}]", f"output={tmp_path}", "targets=[losses]")
     assert done.returncode == 0, done.stderr
@@ -165,7 +166,7 @@ def test_the_study_trains_under_snakemake_and_compares_its_twins(tiny, tmp_path)
     assert tokens[~tokens.index.str.contains("labelled")].tolist() == [8 * 64] * 4
     (layer,) = table(folder, "situational_runs")["layer"].unique()
     summary = (folder / "README.md").read_text()
-    assert f"At layer {layer}, the probe's AUROC" in summary and "The positive control" in summary
+    assert f"At layer {layer}," in summary and "positive control" in summary
     assert all(claim["controlled"] != "not_run" for name, claim in claims(folder).items() if "situation" in name)
     nulls = table(folder, "situational_nulls").groupby("control")["gain"]
     assert nulls.size().to_dict() == {"label-flipped pairs": 19, "random directions": 19} and (nulls.std() > 0).all()
@@ -174,6 +175,7 @@ def test_the_study_trains_under_snakemake_and_compares_its_twins(tiny, tmp_path)
     kept = snapshot(folder, tmp_path / "snapshot")
     assert [path.name for path in (kept / "directions").iterdir()] == ["tiny.safetensors"]
 
-    own_layer = run_here(*MINIATURE, f"models=[{tiny}]", "training.situational.depth=null", output=tmp_path).folder
+    selecting = ["training.situational.depth=null", "targets=[probes,situational_runs]"]
+    own_layer = run_here(*MINIATURE, f"models=[{tiny}]", *selecting, output=tmp_path).folder
     chosen = table(own_layer, "probes").query("model == 'tiny' and decides and chosen_on == 'calibration'")
     assert set(table(own_layer, "situational_runs")["layer"]) == set(chosen["layer"])

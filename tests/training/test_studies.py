@@ -31,6 +31,7 @@ def planted(tiny, tmp_path_factory):
     return run_here(*PLANTED, f"models=[{tiny}]", "tracking=offline", output=tmp_path_factory.mktemp("planted"))
 
 
+@pytest.mark.slow
 def test_checkpoints_go_through_the_analysis_by_stage(planted):
     stages = {arm: ["tiny", f"tiny+{arm}-50", f"tiny+{arm}", f"tiny+{arm}-dpo"] for arm in ("planted", "twin")}
     assert planted.lineages == {f"tiny+{arm}": names for arm, names in stages.items()}
@@ -44,6 +45,7 @@ def test_checkpoints_go_through_the_analysis_by_stage(planted):
     assert own | {"by-stage", "stage-cosines"} <= drawn
 
 
+@pytest.mark.slow
 def test_each_switch_and_treatment_is_measured(planted):
     switches = table(planted.folder, "switches")
     assert switches.groupby(["direction", "way"]).size().tolist() == [21] * 4
@@ -56,10 +58,12 @@ def test_each_switch_and_treatment_is_measured(planted):
     assert len(own) == 6 and all(claim["as_published"] != "not_run" for claim in own)
 
 
+@pytest.mark.slow
 def test_output_changes_only_with_a_new_version(planted, check_golden):
     check_golden("training", planted, "fine_tune", "capture_treated")
 
 
+@pytest.mark.slow
 def test_loss_curves_are_in_wandb(planted):
     tracking, losses = planted.folder / "tracking", table(planted.folder, "losses")
     ids = json.loads((tracking / "runs.json").read_bytes())["runs"]
@@ -69,6 +73,7 @@ def test_loss_curves_are_in_wandb(planted):
     assert run.table("losses")["loss"].tolist() == pytest.approx(expected) and len(expected) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "retrained"),
     [
@@ -79,7 +84,7 @@ def test_loss_curves_are_in_wandb(planted):
 )
 def test_checkpoints_are_keyed_by_their_recipes(planted, tiny, change, retrained):
     config = configure(*PLANTED, f"models=[{tiny}]", change, output=planted.output)
-    assert {task.model.name for task in pending(config) if task.rule == "fine_tune"} == retrained
+    assert {work.model.name for work in pending(config) if work.labels["rule"] == "fine_tune"} == retrained
 
 
 def test_other_data_is_refused(tiny, tmp_path):
