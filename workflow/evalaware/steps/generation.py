@@ -73,9 +73,8 @@ def _shards(
         tokens = rows * decoding["max_new_tokens"]
         cost = Cost(rows * prompts.tokens, tokens, bytes=BYTES_PER_TOKEN * tokens, rows=rows)
         about = {"rule": listed_as or whole.labels["rule"], "width": spec.get("width", 0)}
-        yield whole.part(
-            spec | decoding | optional, reads, cost=cost, about=about | {"layers": spec["cells"][0].get("layers")}
-        )
+        about["layers"] = spec["cells"][0].get("layers")
+        yield whole.part(spec | decoding | optional, reads, cost=cost, about=about)
 
 
 @cached("generations", loads_model=True, split=_shards)
@@ -149,7 +148,7 @@ def completions(
         progress = Progress(f"{work.model.name} generating", len(requests) * limit)
         for finished in generation.generate(model, requests, settings, before_step=lambda s: progress.advance(s.rows)):
             yield {index: asdict(completion) for index, completion in finished.items()}
-            progress.advance(sum(limit - len(done.tokens) * bool(model.packed) for done in finished.values()))
+            progress.advance(sum(limit - len(done.tokens) if model.packed else limit for done in finished.values()))
 
     released = unfinished_rows(work.scratch)
     waiting = [generation.Request(*request) for index, request in enumerate(given) if str(index) not in released]
