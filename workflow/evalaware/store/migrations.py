@@ -19,7 +19,8 @@ from evalaware.store.keys import key_of
 from evalaware.store.pins import remembered
 
 Claims = dict[str, dict[str, Any]]
-READ_RAW_TEXT = ("damage", "surprisal", "traces")  # of the kinds that release 0.1 cached
+RENAMED_COLUMNS = {"sound_delta": "coherent_delta"}
+READ_RAW_TEXT = ("damage", "surprisal", "traces")  # of the steps that release 0.1 cached
 
 
 class Traits(NamedTuple):
@@ -60,6 +61,20 @@ def with_todays_paper(settings: dict[str, Any]) -> dict[str, Any]:
 
     paper = settings["paper"] | {"settings": _defaults("paper")["settings"]}
     return settings | {"claims": merged(_defaults("claims"), settings["claims"]), "paper": paper}
+
+
+def with_measurements(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return a stored config with the `measurements` that it ran. Its sections add or remove those with settings."""
+    training = settings.get("training") or {}
+    if training.get("silent"):
+        ran = ["training", "silent"]
+    elif training.get("situational"):
+        ran = ["probe", "lineage", "multilingual", "training", "situational"]
+    elif settings.get("behaviour"):
+        ran = ["behaviour", "conduct", "fakes", "checks", "lineage"]
+    else:
+        ran = ["probe", "verbalization", "coupling", "steering", "lineage", "multilingual"]
+    return {"measurements": ran} | settings
 
 
 def without_removed_controls(settings: dict[str, Any]) -> dict[str, Any]:

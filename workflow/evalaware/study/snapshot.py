@@ -13,10 +13,10 @@ from evalaware.measurements import claim_rules, known_tables
 from evalaware.report.drawing import is_drawn
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import ledger
+from evalaware.store import migrations
 from evalaware.store.artifact import Artifact
 from evalaware.store.folder import replacing, settle
 from evalaware.store.keys import key_of
-from evalaware.store.migrations import Claims, with_todays_paper, with_verdicts, without_removed_controls
 from evalaware.store.spreadsheet import write_csv
 from evalaware.study.config import StudyConfig, compose
 from evalaware.study.exports import GENERATIONS
@@ -76,17 +76,19 @@ def stored_provenance(folder: Path) -> dict[str, Any]:
 
 def comparable_provenance(folder: Path) -> dict[str, Any]:
     """Return it with the settings that later releases added, and without the controls that they removed."""
-    return stored_provenance(folder) | {"config": without_removed_controls(stored_config(folder).public())}
+    return stored_provenance(folder) | {"config": migrations.without_removed_controls(stored_config(folder).public())}
 
 
-def stored_claims(folder: Path) -> Claims:
+def stored_claims(folder: Path) -> migrations.Claims:
     """Return each entry of `claims.json` by its id."""
 
-    def by_id(content: dict[str, Any]) -> Claims:
+    def by_id(content: dict[str, Any]) -> migrations.Claims:
         return {claim["id"]: claim for claim in content["claims"]}
 
     stored = by_id(json.loads(finished_study(folder).file("claims.json").read_bytes()))
-    return with_verdicts(stored, lambda: by_id(ledger(stored_evidence(folder), claim_rules(stored_config(folder)))))
+    return migrations.with_verdicts(
+        stored, lambda: by_id(ledger(stored_evidence(folder), claim_rules(stored_config(folder))))
+    )
 
 
 def stored_config(folder: Path) -> StudyConfig:
@@ -95,15 +97,15 @@ def stored_config(folder: Path) -> StudyConfig:
 
 def _config_of(settings: dict[str, Any]) -> StudyConfig:
     """The defaults stand in for what only matters while a study runs."""
-    whole = compose().model_dump(include=UNKEYED) | with_todays_paper(settings)
+    whole = compose().model_dump(include=UNKEYED) | migrations.with_todays_paper(migrations.with_measurements(settings))
     return StudyConfig.model_validate(whole, context=PUBLIC).with_measurements_switched()
 
 
 def stored_evidence(folder: Path) -> Evidence:
     config, files = stored_config(folder), finished_study(folder).manifest()["files"]
-    return Evidence.read(
-        config, folder, [t for t in known_tables(config).values() if t.file in files and not t.quotes_text]
-    )
+    tables = [table for table in known_tables(config).values() if table.file in files and not table.quotes_text]
+    stored = Evidence.read(config, folder, tables).tables
+    return Evidence(config, {name: rows.rename(columns=migrations.RENAMED_COLUMNS) for name, rows in stored.items()})
 
 
 def finished_study(study: Path) -> Artifact:
