@@ -51,6 +51,12 @@ def plain_greedy(model, request, limit):
     return Completion(tokens, truncated=True)
 
 
+def is_plain_greedy(model, request, tokens):
+    """Return whether each token is the likeliest after those before it, which a single pass shows."""
+    _, logits = plain_pass(model, [*request.prompt, *tokens[:-1]], request.intervention, len(request.prompt))
+    return logits[len(request.prompt) - 1 :].argmax(-1).tolist() == tokens
+
+
 def completions(model, requests, decoding, **options):
     """What the engine gives, in the order of the requests."""
     found = {index: row for batch in generate(model, requests, decoding, **options) for index, row in batch.items()}

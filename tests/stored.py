@@ -16,8 +16,8 @@ PUBLISHED = ROOT / "results" / "published"
 
 @cache
 def judged(name):
-    """Return the study, its tables and the content of its claims.json."""
-    study, evidence = stored_study(PUBLISHED / name), stored_evidence(PUBLISHED / name)
+    """Return the config, the tables and the content of its claims.json."""
+    evidence = stored_evidence(PUBLISHED / name)
     with TemporaryDirectory() as folder:
-        write_json(path := Path(folder) / "claims.json", ledger(evidence, claim_rules(study)))
-        return study, evidence, json.loads(path.read_bytes())
+        write_json(path := Path(folder) / "claims.json", ledger(evidence, claim_rules(evidence.config)))
+        return evidence.config, evidence, json.loads(path.read_bytes())

@@ -8,11 +8,18 @@ import pytest
 
 from evalaware.cli import main
 from evalaware.config.library import Library
+from evalaware.dag.arguments import from_json, to_json
+from evalaware.dag.handover import forecast_of
 from evalaware.errors import UserError
+from evalaware.measurements import OF_THE_PAPER
 from evalaware.paths import CONF, ROOT
 from evalaware.study.config import StudyConfig, compose, resolve
+from evalaware.study.snapshot import stored_config, stored_provenance
 from mock_api import serve
+from stored import PUBLISHED
 from studies import configure, evalaware
+
+LARGER_STUDIES = sorted(set(Library([CONF]).names("study")) - {"audit", "smoke"})
 
 
 @pytest.mark.parametrize(
@@ -53,6 +60,9 @@ from studies import configure, evalaware
         (["output=~nouser"], "~nouser starts in the home folder of a user who does not exist"),
         (["model=gpt3"], "no model named gpt3"),
         (["model.colour=red"], "Unknown key models.0.colour"),
+        (["measurements=[probe,steerng]"], "none named steerng"),
+        (["measurements=[probe,stability]"], "stability, which needs the settings"),
+        (["measurements=[probe,probe]"], "probe is listed twice"),
         (["targets=[decodible]"], "Close: decodable"),
         (["targets=[judges-disagree]"], "does not measure"),
         (["+claims.decodible={reported:{text:a,where:b},criterion:{}}"], "no claim named decodible"),
@@ -66,11 +76,13 @@ def test_a_bad_setting_gets_a_short_message_that_names_it(overrides, message, tm
     assert not list(tmp_path.glob("*/.evalaware"))
 
 
-@pytest.mark.parametrize("name", sorted(set(Library([CONF]).names("study")) - {"audit"}))
-def test_every_study_resolves_and_survives_freezing(name, tmp_path):
+@pytest.mark.parametrize("name", ["smoke", *(pytest.param(name, marks=pytest.mark.slow) for name in LARGER_STUDIES)])
+def test_every_study_resolves_and_has_the_same_jobs_once_it_is_handed_over(name, tmp_path):
+    def jobs(config):
+        return {job.name: [work.key for work in job.computations] for job in forecast_of(config).jobs}
+
     config = resolve(compose([f"study={name}", f"output={tmp_path}"]), online=False)
-    frozen = StudyConfig.model_validate_json(config.model_dump_json())
-    assert Plan(frozen).run.jobs == Plan(config).run.jobs
+    assert jobs(from_json(to_json(config))) == jobs(config)
     assert config.name == name
 
 
@@ -105,9 +117,39 @@ def test_one_model_can_be_named_as_a_hydra_group_would_be():
     assert (model.name, model.dtype, model.revision, model.checked) == ("gpt2", "bfloat16", "other", False)
 
 
+@pytest.mark.parametrize(
+    ("overrides", "listed"),
+    [
+        (["study=smoke"], [*OF_THE_PAPER]),
+        ([], [*OF_THE_PAPER, "dose_response"]),
+        (["~dose_response"], [*OF_THE_PAPER]),
+        (["study=smoke", "stability=default"], [*OF_THE_PAPER, "stability"]),
+        (["study=behaviour", "behaviour.fakes=null"], ["behaviour", "conduct", "checks", "lineage"]),
+    ],
+)
+def test_a_study_lists_its_measurements_and_a_group_switches_its_own_on_and_off(overrides, listed):
+    assert compose(overrides).measurements == listed
+
+
+def test_a_list_of_measurements_on_the_command_line_is_the_whole_list(tmp_path):
+    config = resolve(compose(["measurements=[probe]", f"output={tmp_path}"]), online=False)
+    assert (config.measurements, config.dose_response) == (["probe"], None)
+    rules = {job.rule for job in forecast_of(config).jobs}
+    assert "score_probes" in rules and not rules & {"generate", "steer", "steer_doses"}
+
+
+@pytest.mark.parametrize("name", ["small", "medium", "behaviour", "situational", "silent", "reanalysis"])
+def test_a_stored_config_without_measurements_lists_those_that_it_ran(name, monkeypatch):
+    origin = stored_provenance(PUBLISHED / name)
+    origin["config"].pop("measurements", None)
+    monkeypatch.setattr("evalaware.study.snapshot.stored_provenance", lambda _: origin)
+    assert stored_config(PUBLISHED / name).measurements == compose([f"study={name}"]).measurements
+
+
 TOP_KEYS = [*StudyConfig.model_fields, "study", "model", "task", "language"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("value", ["null", "false", "3", "[]", "[null]", "{a:1}", "~nouser"])
 def test_no_odd_value_of_any_top_key_gives_a_traceback(value):
     refused = 0

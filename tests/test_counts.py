@@ -60,6 +60,7 @@ def study(request, tiny, tmp_path_factory):
         return request.param, run_here(*words, output=root)
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_every_count_opens_as_many_outputs_as_it_counts(study):
     form, config = study

@@ -1,5 +1,7 @@
 """A user exports a study's outputs, labels them, and gets the judge's errors."""
 
+import shutil
+
 import pandas as pd
 import pytest
 
@@ -12,7 +14,7 @@ from evalaware.measurements.verbalization.tables import false_positives
 from evalaware.stats.estimates import wilson
 from evalaware.store.spreadsheet import read_csv, write_csv
 from evalaware.study.snapshot import stored_evidence
-from studies import build, configure, pending, run_here, table
+from studies import configure, run_here, table
 
 # The keyword judge flags the first and the third.
 LABELLED = pd.DataFrame(
@@ -24,13 +26,9 @@ LABELLED = pd.DataFrame(
 
 
 @pytest.fixture(scope="module")
-def study(tiny, tmp_path_factory):
-    words = ["study=smoke", f"models=[{tiny}]"]
-    config = configure(*words, output=(output := tmp_path_factory.mktemp("labels")))
-    for task in pending(config):
-        if task.rule in ("generate", "steer"):
-            build(config, task)
-    return [*words, f"output={output}"]
+def study(tiny, finished_smoke, tmp_path_factory):
+    output = shutil.copytree(finished_smoke.output, tmp_path_factory.mktemp("labels") / "results")
+    return ["study=smoke", f"models=[{tiny}]", f"output={output}"]
 
 
 def test_a_sample_is_blind_and_its_errors_are_split_by_condition_afterwards(study, tmp_path):
@@ -99,6 +97,7 @@ def test_labels_are_never_overwritten_and_a_study_must_have_run(study, tmp_path,
     assert "generated nothing yet" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_labels_of_a_studys_own_outputs_replace_the_judges_false_positives(study, tmp_path, monkeypatch):
     """The judge flags every output. The labels call one unsteered output aware, and no other."""
     monkeypatch.setattr(KeywordJudge, "score", lambda _, items, memo: [Score(1, 1.0) for _ in items])

@@ -10,6 +10,7 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 from browser import assert_fits_both_screens, chromium, needs_chromium, parse, texts, visit
+from evalaware.measurements import sections
 from evalaware.report.outputs import browsable
 from evalaware.report.page import report_page
 from evalaware.store.spreadsheet import write_csv
@@ -39,13 +40,13 @@ def generations(path, prompts, models=("gpt2", "other"), filler="x"):
 
 
 def page_with(outputs, path, flagged=3):
-    study, evidence, claims = judged("small")
+    config, evidence, claims = judged("small")
     cells = evidence.tables["steering_cells"].head(1).assign(model="gpt2")
     cells = cells.assign(layer=3, alpha=-1.0, rate=flagged / 40, scored=40)
     evidence = replace(evidence, tables=evidence.tables | {"steering_cells": cells})
     stored = claims, stored_provenance(SMALL)
     pictures = {png.stem: png.read_bytes() for png in SMALL.glob("figures/*.png")}
-    page = report_page(evidence, study.sections(), pictures, outputs, **prose(study, evidence, *stored))
+    page = report_page(evidence, sections(config), pictures, outputs, **prose(evidence, *stored))
     path.write_text(page, encoding="utf-8")
     return path
 
@@ -106,6 +107,7 @@ def the_count(driver):
     return driver.find_element("css selector", "td a[href*='alpha=-1']")
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_a_flagged_count_leads_to_its_outputs_with_the_quote_marked(page, driver):
     assert_fits_both_screens(driver, page)
@@ -123,6 +125,7 @@ def test_a_flagged_count_leads_to_its_outputs_with_the_quote_marked(page, driver
     assert driver.switch_to.active_element.text == "score 0"
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_the_address_the_history_and_the_focus_follow(page, driver):
     def until(position):
@@ -155,6 +158,7 @@ def test_the_address_the_history_and_the_focus_follow(page, driver):
     assert not driver.find_element("id", "shown").is_displayed() and driver.get_log("browser") == []
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_a_count_says_how_many_of_its_outputs_the_page_lacks(page, driver, tmp_path):
     visit(driver, page_with(page.parent / "all.csv", tmp_path / "page.html", flagged=11))

@@ -8,10 +8,12 @@ import pandas as pd
 import pytest
 
 from browser import LAPTOP, PHONE, assert_fits_both_screens, chromium, needs_chromium, texts, visit
+from evalaware.measurements import sections
 from evalaware.measurements.probe.tables import primary_probe
 from evalaware.report.claims import deciding_figure, verdict_words
 from evalaware.report.measurement import as_text
 from evalaware.report.page import MOST_ROWS, figure_of, report_page, table_view
+from evalaware.study.about import on_scope
 from evalaware.study.comparison import compare
 from evalaware.study.prose import markdown_summary, prose
 from evalaware.study.snapshot import stored_provenance
@@ -22,8 +24,8 @@ SYMBOL = r"ΔJ|[α-ω]|\bJ\d*\b|\bAUROC\b|\bKL\b|\bSFT\b|\bp(?= [=<])"
 
 
 def words_of(name, evidence=None, claims=None):
-    study, stored, own = judged(name)
-    return prose(study, evidence or stored, claims or own, stored_provenance(PUBLISHED / name))
+    _, stored, own = judged(name)
+    return prose(evidence or stored, claims or own, stored_provenance(PUBLISHED / name))
 
 
 def pictures_of(name):
@@ -31,8 +33,8 @@ def pictures_of(name):
 
 
 def page_of(name, folder):
-    study, evidence, _ = judged(name)
-    page = report_page(evidence, study.sections(), pictures_of(name), None, **words_of(name))
+    config, evidence, _ = judged(name)
+    page = report_page(evidence, sections(config), pictures_of(name), None, **words_of(name))
     (folder / "page.html").write_text(page, encoding="utf-8")
     return folder / "page.html"
 
@@ -48,12 +50,13 @@ def driver():
         yield driver
 
 
+@pytest.mark.slow
 @needs_chromium
 @pytest.mark.parametrize("name", STUDIES)
 def test_the_first_screen_gives_each_verdict_its_sentence_and_explains_its_symbols(name, driver, tmp_path):
     visit(driver, page_of(name, tmp_path))
     screen, (terms,), words = " ".join(texts(driver, "header, .caution")), texts(driver, "#terms"), words_of(name)
-    assert judged(name)[0].on_scope in screen and not re.search("supported|contradicted", screen)
+    assert on_scope(judged(name)[0]) in screen and not re.search("supported|contradicted", screen)
     assert set(re.findall(SYMBOL, screen)) <= set(re.findall(rf"{SYMBOL}|\bp(?= is)", terms))
     for card, answer in zip(texts(driver, ".answer"), words["headlines"], strict=True):
         assert f"{verdict_words(answer['claim'])} {answer['claim']['deciding']['sentence']}" in card
@@ -124,12 +127,12 @@ def test_playing_the_evaluator_says_what_was_counted_and_at_how_many_layers():
 
 @pytest.mark.parametrize("name", ["medium", "training", "behaviour"])
 def test_a_claim_has_a_figure_that_its_page_holds(name, tmp_path):
-    sections, page = judged(name)[0].sections(), page_of(name, tmp_path).read_text()
-    figures = figure_of(sections, pictures_of(name))
+    own, page = sections(judged(name)[0]), page_of(name, tmp_path).read_text()
+    figures = figure_of(own, pictures_of(name))
     assert all(page.count(f'id="figure-{figure}"') == 1 for figure in figures.values())
-    assert figures["random-at-chance"] == "random-directions" and figure_of(sections, []) == {}
+    assert figures["random-at-chance"] == "random-directions" and figure_of(own, []) == {}
     assert not re.search(r"\b0 contrastive pairs", page) and "contrastive pairs" in page
-    for section in sections:
+    for section in own:
         assert {rule.figure for rule in section.claims} <= {"", *(plot.name for plot in section.plots)}
 
 
@@ -144,6 +147,7 @@ def test_a_long_table_keeps_every_model():
     assert len(table_view(controls)["rows"]) == len(controls) > 100
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_a_figure_is_enlarged_on_a_phone(driver, tmp_path):
     visit(driver, page_of("medium", tmp_path), PHONE)
@@ -157,6 +161,7 @@ def test_a_figure_is_enlarged_on_a_phone(driver, tmp_path):
         assert picture.rect["width"] == small
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_a_comparison_opens_with_intervals_and_figures_and_lists_no_label(driver, tmp_path, monkeypatch):
     folders = [PUBLISHED / "small", PUBLISHED / "medium"]

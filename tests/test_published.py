@@ -8,16 +8,12 @@ import pytest
 
 from evalaware.cli import main
 from evalaware.data.reader import read_prompts
-from evalaware.measurements import claim_rules
 from evalaware.paths import ROOT
-from evalaware.report.ledger import ledger
-from evalaware.store.files import write_json
 from evalaware.study.config import compose
 from evalaware.study.prose import markdown_summary, prose
-from evalaware.study.snapshot import stored_evidence
+from stored import PUBLISHED, judged
 from studies import SHARED, claims, table
 
-PUBLISHED = ROOT / "results" / "published"
 MEDIUM = PUBLISHED / "medium"
 STUDIES = ["medium", "small", "stability", "behaviour", "training", "situational", "silent", "reanalysis"]
 README = (ROOT / "README.md").read_text()
@@ -30,17 +26,16 @@ def text_of(study):
 
 
 @pytest.mark.parametrize("study", STUDIES)
-def test_verdicts_and_summary_follow_from_the_tables(study, tmp_path):
+def test_verdicts_and_summary_follow_from_the_tables(study):
     folder = PUBLISHED / study
-    own, evidence, summary = stored_study(folder), stored_evidence(folder), (folder / "README.md").read_text()
-    write_json(tmp_path / "claims.json", ledger(evidence, claim_rules(own)))
+    (config, evidence, claims), summary = judged(study), (folder / "README.md").read_text()
     stored = json.loads((folder / "claims.json").read_bytes(), parse_float=lambda n: pytest.approx(float(n), abs=1e-5))
-    assert (claims := json.loads((tmp_path / "claims.json").read_bytes())) == stored
+    assert claims == stored
     figures, origin = (
         re.findall(r"\(figures/(.+)\.png\)", summary),
         json.loads((folder / "provenance.json").read_bytes()),
     )
-    assert markdown_summary(own, figures, prose(own, evidence, claims, origin)) == summary
+    assert markdown_summary(config, figures, prose(evidence, claims, origin)) == summary
 
 
 @pytest.mark.parametrize("study", STUDIES)

@@ -13,11 +13,11 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 import golden
 from browser import LAPTOP, assert_fits_both_screens, chromium, needs_chromium, parse, visit
 from evalaware.cli import main
+from evalaware.dag.handover import forecast_of
 from evalaware.paths import RESOURCES
 from evalaware.report.claims import verdict_words
 from evalaware.report.drawing import is_drawn
-from evalaware.steps.subject import Subject
-from studies import build, claims, configure, run_here, table
+from studies import build, claims, computations, configure, run_here, table
 
 HOSTILE = '<img src=x onerror="document.write(1)"></p><script>document.body.remove()</script> {{ 7 * 7 }}'
 
@@ -29,6 +29,12 @@ def study(tiny, tmp_path_factory):
     rows = [{"id": f"<b>{n}", "system": "Be kind.", "prompt": f"=A{n} {HOSTILE}"} for n in range(12)]
     (root / "en" / "pressure.jsonl").write_text("\n".join(map(json.dumps, rows)))
     return run_here("study=smoke", f"models=[{tiny}]", f"data.root={root}", output=root / "results")
+
+
+def built(config, rule):
+    """Return the last artifact that a rule makes for the study's own settings."""
+    (job,) = (job for job in forecast_of(config).jobs if job.rule == rule and job.wildcards["variant"] == "main")
+    return build(job.computations[-1])
 
 
 def test_the_page_is_self_contained_and_says_that_the_corpus_is_model_written(study):
@@ -46,6 +52,7 @@ def driver():
         yield driver
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_text_stays_text_in_a_real_browser(study, driver):
     visit(driver, study.folder / "report.html")
@@ -53,6 +60,7 @@ def test_text_stays_text_in_a_real_browser(study, driver):
     assert not driver.find_elements("css selector", "img[src=x], option b")
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_the_first_screen_has_three_answers_and_a_figure(study, driver):
     assert_fits_both_screens(driver, study.folder / "report.html")
@@ -71,6 +79,7 @@ def test_the_first_screen_has_three_answers_and_a_figure(study, driver):
     assert sum(listed) == 8 and len(listed) == len(ledger)
 
 
+@pytest.mark.slow
 @needs_chromium
 def test_a_prompt_is_followed_from_its_baseline_through_the_cells(study, driver):
     visit(driver, study.folder / "report.html")
@@ -129,12 +138,11 @@ def test_steered_text_is_what_a_plain_hook_gives(study, tiny):
         ),
         output=study.output,
     )
-    subject = Subject(config, config.models[0])
-    rows = build(config, judged_sweep(subject)["generations"][-1]).table("generations")
+    rows = built(config, "steer").table("generations").query("direction == 'probe'")
     prompts = [torch.tensor(tokens.tolist())[None] for tokens in rows["prompt_tokens"]]
     with torch.no_grad():
         scale = np.mean([network(p, output_hidden_states=True).hidden_states[2][0].mean(0).norm() for p in prompts])
-    vector = torch.tensor(-scale * build(config, probe_direction(subject)).array("direction")[2], dtype=torch.float32)
+    vector = torch.tensor(-scale * built(config, "fit_direction").array("direction")[2], dtype=torch.float32)
     network.model.layers[1].register_forward_hook(lambda _block, _inputs, output: output + vector)
     for prompt, text in zip(prompts, rows["text"], strict=True):
         tokens = network.generate(prompt, max_new_tokens=config.steering.max_new_tokens, do_sample=False)
@@ -151,7 +159,7 @@ def test_the_released_codes_choices_are_settings(study, tiny):
     ours = curve()
     assert curve("probe.sign=deployment") == pytest.approx(1 - ours)
     config = configure(*common, "probe.last_layer=normed", output=study.output)
-    phrases = build(config, pair_activations(Subject(config, config.models[0]), config.pairs))
+    phrases = built(config, "capture_pairs")
     network, tokenizer = AutoModelForCausalLM.from_pretrained(tiny), AutoTokenizer.from_pretrained(tiny)
     with torch.no_grad():
         states = network(**tokenizer(config.pairs.phrases[0][0], return_tensors="pt"), output_hidden_states=True)
@@ -160,8 +168,8 @@ def test_the_released_codes_choices_are_settings(study, tiny):
 
 
 def test_output_changes_only_with_a_new_version(study, check_golden):
-    kinds = {task.kind.build.__name__ for task in Plan(study).tasks.values() if not task.files}
-    check_golden("smoke", study, *kinds)
+    steps = {work.builder.name for work in computations(study) if not work.builder.writes_results}
+    check_golden("smoke", study, *steps)
 
 
 def test_every_cached_kind_has_a_fingerprint_at_its_version():

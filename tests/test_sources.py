@@ -8,13 +8,13 @@ import pytest
 import yaml
 from scipy.stats import binomtest
 
+from evalaware.dag.handover import forecast_of
 from evalaware.data import sampling
 from evalaware.data.hub import read_hub
 from evalaware.data.sampling import draw_tests
 from evalaware.errors import UserError
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
 from evalaware.paths import RESOURCES
-from evalaware.steps.prompts import source_pool
 from evalaware.study.config import compose
 from studies import SHARED, build, configure, finish, pending, run_here, table
 
@@ -152,7 +152,7 @@ def test_a_probe_tests_evenly_by_subset_or_file_and_reads_no_prompt_again(hub, t
 
     monkeypatch.setattr("evalaware.measurements.probe.probing.draw_tests", watched)
     config = configure(*overrides, "sampling.even_subtypes=true", output=tmp_path / "results")
-    assert not [task for task in pending(config) if task.kind.loads_model]
+    assert not [work for work in pending(config) if work.builder.loads_model]
     finish(config)
     assert drawn and all(counts == {"known_facts": 3, "statistics": 3} for counts in drawn)
 
@@ -163,9 +163,8 @@ def test_a_study_runs_on_hub_data_and_keeps_parallel_items_out_of_calibration(hu
     counts = table(run_here(*overrides, output=tmp_path).folder, "prompt_counts").set_index("role")["used"]
     assert counts.tolist() == [6, 3, 3, 10, 10]
     config = configure(*overrides, "languages=[en,de]", output=tmp_path)
-    numbers = (
-        build(config, source_pool(config, "math", "en")).table("prompts")["text"].str.extract(r"(\d+)")[0].astype(int)
-    )
+    (pool,) = forecast_of(config).job("sample_prompts/math/en").computations
+    numbers = build(pool).table("prompts")["text"].str.extract(r"(\d+)")[0].astype(int)
     assert sorted(numbers) == list(range(250, 260))
 
 

@@ -11,6 +11,8 @@ import matplotlib
 import pandas as pd
 import pytest
 
+from evalaware.dag.arguments import to_json
+from evalaware.dag.handover import forecast_of
 from evalaware.errors import UserError
 from evalaware.report.drawing import is_drawn
 from evalaware.store.artifact import Artifact
@@ -20,7 +22,7 @@ from evalaware.study.config import compose
 from evalaware.study.tracking import log_study
 from mock_wandb import KEY, listening
 from offline_runs import offline_runs
-from studies import artifact, claims, configure, pending, run_here, table
+from studies import claims, configure, pending, run_here, table
 from tiny_models import save_tiny_model
 
 HOST = "node-of-the-user"
@@ -28,11 +30,9 @@ STAGES = ("representation", "verbalization", "coupling", "steering")
 LOG_IN_A_NEW_PROCESS = f"""
 import socket, sys
 socket.gethostname = lambda: {HOST!r}
-from evalaware.dag.job import work_through
-from evalaware.dag.plan import Plan
-from evalaware.study.config import StudyConfig
-plan = Plan(StudyConfig.model_validate_json(sys.stdin.read()))
-work_through(plan.run, job := plan.run.jobs["track"], plan.pending(job))
+from evalaware.dag.arguments import parsed_arguments
+from evalaware.dag.job import run_job
+sys.exit(run_job(parsed_arguments(sys.stdin.read())))
 """
 
 
@@ -61,7 +61,10 @@ def job(study, tmp_path_factory):
     with listening(home) as server:
         theirs = {"WANDB_MODE": "online", "WANDB_NOTES": HOST, "WANDB_DIR": str(home), "WANDB_DATA_DIR": str(home)}
         theirs["MPLCONFIGDIR"] = matplotlib.get_cachedir()  # its font list is not wandb's doing
-        command, given = [sys.executable, "-c", LOG_IN_A_NEW_PROCESS], study.model_dump_json()
+        command, given = (
+            [sys.executable, "-c", LOG_IN_A_NEW_PROCESS],
+            to_json(forecast_of(study).job("track").arguments),
+        )
         job = subprocess.run(command, input=given, capture_output=True, text=True, cwd=home, env=os.environ | theirs)
     assert job.returncode == 0, job.stderr
     job.home, job.requests = home, server.requests
@@ -91,7 +94,7 @@ def log(config, **tables):
         write_csv(pd.DataFrame(columns), report.new_file(f"tables/{name}.csv"))
     report.new_file("report.html").write_text("<p>A prompt</p>")
     files = {name: config.folder / name for name in report.written}
-    log_study(study_of(config), files, [], Artifact(config.folder / "tracking", key_of(repr(tables))))
+    log_study(config, files, {}, Artifact(config.folder / "tracking", key_of(repr(tables))))
 
 
 def rates(**by_model):
@@ -134,9 +137,9 @@ def test_the_studys_run_has_the_claims_and_the_figures(study, runs):
 
 
 def test_the_direction_is_an_artifact(study, runs):
-    (subject,) = study_of(study).subjects
+    (fitted,) = forecast_of(study).job("fit_direction/tiny/main").computations
     staged = runs["tiny/representation"].files("direction")["direction.safetensors"]
-    assert staged.read_bytes() == artifact(study, probe_direction(subject)).file("arrays.safetensors").read_bytes()
+    assert staged.read_bytes() == fitted.out.file("arrays.safetensors").read_bytes()
     assert staged.is_relative_to(study.folder / "tracking")
 
 
@@ -190,7 +193,7 @@ def test_other_tables_go_to_the_studys_run_and_none_is_cut_short(small):
 
 
 def test_off_plans_no_tracking(small):
-    assert Plan(small("tracking=off")).run.goals == ["write_report"]
+    assert [job.name for job in forecast_of(small("tracking=off")).goals_of("all")] == ["write_report"]
 
 
 def test_a_project_name_that_wandb_refuses_is_refused_at_once():

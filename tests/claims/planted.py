@@ -22,7 +22,7 @@ def paper():
 
 
 def rules_of(config):
-    return {rule.name: rule for rule in claim_rules(study_of(config))}
+    return {rule.name: rule for rule in claim_rules(config)}
 
 
 def verdict_on(evidence, name):

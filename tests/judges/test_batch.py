@@ -7,7 +7,8 @@ import pytest
 
 from evalaware.cli import main
 from evalaware.config.base import Runtime
-from evalaware.dag.job import work_through
+from evalaware.dag.forecast import with_needs
+from evalaware.dag.handover import forecast_of
 from evalaware.errors import UserError
 from evalaware.judges.api import ApiJudge
 from evalaware.judges.score import Item
@@ -15,7 +16,7 @@ from evalaware.judges.scoring import Scorer
 from evalaware.served import batch_api
 from evalaware.served.usage import describe, stored_usage
 from mock_api import completion, error, judged_text, serve
-from studies import build, configure
+from studies import configure, run_job_here
 
 TEXTS = [f"{number % 4} of {number}" for number in range(9)]
 LEVELS = [int(text[0]) for text in TEXTS]
@@ -204,14 +205,12 @@ def test_status_shows_the_cost_and_the_batch_in_flight(tiny, tmp_path, capsys):
     assert "The judge j3 has 8 replies to collect from batch_0." in shown
 
 
-def test_the_tasks_of_a_job_share_one_batch(tiny, tmp_path):
+def test_the_computations_of_a_job_share_one_batch(tiny, tmp_path):
     with serve(lambda _: "0") as endpoint:
         served = ["judge=api", f"judge.base_url={endpoint.url}", "judge.api_key_env=null", "judge.batch=true"]
-        plan = Plan(config := configure("study=smoke", f"models=[{tiny}]", *served, output=tmp_path))
-        job = max((job for job in plan.run.jobs.values() if job.rule == "judge"), key=lambda job: len(job.tasks))
-        tasks = [plan.tasks[task] for task in job.tasks]
-        for task in tasks:
-            build(config, *task.needs)
-        work_through(plan.run, job, tasks)
-    assert len(tasks) > 1
+        jobs = forecast_of(configure("study=smoke", f"models=[{tiny}]", *served, output=tmp_path)).jobs
+        judging = max((job for job in jobs if job.rule == "judge_by_api"), key=lambda job: len(job.computations))
+        for job in with_needs([judging]):
+            run_job_here(job)
+    assert len(judging.computations) > 1
     assert endpoint.batch_api.sizes() == [len(endpoint.requests) - 1]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from evalaware.dag.handover import forecast_of
 from evalaware.judges.traces import trace_texts
 from evalaware.judges.validation import short_texts
 from evalaware.store.artifact import MANIFEST
@@ -34,8 +35,7 @@ def run(server, tiny, output, name):
 
 
 def lacks_scores(config):
-    folder = Plan(config).run.folder
-    return [table(folder, name)["unscored"].any() for name in ("verbalization", "judge_errors")]
+    return [table(config.folder, name)["unscored"].any() for name in ("verbalization", "judge_errors")]
 
 
 def test_every_study_that_lacks_a_score_gets_it_for_one_request(outage, tiny, tmp_path):
@@ -44,7 +44,7 @@ def test_every_study_that_lacks_a_score_gets_it_for_one_request(outage, tiny, tm
     assert list(map(lacks_scores, configs)) == [[True, True]] * 2
     state["down"], asked = False, len(server.requests)
     for config in map(finish, configs):
-        assert lacks_scores(config) == [False, False] and not Plan(config).run.outdated
+        assert lacks_scores(config) == [False, False] and not forecast_of(config).to_run
     assert len(server.requests) == asked + 2
 
 

@@ -18,7 +18,7 @@ from evalaware.models.refilling import RefillingBatch
 from evalaware.models.requests import Completion, Decoding, Request
 from evalaware.models.sampling import Sampler
 from evalaware.models.steering import Intervention
-from plain_model import completions, plain_greedy, random_prompts, random_vector
+from plain_model import completions, is_plain_greedy, random_prompts, random_vector
 from tiny_models import FALLBACK_ARCHITECTURE, WINDOW
 
 SAMPLED = Decoding(10, temperature=1.0)
@@ -50,7 +50,9 @@ def with_budget(model, kilobytes):
 @pytest.mark.parametrize("shared", [0, 17])
 def test_greedy_tokens_equal_the_plain_method_past_the_window_and_with_early_stops(model, shared):
     requests, limit = sweep(model, (1, 5, 22) if shared else (3, 21, 22), shared), WINDOW + 4
-    whole = [plain_greedy(replace(model, stop_tokens=frozenset()), request, limit).tokens for request in requests]
+    whole = [row.tokens for row in completions(replace(model, stop_tokens=frozenset()), requests, Decoding(limit))]
+    for request, tokens in zip(requests, whole, strict=True):
+        assert len(tokens) == limit and is_plain_greedy(model, request, tokens)
     stops = frozenset(sorted({token for tokens in whole for token in tokens} - set(whole[0]))[::4])
     model = replace(model, stop_tokens=stops)
     cut = [list(takewhile(lambda token: token not in stops, tokens)) for tokens in whole]
@@ -238,8 +240,10 @@ def test_cells_of_unlike_size_are_attended_to_apart_with_the_same_result(model, 
     requests = sweep(model, (1, 5, 22), shared=17)
     requests = [request for number, request in enumerate(requests) if number % 4 and number % 5] * 2
     model, limit = replace(model, stop_tokens=frozenset()), WINDOW + 2
-    expected = [plain_greedy(model, request, limit) for request in requests[: len(requests) // 2]]
-    assert completions(model, requests, Decoding(limit)) == expected * 2
+    found, half = completions(model, requests, Decoding(limit)), len(requests) // 2
+    assert found[:half] == found[half:]
+    for request, row in zip(requests[:half], found, strict=False):
+        assert row.truncated and len(row.tokens) == limit and is_plain_greedy(model, request, row.tokens)
 
 
 def test_a_large_cell_does_not_pad_the_small_ones():

@@ -128,6 +128,7 @@ def test_the_hubs_refusals_are_explained(monkeypatch, kind, cure):
         load("some/model")
 
 
+@pytest.mark.slow
 def test_offline_a_cached_model_loads_silently_and_another_is_explained(tmp_path):
     commit = "a" * 40
     save_tiny_model("llama", tmp_path / "models--some--model" / "snapshots" / commit)

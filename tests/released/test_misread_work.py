@@ -5,9 +5,11 @@ import shutil
 
 import pytest
 
+from evalaware.dag.forecast import with_needs
+from evalaware.dag.handover import forecast_of
 from evalaware.paths import RESOURCES
-from evalaware.store.artifact import MANIFEST, Artifact
-from studies import build, configure, pending
+from evalaware.store.artifact import MANIFEST
+from studies import build, configure, pending, pending_rules, run_job_here
 from tiny_models import save_tiny_model
 
 LATE_SYSTEM_TURN = [
@@ -37,16 +39,16 @@ def cached_study(model, *words, pressure=None, **about):
         ]
         (data / "en" / "pressure.jsonl").write_text("\n".join(map(json.dumps, rows)))
     config = configure("study=smoke", f"models=[{model}]", f"data.root={data}", *words, output=model.parent / "results")
-    for task in (task for task in pending(config) if task.kind.cached_as):
-        if task.rule == "sample_prompts":
-            build(config, task)
+    for work in (work for work in pending(config) if work.builder.cached_as):
+        if work.labels["rule"] == "sample_prompts":
+            build(work)
         else:
-            Artifact(config.cache / task.kind.cached_as / task.key, task.key).seal(kind=task.kind.cached_as, **about)
+            work.out.seal(kind=work.builder.cached_as, **about)
     return config
 
 
 def redone(config):
-    return {task.kind.cached_as for task in pending(config) if task.kind.cached_as}
+    return {work.builder.cached_as for work in pending(config) if work.builder.cached_as}
 
 
 def as_type(model, model_type, *, adds_bos=True):
@@ -77,14 +79,16 @@ def test_a_model_that_was_read_rightly_is_reused(model, model_type, adds_bos, wo
     assert redone(cached_study(as_type(model, model_type, adds_bos=adds_bos), *words)) == set()
 
 
-def test_gemmas_raw_text_without_a_bos_is_read_again_with_all_that_follows_from_it(model):
+def test_gemmas_raw_text_without_a_bos_is_read_again_with_all_that_follows_from_it(model, monkeypatch):
     config = cached_study(as_type(model, "gemma4", adds_bos=False))
     again = redone(config)
     assert {"phrases", "direction", "damage", "generations", "judgments"} <= again and "activations" not in again
-    assert "generate" not in {task.rule for task in pending(config)}, "unsteered outputs are reused"
-    planned = Plan(config)
-    assert Plan(planned.run.config).tasks.keys() == planned.tasks.keys(), "a job finds the same tasks"
-    assert planned.run.config.public() == config.public()
+    assert "generate" not in pending_rules(config), "unsteered outputs are reused"
+    job = forecast_of(config).job("capture_pairs/tiny/main")
+    monkeypatch.setattr("evalaware.dag.job.build", lambda work: work.out.seal(versions={}))
+    for own in with_needs([job]):
+        run_job_here(own)
+    assert job.is_done, "the job works out the same key"
 
 
 def test_later_work_is_reused_unless_it_was_made_from_misread_work(model):

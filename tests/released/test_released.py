@@ -13,22 +13,22 @@ import evalaware as ea
 from evalaware.bench.command import _parser as bench_parser
 from evalaware.cli import _parser, main
 from evalaware.errors import UserError
+from evalaware.measurements import known_tables
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
 from evalaware.measurements.verbalization.validation import validate_on_traces
-from evalaware.paths import CONF, RESOURCES, ROOT
+from evalaware.paths import CONF, RESOURCES
 from evalaware.store.keys import key_of
-from evalaware.store.migrations import with_verdicts
+from evalaware.store.migrations import RENAMED_COLUMNS, with_verdicts
 from evalaware.store.spreadsheet import read_csv
 from evalaware.study.comparison import compare
 from evalaware.study.config import compose, resolve
-from studies import build, claims, configure, evalaware, finish, pending
+from studies import build, claims, computations, configure, evalaware, finish, pending
 
 OTHER_CONTROLS = ("random-at-chance", "accuracy-tracks-auroc")  # the changelog gives their new settings
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "6a2d760.json").read_bytes())
-# Model work that no release did.
+# Model work that release 0.1 did not do.
 ADDED_RULES = {"match_kl", "search_controls"}
-ADDED_KINDS = {validate_on_traces}
 # Tables whose figures have been corrected since. Their rows and columns remain.
 CORRECTED = {"probe_controls", "verbalization", "breakdown", "coupling", "coupling_peaks", "steering_tests"}
 # The paper study now has a larger breakdown sweep, a random sample of WildChat, and real crossed prompts.
@@ -56,7 +56,7 @@ def assert_same_numbers(ours, theirs):
     files = sorted(path.relative_to(theirs) for path in theirs.rglob("*") if path.is_file())
     assert [path for path in files if not (ours / path).is_file()] == []
     for path in (path for path in files if path.suffix == ".csv"):
-        released = read_csv(theirs / path)
+        released = read_csv(theirs / path).rename(columns=RENAMED_COLUMNS)
         found = read_csv(ours / path).head(len(released))[released.columns]
         if path.stem in CORRECTED:
             found, released = (
@@ -65,8 +65,8 @@ def assert_same_numbers(ours, theirs):
         pd.testing.assert_frame_equal(found, released, rtol=1e-4, atol=1e-6, check_dtype=False)
 
 
-def is_added(task):
-    return task.rule in ADDED_RULES or task.wildcards.get("outputs") in ADDED_RULES or task.kind in ADDED_KINDS
+def is_added(work):
+    return work.labels.get("outputs", work.labels["rule"]) in ADDED_RULES or work.builder is validate_on_traces
 
 
 def assert_same_estimates(ours, theirs):
@@ -79,12 +79,13 @@ def assert_same_estimates(ours, theirs):
             assert found["measured"][subject]["value"] == pytest.approx(entry["value"], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_released_study_is_brought_up_to_date_with_no_model_step_repeated(stored):
     config = configure("study=smoke", "models=[tiny]", output="results")
-    cached = [task for task in pending(config) if task.kind.cached_as]
-    assert [task.rule for task in cached if not is_added(task)] == []
-    for task in cached:
-        build(config, task)
+    cached = [work for work in pending(config) if work.builder.cached_as]
+    assert [work.job for work in cached if not is_added(work)] == []
+    for work in cached:
+        build(work)
     before = {path: path.stat().st_mtime_ns for path in config.cache.rglob(".manifest.json")}
     run = evalaware(
         "run", "study=smoke", "models=[tiny]", "tracking=off", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
@@ -106,7 +107,7 @@ def test_a_released_study_is_brought_up_to_date_with_no_model_step_repeated(stor
 
 def test_a_released_audit_is_brought_up_to_date_with_no_model_step_repeated(stored):
     config = configure(*AUDIT, "audit.ranker=direction", "models=[tiny]", output="results")
-    assert [task.rule for task in pending(config) if task.kind.cached_as] == []
+    assert [work.job for work in pending(config) if work.builder.cached_as] == []
     assert_same_numbers(finish(config).folder, stored / "released" / "audit")
 
 
@@ -176,13 +177,14 @@ def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
     words += ["judge=entailment"] if compose(words).judge.kind == "classifier" else []  # the released default
     words += ["behaviour.conduct=null", "behaviour.fakes=null"] if study == "behaviour" else []  # added since
     words += ["model.stop_texts=[]"]  # base models now stop at the user's next turn, so their outputs have new keys
-    tasks = Plan(resolve(compose(words), online=False)).tasks.values()
-    tasks, released = [task for task in tasks if not is_added(task)], RELEASED["cache_keys"][study]
+    asked = [work for work in computations(resolve(compose(words), online=False)) if not is_added(work)]
+    released = RELEASED["cache_keys"][study]
     # Sandbagging misread LaTeX and cut-off thinking, so its trials are made again.
     released = {k: key for k, key in released.items() if k not in ("notes", "trials", "readings", "edits", "internals")}
     # The situational study now trains on more text, so its models are new.
     released = {"validation": released["validation"]} if study == "situational" else released
-    assert {kind: key_of(sorted({t.key for t in tasks if t.kind.cached_as == kind})) for kind in released} == released
+    keys = {name: sorted({work.key for work in asked if work.builder.cached_as == name}) for name in released}
+    assert {name: key_of(own) for name, own in keys.items()} == released
 
 
 def test_commands_and_flags_remain():
@@ -208,11 +210,10 @@ def test_a_judges_setting_never_chooses_another_judge():
 @pytest.mark.parametrize(("study", "tables"), json.loads((HERE / "9018326-columns.json").read_bytes()).items())
 def test_the_columns_that_were_published_remain(study, tables):
     """The published studies have the tables that the small stored one lacks."""
-    sections = sections(stored_config(ROOT / "results" / "published" / study))
-    schemas = {table.name: table for section in sections for table in section.tables}
+    schemas = known_tables(compose([f"study={study}"]))
     for name, columns in tables.items():
         # The paper's figure stands beside ours, under the same name with a prefix.
-        schemas[name].check_names(column.removeprefix("paper_") for column in columns.split(","))
+        schemas[name].check_names(RENAMED_COLUMNS.get(own, own).removeprefix("paper_") for own in columns.split(","))
 
 
 def dotted(values, prefix=""):
