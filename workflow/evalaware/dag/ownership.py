@@ -10,7 +10,7 @@ from pathlib import Path
 from evalaware.store.artifact import MANIFEST, Artifact, crc32_of, stays_inside
 from evalaware.store.edits import keep_if_changed
 from evalaware.store.files import refuse_to_replace, write_atomically, write_json
-from evalaware.store.migrations import files_of_unfinished_run
+from evalaware.store.migrations import files_in_job_records, files_of_unfinished_run
 
 LEDGER = ".evalaware/results"
 REMOVED_WHEN_UNUSED = ("tables/", "figures/", "directions/")
@@ -80,6 +80,8 @@ class Ownership:
         for files in self._ledgers().values():
             for name, checksum in files.items():
                 found[name].add(checksum)
+        for name, checksum in files_in_job_records(self.folder).items():
+            found[name] |= {checksum} - {None}  # no job of an earlier release is writing it now
         return found
 
     def _is(self, name: str, checksums: Collection[int | None]) -> bool:

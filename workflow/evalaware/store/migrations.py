@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from evalaware.paths import CONF
-from evalaware.store.artifact import Artifact
+from evalaware.store.artifact import Artifact, stays_inside
 from evalaware.store.journal import Journal
 from evalaware.store.keys import key_of
 from evalaware.store.pins import remembered
@@ -94,11 +94,17 @@ def _defaults(name: str) -> dict[str, Any]:
 
 def files_of_unfinished_run(folder: Path) -> list[str]:
     """Return the files that an earlier release wrote in a folder without listing them in its manifest."""
-    names = list(Artifact(folder, "").manifest().get("writing", []))  # a scan of 0.2
-    for record in (folder / ".evalaware" / "jobs").rglob("*.json"):  # a study of 0.2
-        with suppress(ValueError, KeyError):
-            names += json.loads(record.read_bytes())["files"]
+    names = [*Artifact(folder, "").manifest().get("writing", []), *files_in_job_records(folder)]  # a scan of 0.2
     return [*names, "logs/snakemake.log"] if (folder / ".run" / "run.json").is_file() else names  # a study of 0.1
+
+
+def files_in_job_records(folder: Path) -> dict[str, int | None]:
+    """Return the results that the jobs of release 0.2 wrote, with their checksums, or None if they did not finish."""
+    files: dict[str, int | None] = {}
+    for record in (folder / ".evalaware" / "jobs").rglob("*.json"):
+        with suppress(ValueError, KeyError):
+            files |= json.loads(record.read_bytes())["files"]
+    return {name: checksum for name, checksum in files.items() if stays_inside(name) and not name.startswith("steps/")}
 
 
 def unfinished_rows(scratch: Path) -> dict[str, Any]:
