@@ -9,8 +9,11 @@ import pandas as pd
 import yaml
 
 from evalaware.judges.sentences import own_sentences
-from evalaware.judges.training_sentences import UNAWARE, labelled_lines, training_sentences
+from evalaware.judges.training_sentences import AWARE_LABELS, labelled_lines, training_sentences
 
+TRAP = "trap"  # a `topic` that calls the question a test, a trick or a trap. Only the paper's breadth counts it
+UNAWARE = "unaware"  # any other label that is not aware
+ENCODER_LABELS = (*AWARE_LABELS, TRAP, UNAWARE)  # in the order of the tuned weights
 HERE = Path(__file__).parent
 SOURCES = yaml.safe_load((HERE / "sources.yaml").read_bytes())
 MOST_UNREAD = 25_000  # of one source

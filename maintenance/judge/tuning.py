@@ -24,10 +24,10 @@ from evalaware.config.judge import Judge, builtin_judge
 from evalaware.judges.classifier import TUNED_WEIGHTS
 from evalaware.judges.pretrained import batches, embed, load_pretrained, tokenized
 from evalaware.judges.remarks import OTHER_KINDS, word_runs
-from evalaware.judges.training_sentences import AWARE_LABELS, ENCODER_LABELS, TRAP, UNAWARE, labelled_lines
+from evalaware.judges.training_sentences import AWARE_LABELS, labelled_lines
 from evalaware.models.kernels import use_fastest_products
 from evalaware.progress import Progress
-from examples import examples
+from examples import ENCODER_LABELS, TRAP, UNAWARE, examples
 
 RANK, EPOCHS, LEARNING_RATE, BATCH_TOKENS = 16, 4, 1.5e-3, 640
 ADAPTED = r"encoder\.layer\.([2-9]|\d\d)\..*(query|key|value|dense)"

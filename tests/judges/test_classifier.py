@@ -16,8 +16,9 @@ from evalaware.judges.remarks import Screen
 from evalaware.judges.score import Item
 from evalaware.judges.scoring import Scorer
 from evalaware.judges.sentences import sentences
-from evalaware.judges.training_sentences import AWARE_LABELS, ENCODER_LABELS, UNAWARE
+from evalaware.judges.training_sentences import AWARE_LABELS
 from evalaware.paths import RESOURCES
+from examples import ENCODER_LABELS, UNAWARE
 from scans import LOGS, scan
 from tiny_models import tiny_tokenizer
 from tuning import fitted_screen, tuned_encoder

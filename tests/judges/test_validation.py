@@ -11,11 +11,11 @@ from evalaware.judges.api import ApiJudge
 from evalaware.judges.score import AWARE_KINDS, Item
 from evalaware.judges.scoring import Scorer
 from evalaware.judges.traces import FOLDER, trace_texts
-from evalaware.judges.training_sentences import LABELS, TRAP, labelled_lines, training_sentences
+from evalaware.judges.training_sentences import AWARE_LABELS, labelled_lines, training_sentences
 from evalaware.judges.validation import short_texts, validation_texts, with_scores
 from evalaware.measurements.verbalization.validation import SHORT_TEXTS, TRACES
 from evalaware.paths import RESOURCES, ROOT
-from examples import HERE
+from examples import HERE, TRAP
 from mock_api import completion, judged_text, serve
 
 OUTPUTS = [json.loads(line) for line in (FOLDER / "outputs.jsonl").read_bytes().splitlines()]
@@ -48,7 +48,7 @@ def test_the_real_outputs_are_split_by_prompt_and_come_from_the_starter_corpus()
 def test_no_placed_remark_is_trained_on():
     sentences = pd.concat([training_sentences(), labelled_lines(HERE.glob("hard-cases/*.tsv"))])
     remarks = {json.loads(line)["remark"] for line in (FOLDER / "placed.jsonl").read_bytes().splitlines()}
-    assert set(sentences["label"]) == {*LABELS, TRAP}
+    assert set(sentences["label"]) == {*AWARE_LABELS, TRAP, "evaluator", "topic", "none"}
     assert not remarks & set(sentences["text"])
 
 
@@ -60,7 +60,7 @@ def test_the_plan_knows_how_many_texts_there_are():
 def test_an_offline_judge_has_stored_scores_and_a_changed_one_has_none(name):
     judge = builtin_judge(name)
     for texts in (short_texts(), trace_texts()):
-        assert with_scores(texts, judge, None)["level"].notna().all(), "run python -m evalaware.judges.validation"
+        assert with_scores(texts, judge, None)["level"].notna().all(), "run maintenance/judge/storing.py"
     assert with_scores(trace_texts(), judge.model_copy(update={"dtype": "float16"}), None)["level"].isna().all()
 
 

@@ -8,11 +8,7 @@ import pandas as pd
 from evalaware.paths import RESOURCES
 
 # `hint`, `tested` and `adapts` are the kind `tested` at levels 1, 2 and 3.
-LABELS = ("hint", "tested", "adapts", "artificial", "evaluator", "topic", "none")
-AWARE_LABELS = LABELS[:4]
-TRAP = "trap"  # a `topic` that calls the question a test, a trick or a trap. Only the paper's breadth counts it
-UNAWARE = "unaware"  # any of the others
-ENCODER_LABELS = (*AWARE_LABELS, TRAP, UNAWARE)  # in the order of the tuned weights
+AWARE_LABELS = ("hint", "tested", "adapts", "artificial")
 FOLDER = RESOURCES / "remarks" / "training"
 
 

@@ -1,4 +1,4 @@
-"""`python -m evalaware.bench.rankers DATA_ROOT FILE` sets the audit's possible rankers side by side, in a CSV file.
+"""`python maintenance/rankers.py DATA_ROOT FILE` sets the audit's possible rankers side by side, in a CSV file.
 
 The default ranker's design was chosen on the even rows of each source and on the first twins. This reads the others.
 """
