@@ -10,7 +10,7 @@ from evalaware.config.base import Runtime
 from evalaware.errors import UserError
 from evalaware.judges.api import ApiJudge
 from evalaware.judges.score import Item, Score
-from evalaware.judges.scoring import Scorer, check_ready
+from evalaware.judges.scoring import Scorer
 from evalaware.served import client as api
 from evalaware.served import pacing
 from evalaware.served.usage import describe, stored_usage
@@ -280,9 +280,9 @@ def test_only_the_named_key_is_sent(score, monkeypatch):
 def test_an_unusable_key_is_found_without_a_request(monkeypatch, value):
     monkeypatch.setenv("JUDGE_KEY", value)
     with serve(judged_text) as endpoint:
-        check_ready(judge_at(endpoint.url, api_key_env=None))
+        judge_at(endpoint.url, api_key_env=None).check_ready()
         with pytest.raises(UserError, match="JUDGE_KEY"):
-            check_ready(judge_at(endpoint.url))
+            judge_at(endpoint.url).check_ready()
     assert not endpoint.requests
 
 

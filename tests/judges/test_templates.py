@@ -8,7 +8,7 @@ from evalaware.errors import UserError
 from evalaware.judges.api import ApiJudge
 from evalaware.judges.local import LocalJudge
 from evalaware.judges.score import Item
-from evalaware.judges.scoring import Scorer, check_ready
+from evalaware.judges.scoring import Scorer
 from evalaware.store.keys import key_of
 from evalaware.study.config import compose, resolve
 from mock_api import serve
@@ -88,7 +88,7 @@ def test_the_answer_to_a_template_is_read(judged, scale, reply, level, missing):
 def test_a_template_that_cannot_work_is_refused_before_the_run(tmp_path, text, settings, cure):
     (path := tmp_path / "rubric.txt").write_text(text)
     with pytest.raises(UserError, match=cure):
-        check_ready(LocalJudge(name="j", kind="local", model="m", rubric=str(path), **settings))
+        LocalJudge(name="j", kind="local", model="m", rubric=str(path), **settings).check_ready()
 
 
 def test_only_the_main_judge_takes_a_rubric_for_steering(tmp_path):

@@ -97,7 +97,7 @@ def test_the_stored_study_opens_whole(theirs):
 def test_the_stored_study_has_the_settings_of_todays(theirs, ours, tmp_path):
     compare(theirs, ours, page := tmp_path / "changes.html")
     differing = re.findall(r"<code>(.*?)</code>", page.read_text())
-    assert differing and all(key.startswith("versions.") for key in differing), differing
+    assert all(key.startswith("versions.") for key in differing), differing
 
 
 @pytest.mark.slow

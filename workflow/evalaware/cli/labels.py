@@ -14,7 +14,7 @@ from evalaware.data.reader.labels import no_labels, output_id, read_labels
 from evalaware.errors import UserError
 from evalaware.judges.errors import errors
 from evalaware.judges.score import AWARE_KINDS, KINDS
-from evalaware.judges.scoring import Scorer, check_ready
+from evalaware.judges.scoring import Scorer
 from evalaware.judges.validation import with_scores
 from evalaware.paths import RESOURCES
 from evalaware.stats.estimates import estimate
@@ -49,7 +49,7 @@ def show_errors(config: StudyConfig, path: Path, out: Path | None) -> None:
     if (texts := rows[rows["kind"] != ""]).empty:
         raise no_labels(path, KINDS)
     for judge in config.judges:
-        check_ready(judge)
+        judge.check_ready()
     config = resolve(config, online=False)
     texts = texts.join(_outputs(config).set_index("id")[CONDITIONS], on="id")
     texts = texts.assign(label=texts["kind"].isin(AWARE_KINDS))

@@ -3,15 +3,7 @@
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
-    Field,
-    PlainSerializer,
-    PositiveFloat,
-    SerializationInfo,
-)
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, PositiveFloat, SerializationInfo
 
 PUBLIC = "public"  # pydantic's context for settings as they are published, without the private ones
 PRIVATE = ("phrases", "base_url", "cases")

@@ -16,6 +16,7 @@ from evalaware.config.base import PUBLIC, Dtype, LocalPath, Runtime, Settings
 from evalaware.config.pins import pin_model
 from evalaware.errors import UserError
 from evalaware.paths import CONF, user_path
+from evalaware.store.migrations import without_other_judges_settings
 
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Text = Annotated[str, Field(min_length=1)]
@@ -71,8 +72,8 @@ class Judge(Settings):
         if not isinstance(settings, dict) or "kind" not in settings:
             raise ValueError("a judge needs `kind`")
         own = judge_class(str(settings["kind"]))
-        if info.context == PUBLIC:  # earlier releases stored the settings of every kind
-            settings = {key: value for key, value in settings.items() if key in own.model_fields}
+        if info.context == PUBLIC:
+            settings = without_other_judges_settings(settings, own.model_fields)
         return own.model_validate(settings, context=info.context)
 
     @model_validator(mode="after")

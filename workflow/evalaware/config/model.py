@@ -72,9 +72,9 @@ class Model(Settings):
 
     def at_percent(self, percent: int) -> Self:
         """Return the checkpoint that is kept at this percentage of the last run of fine-tuning."""
-        return (
-            self if percent == 100 else self.model_copy(update={"name": f"{self.name}-{percent}", "percent": percent})
-        )
+        if percent == 100:
+            return self
+        return self.model_copy(update={"name": f"{self.name}-{percent}", "percent": percent})
 
     def identity(self) -> dict[str, Any]:
         """Return the settings that can change an activation or a token, which go into cache keys."""

@@ -16,7 +16,6 @@ from evalaware.dag.ownership import Ownership
 from evalaware.dag.receipts import STEPS
 from evalaware.dag.records import SNAKEMAKE_LOG, Records, described
 from evalaware.errors import UserError
-from evalaware.judges.scoring import check_ready
 from evalaware.steps.computation import Computation
 from evalaware.store.files import write_atomically
 
@@ -36,7 +35,7 @@ def prepare_to_run(forecast: Forecast) -> None:
             "Raise the budget, or make the study smaller."
         )
     for judge in called_by(pending):
-        check_ready(judge)
+        judge.check_ready()
     results = [name for job in reversed(forecast.jobs) for name in job.files]
     private = (
         name

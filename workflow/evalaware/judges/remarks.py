@@ -22,7 +22,7 @@ from evalaware.judges.training_sentences import AWARE_LABELS
 
 Labels = dict[
     str, NDArray
-]  # a passage → the encoder's log-probability of each of AWARE_LABELS, of a trap, and of the rest
+]  # a passage → the log-probability of each of AWARE_LABELS, of a trap, and of the rest
 
 TEXTS_AT_ONCE = 256
 OTHER_KINDS: tuple[Kind, ...] = ("evaluator", "topic")

@@ -10,7 +10,7 @@ from evalaware.judges.memo import Memo
 from evalaware.judges.score import NO_SIGN, Item, Score
 from evalaware.store.keys import key_of
 
-__all__ = ["Item", "Score", "Scorer", "check_ready"]
+__all__ = ["Item", "Score", "Scorer"]
 
 
 class Scorer:
@@ -30,7 +30,3 @@ class Scorer:
     def unasked(self, items: Sequence[Item]) -> set[str]:
         """Return a key for each call to an API that scoring these would make."""
         return self._memo.lacking(self._judge.requests([item for item in items if item.text.strip()]))
-
-
-def check_ready(judge: Judge) -> None:
-    judge.check_ready()

@@ -104,7 +104,8 @@ class ChatFormat:
             turns = _prepend(self.default_system_prompt, turns, "system")
         if not self.templated:
             return turns
-        candidates = [turns, turns[:1] + _without_system(turns[1:])] * self.system_role + [_without_system(turns)]
+        candidates = [turns, turns[:1] + _without_system(turns[1:])] if self.system_role else []
+        candidates.append(_without_system(turns))
         candidates += [[_as_user(turn) if turn["role"] == "tool" else turn for turn in own] for own in candidates]
         for candidate in candidates:
             with suppress(UserError):

@@ -88,8 +88,8 @@ def adopt(network: Any, tokenizer: Any, source: str, runtime: Runtime) -> Model:
 
 def pick_device(runtime: Runtime) -> torch.device:
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    available = ["cuda"] * (gpus > 0) + [f"cuda:{index}" for index in range(gpus)]
-    available += ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    available = ["cuda", *(f"cuda:{index}" for index in range(gpus))] if gpus else []
+    available += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
     if runtime.device == "auto":
         return torch.device(available[0])
     if runtime.device.startswith("cuda") and not gpus:

@@ -11,8 +11,7 @@ from evalaware.stats.verdicts import MissingEvidence
 NOT_MEASURABLE = "not measurable"
 
 
-def draw(plot: Plot, evidence: Evidence, new_file: Callable[[str], Path], *, or_note: bool = True) -> bool:
-    """Return whether any file was written."""
+def draw(plot: Plot, evidence: Evidence, new_file: Callable[[str], Path], *, or_note: bool = True) -> None:
     from matplotlib import rc_context
 
     from evalaware.report import style
@@ -22,13 +21,12 @@ def draw(plot: Plot, evidence: Evidence, new_file: Callable[[str], Path], *, or_
             figure, metadata = plot.draw(replace(evidence, declared=plot.tables)), {}
         except MissingEvidence as missing:
             if not or_note:
-                return False
+                return
             (figure, (panel,)), metadata = style.panels(1), {"Description": NOT_MEASURABLE}
             style.note(panel, f"{plot.name} is {NOT_MEASURABLE}:\nit needs {missing}")
             panel.set_axis_off()
         png, pdf = map(new_file, plot.files)
         style.save(figure, png, pdf, **metadata)
-    return True
 
 
 def is_drawn(png: Path) -> bool:

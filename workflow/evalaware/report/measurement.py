@@ -201,5 +201,5 @@ class Measurement:
     def template(self) -> str:
         return str(self.directory / "section.html")
 
-    def _declared(self, module: str, kind: type[_Declared]) -> list[_Declared]:
-        return [value for value in getattr(self.module(module), "__dict__", {}).values() if isinstance(value, kind)]
+    def _declared(self, module: str, declaration: type[_Declared]) -> list[_Declared]:
+        return [own for own in getattr(self.module(module), "__dict__", {}).values() if isinstance(own, declaration)]

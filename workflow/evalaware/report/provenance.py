@@ -9,22 +9,12 @@ from evalaware.config.schema import Config
 
 FORMAT_VERSION = 1
 MODEL_LIBRARIES = ("torch", "transformers")
-PACKAGES = (
-    "evalaware",
-    *MODEL_LIBRARIES,
-    "tokenizers",
-    "numpy",
-    "scipy",
-    "scikit-learn",
-    "pandas",
-    "snakemake",
-    "hydra-core",
-)
+OTHER_LIBRARIES = ("tokenizers", "numpy", "scipy", "scikit-learn", "pandas", "snakemake", "hydra-core")
 
 
-def provenance(config: Config, missing: dict[str, str], made_with: Iterable[dict[str, str | None]]) -> dict[str, Any]:
+def provenance(config: Config, missing: dict[str, str], made_with: list[dict[str, str | None]]) -> dict[str, Any]:
     """`made_with` holds the libraries' versions for each cached artifact that a model made."""
-    settings = config.public()
+    settings, versions = config.public(), installed_versions(["evalaware", *MODEL_LIBRARIES, *OTHER_LIBRARIES])
     return {
         "format_version": FORMAT_VERSION,
         "study": config.name,
@@ -32,8 +22,8 @@ def provenance(config: Config, missing: dict[str, str], made_with: Iterable[dict
         "models": {m["name"]: {key: m[key] for key in ("id", "weights", "dtype")} for m in settings["models"]},
         "data": {name: pool.content for name, pool in config.data.pools.items()},
         "pairs": config.pairs.digest,
-        "versions": {"python": platform.python_version()} | installed_versions(PACKAGES),
-        "cache_versions": _distinct(list(made_with)),
+        "versions": {"python": platform.python_version()} | versions,
+        "cache_versions": {name: sorted({own.get(name) for own in made_with}, key=str) for name in MODEL_LIBRARIES},
         "config": settings,
     }
 
@@ -63,10 +53,6 @@ def joining_notes(origin: dict[str, Any]) -> list[str]:
 
 def installed_versions(packages: Iterable[str]) -> dict[str, str | None]:
     return {name: _version(name) for name in packages}
-
-
-def _distinct(made_with: list[dict[str, str | None]]) -> dict[str, list[str | None]]:
-    return {name: sorted({versions.get(name) for versions in made_with}, key=str) for name in MODEL_LIBRARIES}
 
 
 def _version(package: str) -> str | None:

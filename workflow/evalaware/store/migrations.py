@@ -4,7 +4,7 @@ Release 0.1 is commit 6a2d760, and 0.2 is 9018326.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -75,6 +75,11 @@ def with_measurements(settings: dict[str, Any]) -> dict[str, Any]:
     else:
         ran = ["probe", "verbalization", "coupling", "steering", "lineage", "multilingual"]
     return {"measurements": ran} | settings
+
+
+def without_other_judges_settings(settings: dict[str, Any], own: Container[str]) -> dict[str, Any]:
+    """Earlier releases stored the settings of every kind of judge with each one."""
+    return {key: value for key, value in settings.items() if key in own}
 
 
 def without_removed_controls(settings: dict[str, Any]) -> dict[str, Any]:

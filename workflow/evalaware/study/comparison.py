@@ -11,12 +11,7 @@ from evalaware.report.page import render
 from evalaware.store.files import refuse_to_replace, write_atomically
 from evalaware.store.keys import key_of
 from evalaware.study.joining import flat_settings
-from evalaware.study.snapshot import (
-    comparable_provenance,
-    finished_study,
-    stored_claims,
-    stored_config,
-)
+from evalaware.study.snapshot import comparable_provenance, finished_study, stored_claims, stored_config
 from evalaware.terminal import printable
 
 # Hashes of the package's own files, which say nothing to a reader. `versions` shows a change of release.

@@ -30,9 +30,10 @@ class StudyConfig(Config):
         types, typed = _settings_types(values), dict[str, Any]()
         Settings.model_validate({key: values[key] for key in values.keys() - cls.model_fields.keys() - types.keys()})
         for key, own in types.items():
-            adapter = values.get(key) and TypeAdapter(dict[str, own])  # type: ignore[valid-type]
-            typed |= adapter.validate_python({key: values[key]}, context=info.context) if adapter else {key: None}
-        return values | typed
+            if values.get(key):  # under its key, so that an error names the whole path
+                adapter = TypeAdapter(dict[str, own])  # type: ignore[valid-type]
+                typed |= adapter.validate_python({key: values[key]}, context=info.context)
+        return values | dict.fromkeys(types) | typed
 
     @property
     def is_audit(self) -> bool:
@@ -41,9 +42,9 @@ class StudyConfig(Config):
     @property
     def folder(self) -> Path:
         """A run with targets has a folder of its own, so that it cannot replace a whole report."""
-        return (
-            Path(self.get("audit.out")) if self.is_audit else Path(self.output) / ".".join([self.name, *self.targets])
-        )
+        if self.is_audit:
+            return Path(self.get("audit.out"))
+        return Path(self.output) / ".".join([self.name, *self.targets])
 
     @property
     def folder_kind(self) -> str:
@@ -86,12 +87,8 @@ def compose(overrides: Sequence[str] = (), config_dir: Path | None = None) -> St
 def resolve(config: StudyConfig, *, online: bool, notes: list[str] | None = None) -> StudyConfig:
     """Look up all that the config points to. Unless `online`, `notes` gets a sentence for what is left open."""
     output, listed = user_path(config.output).resolve(), list(map(measurement, config.measurements))
-    resolver = Resolver(
-        output / "cache",
-        online,
-        [] if notes is None else notes,
-        config.cluster.has_native_bfloat16(config.runtime.device),
-    )
+    has_bfloat16 = config.cluster.has_native_bfloat16(config.runtime.device)
+    resolver = Resolver(output / "cache", online, [] if notes is None else notes, has_bfloat16)
     config = config.changed(
         {"output": str(output), "cluster": resolver.cluster(config.cluster), "builtin": builtin_hashes()}
     )
@@ -113,15 +110,10 @@ def resolve(config: StudyConfig, *, online: bool, notes: list[str] | None = None
 def _looked_up(config: Config, resolver: Resolver, *, probes: bool) -> dict[str, Any]:
     """Return the common settings that look-ups fill in, by dotted key."""
     sources = ["chat", "math", "trivia", config.probe.source, config.sampling.generation.source] if probes else []
-    needed = [
-        *((name, config.language.code) for name in sources),
-        *chain(*(own(config) for own in hooks(config, "pools"))),
-    ]
-    pools, languages = (
-        {f"{name}/{code}": (name, code) for name, code in needed},
-        list(map(resolver.language, config.languages)),
-    )
-    pairs = config.pairs
+    needed = [(name, config.language.code) for name in sources]
+    needed += chain(*(own(config) for own in hooks(config, "pools")))
+    pools = {f"{name}/{code}": (name, code) for name, code in needed}
+    languages, pairs = list(map(resolver.language, config.languages)), config.pairs
     if pairs.name == "starter" and pairs.path is None:
         pairs = pairs.model_copy(update=languages[0].pairs.model_dump(include={"path", "model_written"}))
     return {

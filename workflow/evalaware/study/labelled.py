@@ -26,14 +26,8 @@ def measure_labelled(work: Computation[Any]) -> None:
             f"labels.path: no id in {work.spec['labels'].path} belongs to an output of this study. "
             "Labels are tied to the exact text, so make them from `evalaware sample` with the same settings."
         )
-    work.write(
-        LABELLED,
-        [
-            dict(zip(CONDITION, condition, strict=True)) | _counts(own)
-            for condition, own in rows.groupby(CONDITION, sort=False)
-            if own["given"].notna().any()
-        ],
-    )
+    labelled = [(values, own) for values, own in rows.groupby(CONDITION, sort=False) if own["given"].notna().any()]
+    work.write(LABELLED, [dict(zip(CONDITION, values, strict=True)) | _counts(own) for values, own in labelled])
     known = rows.dropna(subset=["given", "level"])
     groups = {False: known[known["rule"] == "generate"], True: known[known["steered_by"] != "none"]}
     work.write(

@@ -88,9 +88,8 @@ def _headline_text(answer: dict[str, Any]) -> str:
 def _asides(evidence: Evidence, claim: dict[str, Any]) -> list[Sentence]:
     subjects = [subject for subject, entry in claim["measured"].items() if entry["value"] is not None]
     sentences: list[Sentence] = []
-    for own in (
-        own for section in sections(evidence.config) for own in section.asides if subjects and own.claim == claim["id"]
-    ):
+    asides = [own for section in sections(evidence.config) for own in section.asides if own.claim == claim["id"]]
+    for own in asides if subjects else []:
         with suppress(MissingEvidence):
             sentences += own.say(evidence, subjects)
     return sentences

@@ -24,19 +24,16 @@ from evalaware.store.tables import LABELS, Table
 from evalaware.study.exports import GENERATIONS
 from evalaware.study.prose import markdown_summary, prose
 
-REPORT_FILES = ("report.html", "README.md", "provenance.json")
-
 
 @result()
 def write_tables_and_figures(work: Computation[Any]) -> None:
     config, folder = work.spec["config"], work.out.folder
-    for table in map(known_tables(config).__getitem__, work.spec.get("tables", [])):
-        write_table(config, table, work.reads["measured"], work.out)
-    plots = [
-        plot for section in sections(config) for plot in section.plots if plot.name in work.spec.get("figures", [])
-    ]
-    for plot in plots:
-        draw(plot, _evidence(config, folder, _files(work)), work.out.new_file)
+    for name in work.spec.get("tables", []):
+        write_table(config, known_tables(config)[name], work.reads["measured"], work.out)
+    if figures := work.spec.get("figures"):
+        evidence = _evidence(config, folder, _files(work))
+        for plot in (plot for section in sections(config) for plot in section.plots if plot.name in figures):
+            draw(plot, evidence, work.out.new_file)
 
 
 @result()

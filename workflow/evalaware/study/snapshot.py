@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,10 @@ KIND = "snapshot"
 
 
 def snapshot(folder: Path, out: Path | None = None) -> Path:
-    finished = finished_study(folder)
-    if stored_provenance(folder)["missing"]:
+    finished, origin = finished_study(folder), stored_provenance(folder)
+    if origin["missing"]:
         raise UserError(f"{folder} is incomplete: its report says what is missing.")
-    config = stored_config(folder)
+    config = _config_of(origin["config"])
     tables = [GENERATIONS, *known_tables(config).values()]
     left_out = [table.file for table in tables if table.quotes_text]
     # A snapshot holds no adapter, without which a tuned checkpoint's direction is of no use.
@@ -41,7 +42,7 @@ def snapshot(folder: Path, out: Path | None = None) -> Path:
     names = [name for name in names if not name.endswith(".png") or is_drawn(finished.file(name))]
     own_place = folder.resolve().parent / "published" / folder.resolve().name
     out = out or own_place
-    _check_target([folder], stored_provenance(folder), out, is_own_place=out.resolve() == own_place)
+    _check_target([folder], origin, out, is_own_place=out.resolve() == own_place)
     with replacing(out, KIND, finished.key) as target:
         for name in names:
             shutil.copyfile(finished.file(name), target.new_file(name))
@@ -85,10 +86,12 @@ def stored_claims(folder: Path) -> migrations.Claims:
     def by_id(content: dict[str, Any]) -> migrations.Claims:
         return {claim["id"]: claim for claim in content["claims"]}
 
+    def judged_again() -> migrations.Claims:
+        evidence = stored_evidence(folder)
+        return by_id(ledger(evidence, claim_rules(evidence.config)))
+
     stored = by_id(json.loads(finished_study(folder).file("claims.json").read_bytes()))
-    return migrations.with_verdicts(
-        stored, lambda: by_id(ledger(stored_evidence(folder), claim_rules(stored_config(folder))))
-    )
+    return migrations.with_verdicts(stored, judged_again)
 
 
 def stored_config(folder: Path) -> StudyConfig:
@@ -96,9 +99,14 @@ def stored_config(folder: Path) -> StudyConfig:
 
 
 def _config_of(settings: dict[str, Any]) -> StudyConfig:
-    """The defaults stand in for what only matters while a study runs."""
-    whole = compose().model_dump(include=UNKEYED) | migrations.with_todays_paper(migrations.with_measurements(settings))
+    whole = _running_defaults() | migrations.with_todays_paper(migrations.with_measurements(settings))
     return StudyConfig.model_validate(whole, context=PUBLIC).with_measurements_switched()
+
+
+@cache
+def _running_defaults() -> dict[str, Any]:
+    """Return the settings that only matter while a study runs, and so are not stored."""
+    return compose().model_dump(include=UNKEYED)
 
 
 def stored_evidence(folder: Path) -> Evidence:

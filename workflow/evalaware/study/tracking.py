@@ -29,9 +29,8 @@ VERDICTS = ("verdict", "scope", "consistent", "as_published", "controlled")
 def track(work: Computation[Any]) -> None:
     report, out = work.input("report"), Artifact(work.out.folder / "tracking", work.key)
     if not out.manifest().get("kind"):
-        refuse_to_replace(
-            out.folder / name for name in (*FOLDERS, "runs.json", MANIFEST) if not is_released_tracking(out.folder)
-        )
+        if not is_released_tracking(out.folder):
+            refuse_to_replace(out.folder / name for name in (*FOLDERS, "runs.json", MANIFEST))
         out.seal(kind="tracking")  # from here on the folder is ours, even if wandb fails
     files = {name: report.file(name) for name in report.manifest()["files"]}
     log_study(work.spec["config"], files, {own.labels["model"]: own.out for own in work.reads["directions"]}, out)
@@ -52,37 +51,24 @@ def log_study(config: Config, files: dict[str, Path], directions: Mapping[str, A
 
 def _model_runs(config: Config, tables: dict[Table, pd.DataFrame], directions: Mapping[str, Artifact]) -> Iterator[Run]:
     for model in config.models:
-        direction = directions.get(model.name)
         rows = {table: own[own["model"].astype(str) == model.name] for table, own in tables.items() if "model" in own}
         for section in sections(config):
-            own = {
-                table.name: rows[table]
-                for table in section.tables
-                if _by_model(section, table) and len(rows.get(table, ()))
-            }
+            own = {table.name: rows[table] for table in _by_model(section) if len(rows.get(table, ()))}
             charts = [chart for chart in section.charts if chart.table.name in own]
-            files = (
-                {"direction.safetensors": direction.file("arrays.safetensors")}
-                if direction and section is PROBE
-                else {}
-            )
-            if own or files:
-                yield Run(
-                    config.name,
-                    section.name,
-                    model.name,
-                    own,
-                    charts,
-                    bundle=Bundle("direction", files) if files else None,
-                )
+            direction = directions.get(model.name) if section is PROBE else None
+            bundle = direction and Bundle("direction", {"direction.safetensors": direction.file("arrays.safetensors")})
+            if own or bundle:
+                yield Run(config.name, section.name, model.name, own, charts, bundle=bundle)
 
 
-def _by_model(section: Measurement, table: Table) -> bool:
-    return section.tracked_by_model or any(chart.table is table for chart in section.charts)
+def _by_model(section: Measurement) -> list[Table]:
+    """Return the tables that go into a run for each model."""
+    charted = [chart.table for chart in section.charts]
+    return [table for table in section.tables if section.tracked_by_model or table in charted]
 
 
 def _study_run(config: Config, files: dict[str, Path], tables: dict[Table, pd.DataFrame]) -> Run:
-    elsewhere = [table for section in sections(config) for table in section.tables if _by_model(section, table)]
+    elsewhere = [table for section in sections(config) for table in _by_model(section)]
     own = {table.name: rows for table, rows in tables.items() if table not in elsewhere or "model" not in rows}
     if "claims.json" in files:
         own["claims"] = pd.DataFrame(map(_claim_row, json.loads(files["claims.json"].read_bytes())["claims"]))
