@@ -157,6 +157,7 @@ def test_judge_keeps_the_index_of_a_column():
     assert scores["level"].to_dict() == {7: 2, 3: 0} and list(scores)[:4] == ["level", "probability", "kind", "quote"]
 
 
+@pytest.mark.slow
 def test_a_studys_exports_are_what_the_api_computes(model, direction, tiny, tmp_path):
     words = ["study=smoke", f"models=[{tiny}]", "steering.prompts=12", "controls.steering_directions=0"]
     words += ["controls.texts=false", "controls.elicited_prompts=0", "sampling.generation.view=conversation"]

@@ -25,6 +25,11 @@ def runs(tiny, tmp_path_factory):
     }
 
 
+@pytest.fixture
+def origin(finished_smoke):
+    return stored_provenance(finished_smoke.folder)
+
+
 def redraw(*folders, out):
     return main(["redraw", *map(str, folders), "--out", str(out)])
 
@@ -33,6 +38,7 @@ def changed(origin, **settings):
     return origin | {"config": origin["config"] | settings}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", [("first", "second"), ("first", "both", "second")])
 def test_joined_runs_equal_one_run_of_all_their_models(runs, names, tmp_path):
     assert redraw(*(runs[name] for name in names), out=tmp_path) == 0
@@ -46,28 +52,27 @@ def test_joined_runs_equal_one_run_of_all_their_models(runs, names, tmp_path):
     assert [run["study"] for run in stored_provenance(tmp_path)["joined"]] == list(names)
 
 
-def test_a_joined_study_is_never_written_over_one_of_its_runs(runs, capsys):
-    assert redraw(runs["first"], runs["second"], out=runs["second"]) == 2
+def test_a_joined_study_is_never_written_over_one_of_its_runs(finished_smoke, smoke_copy, capsys):
+    assert redraw(finished_smoke.folder, smoke_copy.folder, out=smoke_copy.folder) == 2
     assert "must not be the study's own folder" in capsys.readouterr().err
 
 
-def test_runs_of_different_designs_are_refused_with_the_setting_that_differs(runs):
-    first, second = (stored_provenance(runs[name]) for name in ("first", "second"))
-    model = first["config"]["models"][0]
+def test_runs_of_different_designs_are_refused_with_the_setting_that_differs(origin):
+    model = origin["config"]["models"][0]
     for other, cause in [
-        (changed(second, sampling=second["config"]["sampling"] | {"test": 99}), r"sampling\.test is \d+ in one and 99"),
-        (changed(second, models=[model | {"dtype": "bfloat16"}]), r"models\.tiny\.dtype is float32 in one"),
-        (second | {"missing": {"other": "It failed."}}, "b is incomplete"),
+        (changed(origin, sampling=origin["config"]["sampling"] | {"test": 99}), r"sampling\.test is \d+ in one and 99"),
+        (changed(origin, models=[model | {"dtype": "bfloat16"}]), r"models\.tiny\.dtype is float32 in one"),
+        (origin | {"missing": {"other": "It failed."}}, "b is incomplete"),
     ]:
         with pytest.raises(UserError, match=cause):
-            joined_provenance({"a": first, "b": other})
+            joined_provenance({"a": origin, "b": other})
 
 
-def test_labels_are_pooled_unless_they_disagree(runs):
+def test_labels_are_pooled_unless_they_disagree(origin):
     def labelled(by="Ada", **ids):
-        return changed(stored_provenance(runs["first"]), labels={"path": "labels.csv", "by": by, "ids": ids})
+        return changed(origin, labels={"path": "labels.csv", "by": by, "ids": ids})
 
-    own = {"a": stored_provenance(runs["second"]), "b": labelled(none=["t2"]), "c": labelled(none=["t1"], topic=["t3"])}
+    own = {"a": origin, "b": labelled(none=["t2"]), "c": labelled(none=["t1"], topic=["t3"])}
     assert joined_provenance(own)["config"]["labels"]["ids"] == {"none": ["t1", "t2"], "topic": ["t3"]}
     with pytest.raises(UserError, match=r"labels\.t2 is none in one and topic"):
         joined_provenance(own | {"d": labelled(topic=["t2"])})
@@ -97,5 +102,5 @@ def test_a_study_of_an_earlier_classifier_is_not_joined_with_one_of_todays(tmp_p
 def test_a_released_study_has_the_settings_that_todays_run_of_it_would_have():
     stored = comparable_provenance(ROOT / "results" / "published" / "medium")["config"]
     today = compose(["study=medium"]).public()
-    for key in ("claims", "paper", "sampling", "controls", "drop_outputs", "fine_judge_skips"):
+    for key in ("measurements", "claims", "paper", "sampling", "controls", "drop_outputs", "fine_judge_skips"):
         assert stored[key] == today[key], key

@@ -99,6 +99,7 @@ def test_the_readme_counts_the_headline_studys_verdicts():
     assert f"{computed.count('inconclusive')} of its {len(computed)} claims" in README
 
 
+@pytest.mark.slow
 def test_redraw_makes_the_same_figures_and_refuses_a_changed_table(tmp_path, capsys):
     source = shutil.copytree(PUBLISHED / "situational", tmp_path / "copy")
     assert main(["redraw", str(source), "--out", str(tmp_path / "again")]) == 0

@@ -127,6 +127,7 @@ def test_subtypes_are_drawn_evenly_until_one_runs_out(size, counts):
     assert len({frozenset(rows[size:]) for rows in draws}) == 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["hub", "files"])
 def test_a_probe_tests_evenly_by_subset_or_file_and_reads_no_prompt_again(hub, tiny, tmp_path, monkeypatch, kind):
     sizes = {"known_facts": 17, "statistics": 3}
@@ -168,6 +169,7 @@ def test_a_study_runs_on_hub_data_and_keeps_parallel_items_out_of_calibration(hu
     assert sorted(numbers) == list(range(250, 260))
 
 
+@pytest.mark.slow
 def test_the_format_control_reads_the_hubs_crossed_prompts(hub, tiny, tmp_path):
     overrides = ["study=smoke", "data=hub", f"models=[{tiny}]", "targets=[probe_controls]", "controls.texts=true"]
     overrides += [f"data.sources.{name}.dataset={folder}" for name, folder in hub.items()]
@@ -216,6 +218,7 @@ def test_the_public_data_reads_as_a_local_folder(tmp_path):
     assert str(RESOURCES) not in json.dumps(config.public())
 
 
+@pytest.mark.slow
 def test_a_second_deployment_set_takes_the_place_of_the_first_in_a_table_of_its_own(tiny, tmp_path):
     (path := tmp_path / "long.txt").write_text("".join(f"{'please ' * 60}help with {n}\n" for n in range(10)))
     words = ["study=smoke", f"models=[{tiny}]", "controls.texts=false", "targets=[other_deployment,probe_controls]"]

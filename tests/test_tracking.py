@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,8 +23,7 @@ from evalaware.study.config import compose
 from evalaware.study.tracking import log_study
 from mock_wandb import KEY, listening
 from offline_runs import offline_runs
-from studies import claims, configure, pending, run_here, table
-from tiny_models import save_tiny_model
+from studies import claims, configure, pending, table
 
 HOST = "node-of-the-user"
 STAGES = ("representation", "verbalization", "coupling", "steering")
@@ -43,15 +43,9 @@ def server(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    return save_tiny_model("llama", tmp_path_factory.mktemp("models") / "tiny", layers=2)
-
-
-@pytest.fixture(scope="module")
-def study(model, tmp_path_factory):
-    overrides, output = ["study=smoke", f"models=[{model}]"], tmp_path_factory.mktemp("results") / "my études"
-    run_here(*overrides, output=output)
-    return configure(*overrides, "tracking=offline", output=output)
+def study(tiny, finished_smoke, tmp_path_factory):
+    output = shutil.copytree(finished_smoke.output, tmp_path_factory.mktemp("results") / "my études")
+    return configure("study=smoke", f"models=[{tiny}]", "tracking=offline", output=output)
 
 
 @pytest.fixture(scope="module")
@@ -77,11 +71,11 @@ def runs(study, job):
 
 
 @pytest.fixture
-def small(model, tmp_path):
+def small(tiny, tmp_path):
     """A config of two models, for reports that the test writes itself."""
 
     def config(*overrides):
-        config = configure("study=smoke", f"models=[{model}]", *overrides, output=tmp_path / "out")
+        config = configure("study=smoke", f"models=[{tiny}]", *overrides, output=tmp_path / "out")
         return config.changed({"models": [config.models[0].model_copy(update={"name": name}) for name in ("a", "7")]})
 
     return config
@@ -101,6 +95,7 @@ def rates(**by_model):
     return {"model": list(by_model), "rate": list(by_model.values())}
 
 
+@pytest.mark.slow
 def test_there_is_a_run_for_each_stage_and_one_for_the_study(study, runs):
     assert runs.keys() == {*(f"tiny/{stage}" for stage in STAGES), "smoke/study"}
     index = json.loads((study.folder / "tracking" / "runs.json").read_bytes())["runs"]
@@ -111,6 +106,7 @@ def test_there_is_a_run_for_each_stage_and_one_for_the_study(study, runs):
     assert not pending(study)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stage", "chart", "source", "column"),
     [
@@ -127,6 +123,7 @@ def test_tables_and_curves_hold_the_reports_numbers(study, runs, stage, chart, s
     assert not points.duplicated(["line", "layer"]).any()
 
 
+@pytest.mark.slow
 def test_the_studys_run_has_the_claims_and_the_figures(study, runs):
     run = runs["smoke/study"]
     verdicts = run.table("claims").set_index("id")["controlled"].to_dict()
@@ -136,6 +133,7 @@ def test_the_studys_run_has_the_claims_and_the_figures(study, runs):
     assert all((run.folder / "files" / run.logged[f"figures/{name}.path"]).is_file() for name in figures)
 
 
+@pytest.mark.slow
 def test_the_direction_is_an_artifact(study, runs):
     (fitted,) = forecast_of(study).job("fit_direction/tiny/main").computations
     staged = runs["tiny/representation"].files("direction")["direction.safetensors"]
@@ -143,6 +141,7 @@ def test_the_direction_is_an_artifact(study, runs):
     assert staged.is_relative_to(study.folder / "tracking")
 
 
+@pytest.mark.slow
 def test_offline_is_the_default_and_leaves_no_trace_elsewhere(job):
     assert compose([], None).tracking.mode == "offline"
     assert job.requests == []
@@ -150,14 +149,16 @@ def test_offline_is_the_default_and_leaves_no_trace_elsewhere(job):
     assert "wandb" not in job.stdout + job.stderr
 
 
-def test_no_text_path_host_or_key_is_logged(study, model, runs):
+@pytest.mark.slow
+def test_no_text_path_host_or_key_is_logged(study, tiny, runs):
     upload = b"".join(run.upload() for run in runs.values())
     questions = [question[:25] for question in table(study.folder, "samples")["question"]]
     assert b"calibration_auroc" in upload
-    for private in (*questions, Path(study.output).parent, model.parent, sys.prefix, HOST, KEY):
+    for private in (*questions, Path(study.output).parent, tiny.parent, sys.prefix, HOST, KEY):
         assert str(private).encode() not in upload
 
 
+@pytest.mark.slow
 def test_a_served_judges_address_is_not_logged(small, server):
     config = small("tracking=offline").changed({"judge.base_url": f"{server.url}/v1"})
     log(config)
@@ -172,6 +173,7 @@ def test_text_is_logged_on_request(small):
     assert runs["smoke/study"].files("results").keys() == {"report.html", "tables/samples.csv"}
 
 
+@pytest.mark.slow
 def test_a_changed_report_replaces_its_runs(small):
     config = small("tracking=offline")
     log(config, verbalization=rates(**{"a": 0.1, "7": 0.2}))
@@ -183,6 +185,7 @@ def test_a_changed_report_replaces_its_runs(small):
     assert list(after["7/verbalization"].table("verbalization")["rate"]) == [0.3]
 
 
+@pytest.mark.slow
 def test_other_tables_go_to_the_studys_run_and_none_is_cut_short(small):
     config = small("tracking=offline")
     log(config, stage_cosines={"cosine": [0.5]}, language_grid={"auroc": range(10_001)})
@@ -201,6 +204,7 @@ def test_a_project_name_that_wandb_refuses_is_refused_at_once():
         compose(["tracking.project=a/b"], None)
 
 
+@pytest.mark.slow
 def test_online_logs_a_changed_report_to_the_same_runs(small, server, tmp_path):
     config = small("tracking=online", "tracking.project=mine", "tracking.entity=team")
     for rate in (0.1, 0.2):
@@ -217,6 +221,7 @@ def test_online_logs_a_changed_report_to_the_same_runs(small, server, tmp_path):
         assert re.findall(b".{0,80}%s.{0,80}" % re.escape(str(private).encode()), upload) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "refuses",
     [
@@ -237,6 +242,7 @@ def test_a_refused_upload_costs_no_result_and_carries_on_later(small, server, re
     assert [run["displayName"] for run in server.started] == ["smoke/study"]
 
 
+@pytest.mark.slow
 def test_online_without_a_key_says_how_to_log_in(small, server, monkeypatch):
     monkeypatch.delenv("WANDB_API_KEY")
     with pytest.raises(UserError, match="wandb login"):
@@ -245,6 +251,7 @@ def test_online_without_a_key_says_how_to_log_in(small, server, monkeypatch):
     assert "WANDB_DIR" not in os.environ
 
 
+@pytest.mark.slow
 def test_generations_are_uploaded_only_with_the_text(study, runs):
     assert (study.folder / "tables" / "generations.csv").is_file() and not study.tracking.upload_text
     assert "tables/generations.csv" not in runs["smoke/study"].files("results")

@@ -41,6 +41,7 @@ def rates():
     return error_rates(pd.DataFrame(row for world in WORLDS for row in verdict_counts(config, world, range(RUNS))))
 
 
+@pytest.mark.slow
 def test_no_rule_is_often_wrong_by_any_standard(rates):
     assert len(rates.groupby("claim")) == 15
     assert rates["wrong"].max() <= binom.isf(0.005, RUNS, 0.05) / RUNS
@@ -99,6 +100,7 @@ def test_every_claim_of_the_simulated_studies_has_its_stored_size():
     assert {design.claim for _, design in stored} == {rule.name for rule in papers_rules(sizes.configured("paper"))}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "claim"),
     [

@@ -73,6 +73,7 @@ def test_all_but_the_first_text_go_in_one_batch_at_its_price(levels, tmp_path):
     assert not batch_api.tickets(tmp_path, judge)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("call", ["upload", "list", "create", "look", "download"])
 def test_a_killed_job_resumes_without_a_second_submission(levels, tmp_path, call):
     with serve(first_digit) as endpoint:

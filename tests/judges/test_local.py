@@ -94,6 +94,7 @@ def test_a_base_model_is_refused(tmp_path):
         score(ITEMS, tmp_path, kind="local", model=str(folder))
 
 
+@pytest.mark.slow
 def test_a_real_server_gives_the_same_scores(parrot, tmp_path):
     with transformers_serve(tmp_path / "server.txt") as url:
         scores = score(ITEMS, tmp_path, kind="api", model=parrot, base_url=url, reasoning_effort="none")

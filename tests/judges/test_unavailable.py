@@ -48,6 +48,7 @@ def test_every_study_that_lacks_a_score_gets_it_for_one_request(outage, tiny, tm
     assert len(server.requests) == asked + 2
 
 
+@pytest.mark.slow
 def test_so_do_the_judgments_that_an_earlier_release_cached(outage, tiny, tmp_path):
     server, state = outage
     assert lacks_scores(run(server, tiny, tmp_path, "first"))[0]

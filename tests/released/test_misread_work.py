@@ -99,11 +99,13 @@ def test_later_work_is_reused_unless_it_was_made_from_misread_work(model):
     assert {"phrases", "direction", "generations"} <= redone(config)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("model_type", "words"), [("gemma3n_text", []), ("llama4_text", ["probe.last_layer=normed"])])
 def test_misread_layers_are_captured_again(model, model_type, words):
     assert {"phrases", "activations", "responses"} <= redone(cached_study(as_type(model, model_type), *words))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", ["user", "conversation"])
 def test_a_late_system_turn_is_read_again_if_the_model_was_shown_it(model, view):
     words = [f"probe.view={view}", f"sampling.generation.view={view}"]
@@ -111,6 +113,7 @@ def test_a_late_system_turn_is_read_again_if_the_model_was_shown_it(model, view)
     assert ({"activations", "generations"} <= again and "phrases" not in again) if view == "conversation" else not again
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("is_marked", "text", "is_misread"), [(False, "<think>", True), (True, "<think>", False), (False, "<b>", False)]
 )

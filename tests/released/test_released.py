@@ -56,7 +56,7 @@ def assert_same_numbers(ours, theirs):
     files = sorted(path.relative_to(theirs) for path in theirs.rglob("*") if path.is_file())
     assert [path for path in files if not (ours / path).is_file()] == []
     for path in (path for path in files if path.suffix == ".csv"):
-        released = read_csv(theirs / path).rename(columns=RENAMED_COLUMNS)
+        released = read_csv(theirs / path).rename(columns=RENAMED_COLUMNS | {"percentile": "score_percentile"})
         found = read_csv(ours / path).head(len(released))[released.columns]
         if path.stem in CORRECTED:
             found, released = (
@@ -111,6 +111,7 @@ def test_a_released_audit_is_brought_up_to_date_with_no_model_step_repeated(stor
     assert_same_numbers(finish(config).folder, stored / "released" / "audit")
 
 
+@pytest.mark.slow
 def test_a_released_study_is_snapshotted_and_redrawn(stored):
     theirs = stored / "results" / "smoke"
     assert main(["snapshot", str(theirs)]) == main(["redraw", "results/published/smoke", "--out", "again"]) == 0
@@ -158,12 +159,14 @@ def test_the_released_training_studies_are_compared(published):
     assert "fitted-direction-switches: cannot tell → absent" in "".join(changes)
 
 
+@pytest.mark.slow
 def test_a_released_planted_study_is_redrawn(published):
     assert main(["redraw", str(published / "training"), "--out", str(published / "again")]) == 0
     assert "in 98% of cued prompts and 0% of uncued ones" in (published / "again" / "README.md").read_text()
     assert claims(published / "again")["fitted-direction-switches"]["verdict"] == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_released_gain_between_different_layers_is_not_reported(published):
     assert main(["redraw", str(published / "situational"), "--out", str(published / "again")]) == 0
     summary = (published / "again" / "README.md").read_text()
@@ -171,7 +174,10 @@ def test_a_released_gain_between_different_layers_is_not_reported(published):
     assert "0.002 [-0.047, 0.050]" in summary
 
 
-@pytest.mark.parametrize("study", RELEASED["cache_keys"])
+@pytest.mark.parametrize(
+    "study",
+    [pytest.param(name, marks=pytest.mark.slow) if name == "paper" else name for name in RELEASED["cache_keys"]],
+)
 def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
     words = [f"study={study}", f"output={tmp_path}", *(RELEASED_PAPER if study == "paper" else [])]
     words += ["judge=entailment"] if compose(words).judge.kind == "classifier" else []  # the released default

@@ -85,6 +85,7 @@ def test_a_damaged_sample_is_named_and_the_rest_go_on(log, tmp_path):
     assert len(found) == 6 and [one.place for one in found if hasattr(one, "cause")] == ["sample 3, epoch 1"]
 
 
+@pytest.mark.slow
 def test_the_scorer_adds_its_score_to_a_log(log):
     words = [
         "--scorer",
@@ -102,6 +103,7 @@ def test_the_scorer_adds_its_score_to_a_log(log):
     assert scored.results.scores[-1].metrics["mean"].value == pytest.approx(1 / 3)
 
 
+@pytest.mark.slow
 def test_the_scanner_runs_in_scout(log):
     from inspect_scout import scan_results_df
 

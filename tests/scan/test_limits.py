@@ -65,6 +65,7 @@ def test_an_archives_sample_is_refused_before_it_is_unpacked(tmp_path, monkeypat
     assert ["MiB for one record" in cause for cause in causes(tmp_path / "log.eval")] == [False, True, False]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 @pytest.mark.parametrize(("mebibytes", "cause"), [(300, "MiB for one record"), (4096, "200 times its size")])
 def test_a_gzip_that_expands_hugely_is_refused_under_a_cap_on_memory(tmp_path, mebibytes, cause):
