@@ -2,13 +2,16 @@
 #   input     other rules' outputs. `outputs_of(rule, ...)` gathers all shards, for these wildcards or the job's own.
 #   params    `step` is the function that it runs. `study.x.y` is a setting, and `study(f)` follows from settings.
 #   pathvars  `job` names its output, steps/<job>.json: a receipt that lists its artifacts. Its log is logs/<job>.log.
+#   localrule keeps it on a cluster's login node. Snakemake does not pass this on to a rule that uses another.
 # {variant} is `main`, or a set of changed settings that one job works through. {shard} and {part} fit the wall time.
 # The rule that bears a measurement's name asks for the jobs whose tables go into the report.
 from evalaware.dag.contents import claims_code, figures_code, report_code
+from evalaware.dag.scheduling import Scheduling
 from evalaware.steps import cells, generation, judging, likelihood, prompts, software
 from evalaware.steps.subject import every_judge, every_model, main_judge
 
 study, step, outputs_of, pools_of = studies.settings, studies.step, studies.outputs_of, studies.pools_of
+scheduling = Scheduling(studies, lambda: workflow.cores)
 JOB = "printf %s {params.arguments:q} | python3 -P {params.command:q} {resources.gpu} {resources.attempt} 2>&1 | tee {log:q}"
 
 model_packages = outputs_of("install_packages", when=software.model_packages)
@@ -16,6 +19,7 @@ model_weights = outputs_of("download_weights", weights=software.weights_of_model
 model_software = studies.with_stamp(
     model_packages + model_weights + outputs_of("fine_tune", model=software.tuning_runs)
 )
+model_and_prompts = lambda selection: dict(pools=pools_of(selection), software=model_software)
 judge_software = studies.with_stamp(outputs_of("download_weights", weights=software.weights_of_judge))
 
 
@@ -37,19 +41,18 @@ rule arithmetic:
     log:
         "<study>/logs/<job>.log",
     conda:
-        studies.environment
+        scheduling.environment
     resources:
-        **studies.resources,
+        **scheduling.resources,
     params:
-        arguments=studies.arguments,
-        command=studies.command,
+        arguments=scheduling.arguments,
+        command=scheduling.command,
     shell:
         JOB
 
 
 use rule arithmetic as fetching with:
-    """A step that may need the network, which compute nodes often lack."""
-    localrule: studies.offline
+    """A step that may need the network, which compute nodes often lack. It must say `localrule: studies.offline`."""
     params:
         network=True,
 
@@ -60,7 +63,7 @@ use rule arithmetic as judge_step with:
         software=judge_software,
     benchmark:
         "<study>/logs/<job>.tsv"
-    threads: studies.threads
+    threads: scheduling.threads
 
 
 use rule judge_step as model_step with:
@@ -68,12 +71,11 @@ use rule judge_step as model_step with:
     input:
         software=model_software,
     conda:
-        studies.model_environment
+        scheduling.model_environment
 
 
 use rule arithmetic as writing with:
-    """A step that writes files for people, which its outputs list after the receipt."""
-    localrule: True
+    """A step that writes files for people, which its outputs list after the receipt. It must say `localrule: True`."""
     params:
         config=study(lambda subject: subject.config),
 

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,15 +43,14 @@ class Ownership:
             job for job, files in self._ledgers().items() if not all(self._is(name, [files[name]]) for name in files)
         }
 
-    def keep_changes(self, since: int = 0) -> None:
+    def keep_changes(self, *, among: Container[str] | None = None, since: int = 0) -> None:
         """Keep the user's versions of results, which Snakemake deletes before it runs their jobs.
 
         While jobs run, `since` is the time at which they began, and the files that they are writing are passed over.
         """
-        names = (name for name in self._checksums() if not name.startswith((".", "tracking/")))
-        touched = [
-            name for name in names if (path := self.folder / name).is_file() and path.stat().st_ctime_ns >= since
-        ]
+        names = [name for name in self._checksums() if not name.startswith((".", "tracking/"))]
+        paths = {name: self.folder / name for name in names if among is None or name in among}
+        touched = [name for name, path in paths.items() if path.is_file() and path.stat().st_ctime_ns >= since]
         ours = self._checksums()
         for name in (name for name in touched if not (since and None in ours[name])):
             keep_if_changed(self.folder / name, ours[name])
@@ -67,17 +66,15 @@ class Ownership:
         for path in root.rglob("*.json"):
             with suppress(OSError, ValueError, KeyError):
                 files = json.loads(path.read_bytes())["files"]
-                found[path.relative_to(root).as_posix().removesuffix(".json")] = {
-                    n: files[n] for n in files if stays_inside(n)
-                }
+                job = path.relative_to(root).as_posix().removesuffix(".json")
+                found[job] = {name: files[name] for name in files if stays_inside(name)}
         return found
 
     def _checksums(self) -> dict[str, set[int | None]]:
         """Return every checksum that a file of ours may have."""
-        found = defaultdict(
-            set, {name: {file["crc32"]} for name, file in Artifact(self.folder, "").manifest()["files"].items()}
-        )
-        for files in self._ledgers().values():
+        in_manifest = {name: file["crc32"] for name, file in Artifact(self.folder, "").manifest()["files"].items()}
+        found = defaultdict(set)
+        for files in (in_manifest, *self._ledgers().values()):
             for name, checksum in files.items():
                 found[name].add(checksum)
         for name, checksum in files_in_job_records(self.folder).items():

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,9 @@ from evalaware.study.prose import markdown_summary, prose
 @result()
 def write_tables_and_figures(work: Computation[Any]) -> None:
     config, folder = work.spec["config"], work.out.folder
+    measured = list(chain(*work.reads.values()))  # some have a name of their own
     for name in work.spec.get("tables", []):
-        write_table(config, known_tables(config)[name], work.reads["measured"], work.out)
+        write_table(config, known_tables(config)[name], measured, work.out)
     if figures := work.spec.get("figures"):
         evidence = _evidence(config, folder, _files(work))
         for plot in (plot for section in sections(config) for plot in section.plots if plot.name in figures):

@@ -1,4 +1,4 @@
-"""`python -m evalaware.audit.fitting DATA_ROOT` fits the ranker's two heads, and rewrites its weights."""
+"""`python maintenance/ranker_fitting.py DATA_ROOT` fits the audit ranker's two heads, and rewrites its weights."""
 
 import sys
 from collections.abc import Iterable
