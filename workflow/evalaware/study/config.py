@@ -13,7 +13,7 @@ from evalaware.config.schema import Config
 from evalaware.data.reader.labels import ids_by_kind
 from evalaware.errors import UserError
 from evalaware.judges.score import KINDS
-from evalaware.measurements import BUILT_IN, hooks, measurement
+from evalaware.measurements import BUILT_IN, claim_rules, hooks, measurement
 from evalaware.paths import user_path
 from evalaware.steps.checks import check_name, check_settings, check_sizes
 from evalaware.steps.resolve import Resolver, builtin_hashes
@@ -94,6 +94,7 @@ def resolve(config: StudyConfig, *, online: bool, notes: list[str] | None = None
     )
     runs_models, probes = all(own.runs_models for own in listed), not any(own.stands_alone for own in listed)
     check_name(config)
+    claim_rules(config)  # which refuses an unknown claim
     if runs_models:
         config = config.changed(_looked_up(config, resolver, probes=probes))
     for resolved in hooks(config, "resolved"):
