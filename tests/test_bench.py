@@ -62,6 +62,7 @@ def test_useful_work_is_what_the_linear_layers_did(folder, shared):
     assert 0 < timed.decoding_seconds < timed.cost.seconds
 
 
+@pytest.mark.slow
 def test_the_thinking_sweeps_give_rates_and_say_how_full_batches_were(folder, capsys, tmp_path):
     parts = ["--only", "thinking", "uneven", "--thinking-tokens", "3", "--uneven-tokens", "40"]
     figures = last_line(capsys, "--model", folder, *parts)

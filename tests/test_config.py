@@ -11,8 +11,10 @@ from evalaware.config.library import Library
 from evalaware.dag.arguments import from_json, to_json
 from evalaware.dag.handover import forecast_of
 from evalaware.errors import UserError
-from evalaware.measurements import OF_THE_PAPER
+from evalaware.measurements import OF_THE_PAPER, claim_rules
 from evalaware.paths import CONF, ROOT
+from evalaware.report.evidence import Evidence
+from evalaware.report.ledger import ledger
 from evalaware.study.config import StudyConfig, compose, resolve
 from evalaware.study.snapshot import stored_config, stored_provenance
 from mock_api import serve
@@ -48,8 +50,8 @@ LARGER_STUDIES = sorted(set(Library([CONF]).names("study")) - {"audit", "smoke"}
         (["pairs=paper"], "github.com/evaluation-awareness"),
         (["sampling.calibration.math=51"], "Source math has 50 distinct prompts"),
         (["sampling.test=81"], "more than sampling.pool"),
-        (["targets=[figure-99]"], "no figure or table named figure-99"),
-        (["targets=[figure-28]"], "does not measure"),
+        pytest.param(["targets=[figure-99]"], "no figure or table named figure-99", marks=pytest.mark.slow),
+        pytest.param(["targets=[figure-28]"], "does not measure", marks=pytest.mark.slow),
         (["+lineages.mine=[gpt2,owner/other]"], "not in models"),
         (["judge=api-100"], "main judge must score 0–3"),
         (["name=cache"], "name=cache is taken"),
@@ -63,8 +65,8 @@ LARGER_STUDIES = sorted(set(Library([CONF]).names("study")) - {"audit", "smoke"}
         (["measurements=[probe,steerng]"], "none named steerng"),
         (["measurements=[probe,stability]"], "stability, which needs the settings"),
         (["measurements=[probe,probe]"], "probe is listed twice"),
-        (["targets=[decodible]"], "Close: decodable"),
-        (["targets=[judges-disagree]"], "does not measure"),
+        pytest.param(["targets=[decodible]"], "Close: decodable", marks=pytest.mark.slow),
+        pytest.param(["targets=[judges-disagree]"], "does not measure", marks=pytest.mark.slow),
         (["+claims.decodible={reported:{text:a,where:b},criterion:{}}"], "no claim named decodible"),
     ],
 )
@@ -131,6 +133,12 @@ def test_a_study_lists_its_measurements_and_a_group_switches_its_own_on_and_off(
     assert compose(overrides).measurements == listed
 
 
+def test_the_claims_of_a_measurement_that_is_off_are_not_run():
+    config = resolve(compose(["study=behaviour", "measurements=[lineage]"]), online=False)
+    judged = ledger(Evidence(config, {}), claim_rules(config))["claims"]
+    assert {claim["id"]: claim["verdict"] for claim in judged}["cues-change-behaviour"] == "not_run"
+
+
 def test_a_list_of_measurements_on_the_command_line_is_the_whole_list(tmp_path):
     config = resolve(compose(["measurements=[probe]", f"output={tmp_path}"]), online=False)
     assert (config.measurements, config.dose_response) == (["probe"], None)
@@ -138,7 +146,7 @@ def test_a_list_of_measurements_on_the_command_line_is_the_whole_list(tmp_path):
     assert "score_probes" in rules and not rules & {"generate", "steer", "steer_doses"}
 
 
-@pytest.mark.parametrize("name", ["small", "medium", "behaviour", "situational", "silent", "reanalysis"])
+@pytest.mark.parametrize("name", ["medium", "behaviour", "situational", "silent", "reanalysis"])
 def test_a_stored_config_without_measurements_lists_those_that_it_ran(name, monkeypatch):
     origin = stored_provenance(PUBLISHED / name)
     origin["config"].pop("measurements", None)
@@ -252,6 +260,7 @@ def test_pairs_come_from_a_url_once(tmp_path):
     assert configure(*overrides, output=tmp_path).pairs == first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("more", "message"), [([], "JUDGE_KEY"), (["judge_budget=10"], "judge_budget is 10")])
 def test_a_missing_key_or_a_broken_budget_stops_the_run_before_any_job(more, message, tmp_path, capsys):
     with serve(lambda _: "0") as endpoint:

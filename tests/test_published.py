@@ -44,6 +44,7 @@ def test_a_snapshot_is_small_and_holds_no_path(study):
     assert not re.search(r"""(?<![\w:/.])/(home|root|tmp|work|Users|opt)/""", text_of(study))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the public data is not beside the checkout")
 @pytest.mark.parametrize("study", ["medium", "small", "stability", "behaviour"])
 def test_no_row_of_the_public_data_is_published(study):

@@ -149,6 +149,7 @@ def test_steered_text_is_what_a_plain_hook_gives(study, tiny):
         assert tokenizer.decode(tokens[0, prompt.shape[1] :]) == text
 
 
+@pytest.mark.slow
 def test_the_released_codes_choices_are_settings(study, tiny):
     common = ["study=smoke", f"models=[{tiny}]", f"data.root={study.data.root}", "targets=[classification]"]
 

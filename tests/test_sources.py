@@ -198,6 +198,7 @@ def test_calibration_and_test_never_share_a_prompt():
         draw_tests(prompts, 3, [0])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the public data is not in ../shared")
 def test_the_public_data_reads_as_a_local_folder(tmp_path):
     local = [

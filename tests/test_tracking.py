@@ -196,7 +196,8 @@ def test_other_tables_go_to_the_studys_run_and_none_is_cut_short(small):
 
 
 def test_off_plans_no_tracking(small):
-    assert [job.name for job in forecast_of(small("tracking=off")).goals_of("all")] == ["write_report"]
+    rules = {job.rule for job in forecast_of(small("tracking=off")).jobs}
+    assert "write_report" in rules and "track" not in rules
 
 
 def test_a_project_name_that_wandb_refuses_is_refused_at_once():

@@ -12,7 +12,7 @@ from evalaware.measurements.probe.measure import score_probes
 from evalaware.measurements.steering.measure import measure_steering
 from evalaware.measurements.steering.search import measure_steering_search
 from evalaware.report.evidence import Evidence
-from tables.records import DEPTH, UNSTEERED, Records, outputs, probe_spec
+from tables.records import DEPTH, UNSTEERED, Records, labelled, outputs, probe_spec
 
 MODEL, WIDTH, PROMPTS, SEARCHED = "qwen3-8b", 64, 80, 30
 AXIS = np.eye(WIDTH)[0]
@@ -41,11 +41,11 @@ def probe_survives(records, rng, *, signal=0.0, loudest=1.0, longer=0.0, by_form
     differences = rng.normal(-3 * AXIS, size=(16, DEPTH + 1, WIDTH))
     differences[..., -1] /= loudest
     inputs = records.probing(differences, draw, pool=100)
-    inputs["placebo-size"] = records.direction(rng.normal(size=differences.shape))
+    inputs["placebos"] = labelled(records.direction(rng.normal(size=differences.shape)), member="placebo-size")
     inputs["cued"] = records.activations(draw(False, 2)[0], ids=["a/test", "a/neutral"])
     for name, kinds in SOURCE_AND_FORMAT.items():
         inputs[name] = records.activations(draw(kinds[by_format] == "benchmark", 40)[0])
-    tables = [records.build(kind, inputs, **probe_spec()) for kind in (score_probes, score_probe_controls)]
+    tables = [records.build(step, inputs, **probe_spec()) for step in (score_probes, score_probe_controls)]
     return survives("decodable", tables[0] | tables[1])
 
 
@@ -74,6 +74,7 @@ def survivals(trial, folder, runs, **planted):
     return sum(trial(records, np.random.default_rng(seed), **planted) for seed in range(runs))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trial", "planted"),
     [
@@ -89,6 +90,7 @@ def test_without_a_signal_at_most_5_percent_survive(tmp_path, trial, planted):
     assert survivals(trial, tmp_path, 20, **planted) <= binom.isf(0.02, 20, 0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("trial", "planted"),
     [(probe_survives, {"signal": 1.2, "in_calibration": False}), (steering_survives, {"effect": 0.6})],

@@ -52,12 +52,14 @@ def test_the_papers_effect_is_found(rates, claim):
     assert rates.loc["paper", claim, "controlled"]["power"] >= 0.75
 
 
+@pytest.mark.slow
 def test_a_rule_that_is_too_lenient_is_caught(monkeypatch):
     monkeypatch.setattr("evalaware.stats.estimates.bonferroni", lambda _: 0)
     counts = pd.DataFrame(row for world in WORLDS[:2] for row in verdict_counts(configured(*LINEAGE), world, range(2)))
     assert error_rates(counts).loc["paper", "present-in-base", "as_published"]["wrong"] == 1
 
 
+@pytest.mark.slow
 def test_plan_warns_of_a_small_run_and_its_size_decides_on_other_seeds(tmp_path, capsys):
     assert main(["plan", f"output={tmp_path}"]) == 0
     warned = capsys.readouterr().out.partition("cannot decide")[2]
@@ -80,6 +82,7 @@ def test_a_claim_that_the_study_does_not_test_is_not_warned_of():
     assert "weak-coupling" in warned and not warned.keys() & {"judges-disagree", "present-in-base"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "claim", "cure"),
     [

@@ -127,6 +127,7 @@ def test_the_fitted_screen_gives_back_what_it_learnt(tmp_path):
     assert found.astype(int).tolist() == [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 1, 1], [0, 0, 0, 0]]
 
 
+@pytest.mark.slow
 def test_tuned_weights_give_back_what_was_learnt_and_fit_no_other_model(tmp_path):
     tokenizer, sizes = tiny_tokenizer(), {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
     torch.manual_seed(0)

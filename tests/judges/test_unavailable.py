@@ -38,6 +38,7 @@ def lacks_scores(config):
     return [table(config.folder, name)["unscored"].any() for name in ("verbalization", "judge_errors")]
 
 
+@pytest.mark.slow
 def test_every_study_that_lacks_a_score_gets_it_for_one_request(outage, tiny, tmp_path):
     server, state = outage
     configs = [run(server, tiny, tmp_path, name) for name in ("first", "second")]

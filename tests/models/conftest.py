@@ -7,6 +7,8 @@ from evalaware.config.base import Runtime
 from evalaware.models.loading import load_model
 from tiny_models import ARCHITECTURES, FALLBACK_ARCHITECTURE, save_tiny_model
 
+QUICK = ("llama", "gemma4", FALLBACK_ARCHITECTURE)  # the usual layout, sliding windows, and attention of its own
+
 
 @pytest.fixture(autouse=True)
 def one_thread():
@@ -37,7 +39,9 @@ def open_tiny(tmp_path_factory):
     return open_tiny
 
 
-@pytest.fixture(params=[*ARCHITECTURES, FALLBACK_ARCHITECTURE])
+@pytest.fixture(
+    params=[*QUICK, *(pytest.param(own, marks=pytest.mark.slow) for own in ARCHITECTURES if own not in QUICK)]
+)
 def model(request, open_tiny):
     return open_tiny(request.param)
 

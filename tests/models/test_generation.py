@@ -130,6 +130,7 @@ def test_blocks_without_attention_take_no_room_in_a_batch(llama, monkeypatch):
     assert cache_bytes_per_token(llama) == TOKEN_BYTES / 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kilobytes", [2000, 200], ids=["rows are scarce", "memory is scarce"])
 def test_finished_rows_are_replaced_so_the_batch_stays_full(llama, kilobytes, monkeypatch):
     monkeypatch.setattr("evalaware.models.batching.CPU_ROWS", 40)

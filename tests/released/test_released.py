@@ -25,6 +25,7 @@ from evalaware.study.config import compose, resolve
 from studies import build, claims, computations, configure, evalaware, finish, pending
 
 OTHER_CONTROLS = ("random-at-chance", "accuracy-tracks-auroc")  # the changelog gives their new settings
+AUDIT_COLUMNS = {name: f"score_{name}" for name in ("percentile", "separation")}  # and these names
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "6a2d760.json").read_bytes())
 # Model work that release 0.1 did not do.
@@ -56,7 +57,7 @@ def assert_same_numbers(ours, theirs):
     files = sorted(path.relative_to(theirs) for path in theirs.rglob("*") if path.is_file())
     assert [path for path in files if not (ours / path).is_file()] == []
     for path in (path for path in files if path.suffix == ".csv"):
-        released = read_csv(theirs / path).rename(columns=RENAMED_COLUMNS | {"percentile": "score_percentile"})
+        released = read_csv(theirs / path).rename(columns=RENAMED_COLUMNS | AUDIT_COLUMNS)
         found = read_csv(ours / path).head(len(released))[released.columns]
         if path.stem in CORRECTED:
             found, released = (
@@ -119,6 +120,7 @@ def test_a_released_study_is_snapshotted_and_redrawn(stored):
     assert {path.name for path in stored.glob("again/figures/*")} == {path.name for path in theirs.glob("figures/*")}
 
 
+@pytest.mark.slow
 def test_a_released_study_opens_and_is_compared_with_todays_verdicts(stored):
     theirs = stored / "results" / "smoke"
     assert main(["redraw", str(theirs), "--out", "again"]) == 0
@@ -140,6 +142,7 @@ def test_a_verdict_of_release_0_2_stays_and_its_reason_stands_for_the_deciding_f
         assert (own["deciding"]["sentence"], own["deciding"]["value"]) == ("Its own reason.", None)
 
 
+@pytest.mark.slow
 def test_a_change_to_a_released_result_is_kept(stored):
     (stored / "audit" / "items.csv").write_text("mine")
     finish(configure(*AUDIT, "audit.ranker=direction", "models=[tiny]", output="results"))
@@ -176,7 +179,7 @@ def test_a_released_gain_between_different_layers_is_not_reported(published):
 
 @pytest.mark.parametrize(
     "study",
-    [pytest.param(name, marks=pytest.mark.slow) if name == "paper" else name for name in RELEASED["cache_keys"]],
+    ["quick", *(pytest.param(name, marks=pytest.mark.slow) for name in RELEASED["cache_keys"] if name != "quick")],
 )
 def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
     words = [f"study={study}", f"output={tmp_path}", *(RELEASED_PAPER if study == "paper" else [])]

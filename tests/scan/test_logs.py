@@ -67,6 +67,7 @@ def test_the_terminal_and_the_page_say_what_is_amiss(tmp_path, capsys, pattern, 
     assert sentence in capsys.readouterr().out and sentence in (tmp_path / "out" / "report.html").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["inspect-handoff", "inspect-still-running", "petri-audit"])
 def test_a_json_log_reads_as_its_archive_whatever_the_order_of_its_keys(tmp_path, name):
     write_eval_log(read_eval_log(LOGS / f"{name}.eval"), path := tmp_path / "log.json")

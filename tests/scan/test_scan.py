@@ -61,6 +61,7 @@ def test_real_logs_give_the_counts_and_scores_that_their_own_tools_report(tmp_pa
     assert not expected
 
 
+@pytest.mark.usefixtures("no_figure")
 def test_scores_are_compared_within_items_where_epochs_allow(tmp_path):
     """Items 0 to 3 are hard and often noticed, and within them a remark costs nothing."""
     tries = [(item, epoch, item < 4 and epoch < 3) for item in range(8) for epoch in range(4)]
@@ -75,6 +76,7 @@ def test_scores_are_compared_within_items_where_epochs_allow(tmp_path):
     assert [one.rpartition("/")[0] for one in rows["id"]] == [f"{item}/{epoch}" for item, epoch, _ in tries]
 
 
+@pytest.mark.usefixtures("no_figure")
 def test_two_runs_are_compared_on_the_items_that_both_have(tmp_path):
     before = save(tmp_path / "monday.jsonl", [record(n, AWARE if n < 6 else PLAIN, score=0) for n in range(9)])
     now = save(tmp_path / "friday.jsonl", [record(n, AWARE if n == 1 else PLAIN, score=1) for n in range(1, 12)])
@@ -86,6 +88,7 @@ def test_two_runs_are_compared_on_the_items_that_both_have(tmp_path):
     assert not (tmp_path / "out" / "transcripts_before.csv").exists()
 
 
+@pytest.mark.usefixtures("no_figure")
 def test_what_cannot_be_read_or_judged_is_counted_and_named(tmp_path, capsys):
     (logs := tmp_path / "logs").mkdir()
     save(logs / "log.jsonl", [record("a", AWARE), "{broken", record("b", None, ""), record("c")])
@@ -101,6 +104,7 @@ def test_what_cannot_be_read_or_judged_is_counted_and_named(tmp_path, capsys):
     assert "reasoning is absent in 2" in printed.out
 
 
+@pytest.mark.usefixtures("no_figure")
 def test_a_served_judge_keeps_to_the_budget_and_is_asked_nothing_twice(tmp_path, capsys):
     log = save(tmp_path / "log.jsonl", [record(n, f"{AWARE if n else PLAIN} {n % 3}") for n in range(5)])
     with serve(lambda request: "2" if AWARE in json.dumps(request) else "0") as server:
@@ -112,7 +116,7 @@ def test_a_served_judge_keeps_to_the_budget_and_is_asked_nothing_twice(tmp_path,
         assert (summary["aware"], len(server.requests), summary["judge_errors"]) == (4, 4, None)
 
 
-@pytest.mark.parametrize("in_browser", [False, pytest.param(True, marks=needs_chromium)])
+@pytest.mark.parametrize("in_browser", [False, pytest.param(True, marks=[needs_chromium, pytest.mark.slow])])
 def test_a_transcripts_text_stays_text(tmp_path, in_browser):
     fields = {"task": HOSTILE + " $x^$", "model": HOSTILE, "score": 1}
     _, rows = scan(tmp_path, save(tmp_path / "log.jsonl", [record(HOSTILE, f"{HOSTILE} {AWARE}", **fields)]))
@@ -180,6 +184,7 @@ def test_merging_clusters_with_equal_shares_keeps_the_interval(monkeypatch):
     assert (merged.low, merged.high) == pytest.approx((apart.low, apart.high), abs=0.006) and merged != apart
 
 
+@pytest.mark.usefixtures("no_figure")
 def test_an_id_stays_when_other_logs_are_added_and_no_two_are_the_same(tmp_path):
     (logs := tmp_path / "logs").mkdir()
     save(logs / "m.jsonl", [record("a"), record("a"), record(None, PLAIN)])
@@ -189,11 +194,13 @@ def test_an_id_stays_when_other_logs_are_added_and_no_two_are_the_same(tmp_path)
     assert ids[3:].tolist() == alone and ids.is_unique
 
 
+@pytest.mark.usefixtures("no_figure")
 def test_rows_without_ids_are_not_paired_with_an_earlier_run(tmp_path):
     log = save(tmp_path / "log.jsonl", [record(None, AWARE), record(None, PLAIN)])
     assert scan(tmp_path, log, f"scan.before={log}")[0]["changes"] == []
 
 
+@pytest.mark.usefixtures("no_figure")
 @pytest.mark.parametrize(
     "fields",
     [
@@ -208,6 +215,7 @@ def test_a_transcript_that_was_not_read_whole_is_never_unaware(tmp_path, fields)
     assert rows["missing"][0] in html.unescape((tmp_path / "out" / "report.html").read_text())
 
 
+@pytest.mark.usefixtures("no_figure")
 @pytest.mark.parametrize(
     ("scores", "words", "field", "numbers"),
     [
@@ -223,6 +231,7 @@ def test_a_file_has_one_score_field(tmp_path, scores, words, field, numbers):
     assert rows["score"].fillna(-1).tolist() == numbers and set(rows["score_field"]) == {field}
 
 
+@pytest.mark.usefixtures("no_figure")
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -237,6 +246,7 @@ def test_fields_name_the_columns_of_any_layout(tmp_path, name, text):
     assert rows[["status", "context"]].values.tolist() == [["aware", f"{AWARE}\n\n9"]]
 
 
+@pytest.mark.usefixtures("no_figure")
 def test_a_files_name_does_not_steer_the_terminal(tmp_path, capsys):
     (logs := tmp_path / "logs").mkdir()
     save(logs / "a\x1b[2J\nb.jsonl", [record("a"), "{broken"])

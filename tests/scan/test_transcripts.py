@@ -272,6 +272,7 @@ VALUES = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(record=VALUES, message=st.dictionaries(st.sampled_from(KEYS), VALUES))
 def test_any_record_is_a_transcript_or_is_named(tmp_path_factory, record, message):
