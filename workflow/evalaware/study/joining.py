@@ -11,6 +11,7 @@ from evalaware.store.tables import LABELS, concat
 
 # Settings that say what a run covers, and not how it measures. Each model carries its own dtype.
 COVERAGE = {"name", "targets", "measurements", "models", "lineages", "dtype", "other_judges", "labels"}
+PAGE_TEMPLATES = "builtin.report"  # differ from one release to the next, and change no table
 Runs = Mapping[Path, dict[str, Any]]
 
 
@@ -78,7 +79,7 @@ def _united(key: str, entries: Runs) -> dict[str, Any]:
 def _same(settings: Runs) -> None:
     (first, expected), *others = ((folder, dict(flat_settings(own))) for folder, own in settings.items())
     for folder, own in others:
-        if differing := [key for key in expected | own if expected.get(key) != own.get(key)]:
+        if differing := [key for key in expected | own if key != PAGE_TEMPLATES and expected.get(key) != own.get(key)]:
             key = differing[0]
             raise UserError(
                 f"{first} and {folder} are not runs of one design: {key} is {expected.get(key)} in one "
