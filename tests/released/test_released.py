@@ -12,6 +12,7 @@ import pytest
 import evalaware as ea
 from evalaware.bench.command import _parser as bench_parser
 from evalaware.cli import _parser, main
+from evalaware.config.judge import Judge
 from evalaware.errors import UserError
 from evalaware.measurements import known_tables
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
@@ -103,6 +104,8 @@ def test_a_released_study_is_brought_up_to_date_with_no_model_step_repeated(stor
     assert_same_estimates(config.folder, theirs)
     origins = [json.loads((folder / "provenance.json").read_bytes()) for folder in (config.folder, theirs)]
     gone = set(dotted(origins[1])) - set(dotted(origins[0]))
+    of_other_judges = {f"config.judge.{key}" for key in origins[1]["config"]["judge"] if key not in Judge.model_fields}
+    gone -= of_other_judges
     assert all(key.startswith(tuple(f"config.claims.{name}.control." for name in OTHER_CONTROLS)) for key in gone), gone
 
 
