@@ -4,8 +4,7 @@ from pytest import approx
 
 from claims.planted import alone, around, changed, kept, rules_of, verdict_on
 from evalaware.measurements.multilingual.measure import flagged
-from evalaware.measurements.stability.summary import stability_tables
-from evalaware.measurements.stability.tables import CLAIM_STABILITY, VARIANCE_SHARES
+from evalaware.measurements.stability import summary
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import ledger
 
@@ -135,10 +134,11 @@ def test_stability_counts_the_variants_that_hold_and_finds_the_axis_that_matters
         ({"axis": "seed", "variant": "1"}, one),
         ({"axis": "pairs", "variant": "other"}, changed(one, "steering_cells", **idle)),
     ]
-    tables = stability_tables(one, variants, rules_of(one.config).values())
-    holds = tables[CLAIM_STABILITY].set_index("claim")["holds"]
+    verdicts = pd.DataFrame(summary._verdicts(variants, list(rules_of(one.config).values())))
+    holds = pd.DataFrame(summary._variant_shares(verdicts)).set_index("claim")["holds"]
     assert holds[["decodable", "steering-raises-verbalization"]].tolist() == approx([1, 2 / 3])
-    assert tables[VARIANCE_SHARES].set_index("axis")["share"].to_dict() == {"seed": 0, "pairs": 1}
+    shares = summary._variant_variance(pd.DataFrame(summary._effects(variants)))
+    assert {row["axis"]: row["share"] for row in shares} == {"seed": 0, "pairs": 1}
 
 
 def test_a_language_is_flagged_where_the_model_struggles_or_the_judge_is_unmeasured(evidence):
