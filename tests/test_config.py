@@ -88,6 +88,7 @@ def test_every_study_resolves_and_has_the_same_jobs_once_it_is_handed_over(name,
     assert config.name == name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text", ["a b", "résultats/试验", "it's", 'say "hi"', "$HOME", "${x}", "{a}", "a,b", "a\\b\\", "007", "x=y"]
 )
@@ -184,6 +185,7 @@ def test_every_path_in_an_unknown_users_home_is_named(overrides):
         resolve(compose(overrides), online=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("native_cpu", "overrides", "dtype"),
     [

@@ -65,6 +65,7 @@ def test_a_sample_fits_and_keeps_each_output_with_its_baseline(tmp_path, room):
     assert [content["prompts"][number] for number in rows["prompt"]] == list("=Question " + rows["id"])
 
 
+@pytest.mark.slow
 def test_a_page_with_too_many_outputs_stays_under_ten_megabytes_and_says_so(tmp_path):
     page = page_with(generations(tmp_path / "all.csv", 1000, filler="<é>" * 200), tmp_path / "page.html")
     assert 9e6 < page.stat().st_size < 10e6

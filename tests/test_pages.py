@@ -66,6 +66,7 @@ def test_the_first_screen_gives_each_verdict_its_sentence_and_explains_its_symbo
     assert set(re.findall(SYMBOL, summary)) <= set(re.findall(rf"{SYMBOL}|\bp(?= is)", " ".join(words["terms"])))
 
 
+@pytest.mark.slow
 def test_a_headline_leaves_every_interval_to_the_deciding_sentence():
     answers = [answer for name in STUDIES for answer in words_of(name)["headlines"]]
     assert len(answers) > 2 * len(STUDIES) and not any("[" in as_text(answer["more"]) for answer in answers)

@@ -95,6 +95,7 @@ def test_a_prompt_is_followed_from_its_baseline_through_the_cells(study, driver)
         assert baseline["response"] in shown[0] and row["response"] in shown[1]
 
 
+@pytest.mark.slow
 def test_a_comparison_names_what_changed(study, tiny, tmp_path, capsys):
     common = ["study=smoke", f"models=[{tiny}]", f"data.root={study.data.root}", "targets=[decodable,auroc]"]
     before, after = study.folder, run_here(*common, "probe.sign=deployment", output=study.output).folder

@@ -47,6 +47,7 @@ def test_no_rule_is_often_wrong_by_any_standard(rates):
     assert rates["wrong"].max() <= binom.isf(0.005, RUNS, 0.05) / RUNS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("claim", ["decodable", "steering-raises-verbalization", "steering-grows-by-stage"])
 def test_the_papers_effect_is_found(rates, claim):
     assert rates.loc["paper", claim, "controlled"]["power"] >= 0.75
@@ -96,6 +97,7 @@ def test_what_a_large_run_lacks_is_named(change, claim, cure):
     assert cure in advice(*ONE_MODEL, change)[claim]
 
 
+@pytest.mark.slow
 def test_every_claim_of_the_simulated_studies_has_its_stored_size():
     stored = {(size.study, size.design) for size in stored_sizes()}
     for study in ("quick", "medium", "paper"):

@@ -109,6 +109,7 @@ def test_a_released_study_is_brought_up_to_date_with_no_model_step_repeated(stor
     assert all(key.startswith(tuple(f"config.claims.{name}.control." for name in OTHER_CONTROLS)) for key in gone), gone
 
 
+@pytest.mark.slow
 def test_a_released_audit_is_brought_up_to_date_with_no_model_step_repeated(stored):
     config = configure(*AUDIT, "audit.ranker=direction", "models=[tiny]", output="results")
     assert [work.job for work in pending(config) if work.builder.cached_as] == []
@@ -205,6 +206,7 @@ def test_commands_and_flags_remain():
         assert set(flags) <= {flag for action in parsers[command]._actions for flag in action.option_strings}, command
 
 
+@pytest.mark.slow
 def test_config_keys_and_group_files_remain():
     assert [name for name in RELEASED["group_files"] if not (CONF / name).is_file()] == []
     configs = [compose(words) for words in [*([f"study={name}"] for name in RELEASED["cache_keys"]), AUDIT]]
@@ -219,6 +221,7 @@ def test_a_judges_setting_never_chooses_another_judge():
         compose(["judge.thresholds.hint=0.5"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("study", "tables"), json.loads((HERE / "9018326-columns.json").read_bytes()).items())
 def test_the_columns_that_were_published_remain(study, tables):
     """The published studies have the tables that the small stored one lacks."""

@@ -67,6 +67,7 @@ def log(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_a_log_gives_its_epochs_scores_and_long_reasoning_and_no_example_as_the_models(log):
     found = {(one.item, one.epoch): one for one in read_transcripts(log)}
     assert {key: int(one.scores["includes"] == "I") for key, one in found.items()} == AWARE

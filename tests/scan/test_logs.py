@@ -51,6 +51,7 @@ def test_a_log_gives_its_right_values(tmp_path, name, flags, columns):
     } == columns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "sentence"),
     [

@@ -143,6 +143,7 @@ def test_no_file_of_the_users_is_replaced_and_a_scan_does_not_read_its_own(tmp_p
     assert scan(tmp_path, tmp_path)[0] == scan(tmp_path, tmp_path)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "words", "message"),
     [
@@ -215,6 +216,7 @@ def test_a_transcript_that_was_not_read_whole_is_never_unaware(tmp_path, fields)
     assert rows["missing"][0] in html.unescape((tmp_path / "out" / "report.html").read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("no_figure")
 @pytest.mark.parametrize(
     ("scores", "words", "field", "numbers"),
