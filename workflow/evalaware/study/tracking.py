@@ -55,8 +55,9 @@ def _model_runs(config: Config, tables: dict[Table, pd.DataFrame], directions: M
         for section in sections(config):
             own = {table.name: rows[table] for table in _by_model(section) if len(rows.get(table, ()))}
             charts = [chart for chart in section.charts if chart.table.name in own]
-            direction = directions.get(model.name) if section is PROBE else None
-            bundle = direction and Bundle("direction", {"direction.safetensors": direction.file("arrays.safetensors")})
+            bundle = None
+            if section is PROBE and (direction := directions.get(model.name)):
+                bundle = Bundle("direction", {"direction.safetensors": direction.file("arrays.safetensors")})
             if own or bundle:
                 yield Run(config.name, section.name, model.name, own, charts, bundle=bundle)
 
