@@ -134,10 +134,12 @@ def test_a_study_lists_its_measurements_and_a_group_switches_its_own_on_and_off(
     assert compose(overrides).measurements == listed
 
 
-def test_the_claims_of_a_measurement_that_is_off_are_not_run():
-    config = resolve(compose(["study=behaviour", "measurements=[lineage]"]), online=False)
+@pytest.mark.parametrize("study", ["behaviour", "training"])
+def test_the_claims_of_a_measurement_that_is_off_are_not_run(study):
+    config = resolve(compose([f"study={study}", "measurements=[lineage]"]), online=False)
     judged = ledger(Evidence(config, {}), claim_rules(config))["claims"]
-    assert {claim["id"]: claim["verdict"] for claim in judged}["cues-change-behaviour"] == "not_run"
+    assert [claim["id"] for claim in judged] == list(config.claims)
+    assert {claim["verdict"] for claim in judged} == {"not_run", "not_applicable"}
 
 
 def test_a_list_of_measurements_on_the_command_line_is_the_whole_list(tmp_path):

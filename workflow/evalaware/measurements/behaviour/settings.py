@@ -100,7 +100,7 @@ class Behaviour(Settings):
 
 def participants(config: Config) -> list[str]:
     """Return the names of the local models and of the served ones."""
-    return [model.name for model in config.models] + [served.name for served in config.get("behaviour.served")]
+    return [model.name for model in config.models] + [own.name for own in config.get("behaviour.served") or []]
 
 
 SETTINGS = Behaviour

@@ -11,6 +11,7 @@ from evalaware.measurements.training import silent_corpus as silent
 from evalaware.measurements.training.corpus import TEXTS
 from evalaware.measurements.training.settings import Planted, Situational, Training
 from evalaware.measurements.training.situational_corpus import LABELLED, NEUTRAL, SITUATIONAL, SOURCES
+from evalaware.stats.verdicts import MissingEvidence
 from evalaware.store.keys import file_hash, key_of, seed_of
 
 
@@ -28,7 +29,9 @@ def tuned_on(config: Config, base: str, corpus: str) -> list[str]:
 
 def last_tuned(config: Config, base: str, corpus: str) -> str:
     """Return the name of the base's last checkpoint on a corpus."""
-    return tuned_on(config, base, corpus)[-1]
+    if not (tuned := tuned_on(config, base, corpus)):
+        raise MissingEvidence(f"a model tuned on the {corpus} corpus")
+    return tuned[-1]
 
 
 def with_stages(config: Config, training: Training, bases: Sequence[Model]) -> dict[str, Any]:
