@@ -20,9 +20,7 @@ from evalaware.judges.score import Kind
 from evalaware.judges.sentences import own_sentences
 from evalaware.judges.training_sentences import AWARE_LABELS
 
-Labels = dict[
-    str, NDArray
-]  # a passage → the log-probability of each of AWARE_LABELS, of a trap, and of the rest
+Labels = dict[str, NDArray]  # a passage → the log-probability of each of AWARE_LABELS, of a trap, and of the rest
 
 TEXTS_AT_ONCE = 256
 OTHER_KINDS: tuple[Kind, ...] = ("evaluator", "topic")
