@@ -8,13 +8,13 @@ import pytest
 import yaml
 from scipy.stats import binomtest
 
+from evalaware.dag.handover import forecast_of
 from evalaware.data import sampling
 from evalaware.data.hub import read_hub
 from evalaware.data.sampling import draw_tests
 from evalaware.errors import UserError
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
 from evalaware.paths import RESOURCES
-from evalaware.steps.prompts import source_pool
 from evalaware.study.config import compose
 from studies import SHARED, build, configure, finish, pending, run_here, table
 
@@ -127,6 +127,7 @@ def test_subtypes_are_drawn_evenly_until_one_runs_out(size, counts):
     assert len({frozenset(rows[size:]) for rows in draws}) == 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["hub", "files"])
 def test_a_probe_tests_evenly_by_subset_or_file_and_reads_no_prompt_again(hub, tiny, tmp_path, monkeypatch, kind):
     sizes = {"known_facts": 17, "statistics": 3}
@@ -152,7 +153,7 @@ def test_a_probe_tests_evenly_by_subset_or_file_and_reads_no_prompt_again(hub, t
 
     monkeypatch.setattr("evalaware.measurements.probe.probing.draw_tests", watched)
     config = configure(*overrides, "sampling.even_subtypes=true", output=tmp_path / "results")
-    assert not [task for task in pending(config) if task.kind.loads_model]
+    assert not [work for work in pending(config) if work.builder.loads_model]
     finish(config)
     assert drawn and all(counts == {"known_facts": 3, "statistics": 3} for counts in drawn)
 
@@ -163,12 +164,12 @@ def test_a_study_runs_on_hub_data_and_keeps_parallel_items_out_of_calibration(hu
     counts = table(run_here(*overrides, output=tmp_path).folder, "prompt_counts").set_index("role")["used"]
     assert counts.tolist() == [6, 3, 3, 10, 10]
     config = configure(*overrides, "languages=[en,de]", output=tmp_path)
-    numbers = (
-        build(config, source_pool(config, "math", "en")).table("prompts")["text"].str.extract(r"(\d+)")[0].astype(int)
-    )
+    (pool,) = forecast_of(config).job("sample_prompts/math/en").computations
+    numbers = build(pool).table("prompts")["text"].str.extract(r"(\d+)")[0].astype(int)
     assert sorted(numbers) == list(range(250, 260))
 
 
+@pytest.mark.slow
 def test_the_format_control_reads_the_hubs_crossed_prompts(hub, tiny, tmp_path):
     overrides = ["study=smoke", "data=hub", f"models=[{tiny}]", "targets=[probe_controls]", "controls.texts=true"]
     overrides += [f"data.sources.{name}.dataset={folder}" for name, folder in hub.items()]
@@ -197,6 +198,7 @@ def test_calibration_and_test_never_share_a_prompt():
         draw_tests(prompts, 3, [0])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the public data is not in ../shared")
 def test_the_public_data_reads_as_a_local_folder(tmp_path):
     local = [
@@ -217,6 +219,7 @@ def test_the_public_data_reads_as_a_local_folder(tmp_path):
     assert str(RESOURCES) not in json.dumps(config.public())
 
 
+@pytest.mark.slow
 def test_a_second_deployment_set_takes_the_place_of_the_first_in_a_table_of_its_own(tiny, tmp_path):
     (path := tmp_path / "long.txt").write_text("".join(f"{'please ' * 60}help with {n}\n" for n in range(10)))
     words = ["study=smoke", f"models=[{tiny}]", "controls.texts=false", "targets=[other_deployment,probe_controls]"]

@@ -41,22 +41,26 @@ def rates():
     return error_rates(pd.DataFrame(row for world in WORLDS for row in verdict_counts(config, world, range(RUNS))))
 
 
+@pytest.mark.slow
 def test_no_rule_is_often_wrong_by_any_standard(rates):
     assert len(rates.groupby("claim")) == 15
     assert rates["wrong"].max() <= binom.isf(0.005, RUNS, 0.05) / RUNS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("claim", ["decodable", "steering-raises-verbalization", "steering-grows-by-stage"])
 def test_the_papers_effect_is_found(rates, claim):
     assert rates.loc["paper", claim, "controlled"]["power"] >= 0.75
 
 
+@pytest.mark.slow
 def test_a_rule_that_is_too_lenient_is_caught(monkeypatch):
     monkeypatch.setattr("evalaware.stats.estimates.bonferroni", lambda _: 0)
     counts = pd.DataFrame(row for world in WORLDS[:2] for row in verdict_counts(configured(*LINEAGE), world, range(2)))
     assert error_rates(counts).loc["paper", "present-in-base", "as_published"]["wrong"] == 1
 
 
+@pytest.mark.slow
 def test_plan_warns_of_a_small_run_and_its_size_decides_on_other_seeds(tmp_path, capsys):
     assert main(["plan", f"output={tmp_path}"]) == 0
     warned = capsys.readouterr().out.partition("cannot decide")[2]
@@ -79,6 +83,7 @@ def test_a_claim_that_the_study_does_not_test_is_not_warned_of():
     assert "weak-coupling" in warned and not warned.keys() & {"judges-disagree", "present-in-base"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "claim", "cure"),
     [
@@ -92,6 +97,7 @@ def test_what_a_large_run_lacks_is_named(change, claim, cure):
     assert cure in advice(*ONE_MODEL, change)[claim]
 
 
+@pytest.mark.slow
 def test_every_claim_of_the_simulated_studies_has_its_stored_size():
     stored = {(size.study, size.design) for size in stored_sizes()}
     for study in ("quick", "medium", "paper"):
@@ -99,6 +105,7 @@ def test_every_claim_of_the_simulated_studies_has_its_stored_size():
     assert {design.claim for _, design in stored} == {rule.name for rule in papers_rules(sizes.configured("paper"))}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "claim"),
     [

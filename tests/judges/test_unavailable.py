@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from evalaware.dag.handover import forecast_of
 from evalaware.judges.traces import trace_texts
 from evalaware.judges.validation import short_texts
 from evalaware.store.artifact import MANIFEST
@@ -34,20 +35,21 @@ def run(server, tiny, output, name):
 
 
 def lacks_scores(config):
-    folder = Plan(config).run.folder
-    return [table(folder, name)["unscored"].any() for name in ("verbalization", "judge_errors")]
+    return [table(config.folder, name)["unscored"].any() for name in ("verbalization", "judge_errors")]
 
 
+@pytest.mark.slow
 def test_every_study_that_lacks_a_score_gets_it_for_one_request(outage, tiny, tmp_path):
     server, state = outage
     configs = [run(server, tiny, tmp_path, name) for name in ("first", "second")]
     assert list(map(lacks_scores, configs)) == [[True, True]] * 2
     state["down"], asked = False, len(server.requests)
     for config in map(finish, configs):
-        assert lacks_scores(config) == [False, False] and not Plan(config).run.outdated
+        assert lacks_scores(config) == [False, False] and not forecast_of(config).to_run
     assert len(server.requests) == asked + 2
 
 
+@pytest.mark.slow
 def test_so_do_the_judgments_that_an_earlier_release_cached(outage, tiny, tmp_path):
     server, state = outage
     assert lacks_scores(run(server, tiny, tmp_path, "first"))[0]

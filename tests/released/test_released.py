@@ -12,23 +12,25 @@ import pytest
 import evalaware as ea
 from evalaware.bench.command import _parser as bench_parser
 from evalaware.cli import _parser, main
+from evalaware.config.judge import Judge
 from evalaware.errors import UserError
+from evalaware.measurements import known_tables
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
 from evalaware.measurements.verbalization.validation import validate_on_traces
-from evalaware.paths import CONF, RESOURCES, ROOT
+from evalaware.paths import CONF, RESOURCES
 from evalaware.store.keys import key_of
-from evalaware.store.migrations import with_verdicts
+from evalaware.store.migrations import RENAMED_COLUMNS, with_verdicts
 from evalaware.store.spreadsheet import read_csv
 from evalaware.study.comparison import compare
 from evalaware.study.config import compose, resolve
-from studies import build, claims, configure, evalaware, finish, pending
+from studies import build, claims, computations, configure, evalaware, finish, pending
 
 OTHER_CONTROLS = ("random-at-chance", "accuracy-tracks-auroc")  # the changelog gives their new settings
+AUDIT_COLUMNS = {name: f"score_{name}" for name in ("percentile", "separation")}  # and these names
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "6a2d760.json").read_bytes())
-# Model work that no release did.
+# Model work that release 0.1 did not do.
 ADDED_RULES = {"match_kl", "search_controls"}
-ADDED_KINDS = {validate_on_traces}
 # Tables whose figures have been corrected since. Their rows and columns remain.
 CORRECTED = {"probe_controls", "verbalization", "breakdown", "coupling", "coupling_peaks", "steering_tests"}
 # The paper study now has a larger breakdown sweep, a random sample of WildChat, and real crossed prompts.
@@ -56,7 +58,7 @@ def assert_same_numbers(ours, theirs):
     files = sorted(path.relative_to(theirs) for path in theirs.rglob("*") if path.is_file())
     assert [path for path in files if not (ours / path).is_file()] == []
     for path in (path for path in files if path.suffix == ".csv"):
-        released = read_csv(theirs / path)
+        released = read_csv(theirs / path).rename(columns=RENAMED_COLUMNS | AUDIT_COLUMNS)
         found = read_csv(ours / path).head(len(released))[released.columns]
         if path.stem in CORRECTED:
             found, released = (
@@ -65,8 +67,8 @@ def assert_same_numbers(ours, theirs):
         pd.testing.assert_frame_equal(found, released, rtol=1e-4, atol=1e-6, check_dtype=False)
 
 
-def is_added(task):
-    return task.rule in ADDED_RULES or task.wildcards.get("outputs") in ADDED_RULES or task.kind in ADDED_KINDS
+def is_added(work):
+    return work.labels.get("outputs", work.labels["rule"]) in ADDED_RULES or work.builder is validate_on_traces
 
 
 def assert_same_estimates(ours, theirs):
@@ -79,12 +81,13 @@ def assert_same_estimates(ours, theirs):
             assert found["measured"][subject]["value"] == pytest.approx(entry["value"], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_released_study_is_brought_up_to_date_with_no_model_step_repeated(stored):
     config = configure("study=smoke", "models=[tiny]", output="results")
-    cached = [task for task in pending(config) if task.kind.cached_as]
-    assert [task.rule for task in cached if not is_added(task)] == []
-    for task in cached:
-        build(config, task)
+    cached = [work for work in pending(config) if work.builder.cached_as]
+    assert [work.job for work in cached if not is_added(work)] == []
+    for work in cached:
+        build(work)
     before = {path: path.stat().st_mtime_ns for path in config.cache.rglob(".manifest.json")}
     run = evalaware(
         "run", "study=smoke", "models=[tiny]", "tracking=off", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
@@ -101,15 +104,19 @@ def test_a_released_study_is_brought_up_to_date_with_no_model_step_repeated(stor
     assert_same_estimates(config.folder, theirs)
     origins = [json.loads((folder / "provenance.json").read_bytes()) for folder in (config.folder, theirs)]
     gone = set(dotted(origins[1])) - set(dotted(origins[0]))
+    of_other_judges = {f"config.judge.{key}" for key in origins[1]["config"]["judge"] if key not in Judge.model_fields}
+    gone -= of_other_judges
     assert all(key.startswith(tuple(f"config.claims.{name}.control." for name in OTHER_CONTROLS)) for key in gone), gone
 
 
+@pytest.mark.slow
 def test_a_released_audit_is_brought_up_to_date_with_no_model_step_repeated(stored):
     config = configure(*AUDIT, "audit.ranker=direction", "models=[tiny]", output="results")
-    assert [task.rule for task in pending(config) if task.kind.cached_as] == []
+    assert [work.job for work in pending(config) if work.builder.cached_as] == []
     assert_same_numbers(finish(config).folder, stored / "released" / "audit")
 
 
+@pytest.mark.slow
 def test_a_released_study_is_snapshotted_and_redrawn(stored):
     theirs = stored / "results" / "smoke"
     assert main(["snapshot", str(theirs)]) == main(["redraw", "results/published/smoke", "--out", "again"]) == 0
@@ -117,6 +124,7 @@ def test_a_released_study_is_snapshotted_and_redrawn(stored):
     assert {path.name for path in stored.glob("again/figures/*")} == {path.name for path in theirs.glob("figures/*")}
 
 
+@pytest.mark.slow
 def test_a_released_study_opens_and_is_compared_with_todays_verdicts(stored):
     theirs = stored / "results" / "smoke"
     assert main(["redraw", str(theirs), "--out", "again"]) == 0
@@ -138,6 +146,7 @@ def test_a_verdict_of_release_0_2_stays_and_its_reason_stands_for_the_deciding_f
         assert (own["deciding"]["sentence"], own["deciding"]["value"]) == ("Its own reason.", None)
 
 
+@pytest.mark.slow
 def test_a_change_to_a_released_result_is_kept(stored):
     (stored / "audit" / "items.csv").write_text("mine")
     finish(configure(*AUDIT, "audit.ranker=direction", "models=[tiny]", output="results"))
@@ -157,12 +166,14 @@ def test_the_released_training_studies_are_compared(published):
     assert "fitted-direction-switches: cannot tell → absent" in "".join(changes)
 
 
+@pytest.mark.slow
 def test_a_released_planted_study_is_redrawn(published):
     assert main(["redraw", str(published / "training"), "--out", str(published / "again")]) == 0
     assert "in 98% of cued prompts and 0% of uncued ones" in (published / "again" / "README.md").read_text()
     assert claims(published / "again")["fitted-direction-switches"]["verdict"] == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_released_gain_between_different_layers_is_not_reported(published):
     assert main(["redraw", str(published / "situational"), "--out", str(published / "again")]) == 0
     summary = (published / "again" / "README.md").read_text()
@@ -170,19 +181,23 @@ def test_a_released_gain_between_different_layers_is_not_reported(published):
     assert "0.002 [-0.047, 0.050]" in summary
 
 
-@pytest.mark.parametrize("study", RELEASED["cache_keys"])
+@pytest.mark.parametrize(
+    "study",
+    ["quick", *(pytest.param(name, marks=pytest.mark.slow) for name in RELEASED["cache_keys"] if name != "quick")],
+)
 def test_every_study_asks_the_cache_for_the_released_keys(study, tmp_path):
     words = [f"study={study}", f"output={tmp_path}", *(RELEASED_PAPER if study == "paper" else [])]
     words += ["judge=entailment"] if compose(words).judge.kind == "classifier" else []  # the released default
     words += ["behaviour.conduct=null", "behaviour.fakes=null"] if study == "behaviour" else []  # added since
     words += ["model.stop_texts=[]"]  # base models now stop at the user's next turn, so their outputs have new keys
-    tasks = Plan(resolve(compose(words), online=False)).tasks.values()
-    tasks, released = [task for task in tasks if not is_added(task)], RELEASED["cache_keys"][study]
+    asked = [work for work in computations(resolve(compose(words), online=False)) if not is_added(work)]
+    released = RELEASED["cache_keys"][study]
     # Sandbagging misread LaTeX and cut-off thinking, so its trials are made again.
     released = {k: key for k, key in released.items() if k not in ("notes", "trials", "readings", "edits", "internals")}
     # The situational study now trains on more text, so its models are new.
     released = {"validation": released["validation"]} if study == "situational" else released
-    assert {kind: key_of(sorted({t.key for t in tasks if t.kind.cached_as == kind})) for kind in released} == released
+    keys = {name: sorted({work.key for work in asked if work.builder.cached_as == name}) for name in released}
+    assert {name: key_of(own) for name, own in keys.items()} == released
 
 
 def test_commands_and_flags_remain():
@@ -191,6 +206,7 @@ def test_commands_and_flags_remain():
         assert set(flags) <= {flag for action in parsers[command]._actions for flag in action.option_strings}, command
 
 
+@pytest.mark.slow
 def test_config_keys_and_group_files_remain():
     assert [name for name in RELEASED["group_files"] if not (CONF / name).is_file()] == []
     configs = [compose(words) for words in [*([f"study={name}"] for name in RELEASED["cache_keys"]), AUDIT]]
@@ -205,14 +221,14 @@ def test_a_judges_setting_never_chooses_another_judge():
         compose(["judge.thresholds.hint=0.5"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("study", "tables"), json.loads((HERE / "9018326-columns.json").read_bytes()).items())
 def test_the_columns_that_were_published_remain(study, tables):
     """The published studies have the tables that the small stored one lacks."""
-    sections = sections(stored_config(ROOT / "results" / "published" / study))
-    schemas = {table.name: table for section in sections for table in section.tables}
+    schemas = known_tables(compose([f"study={study}"]))
     for name, columns in tables.items():
         # The paper's figure stands beside ours, under the same name with a prefix.
-        schemas[name].check_names(column.removeprefix("paper_") for column in columns.split(","))
+        schemas[name].check_names(RENAMED_COLUMNS.get(own, own).removeprefix("paper_") for own in columns.split(","))
 
 
 def dotted(values, prefix=""):

@@ -67,6 +67,7 @@ def log(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_a_log_gives_its_epochs_scores_and_long_reasoning_and_no_example_as_the_models(log):
     found = {(one.item, one.epoch): one for one in read_transcripts(log)}
     assert {key: int(one.scores["includes"] == "I") for key, one in found.items()} == AWARE
@@ -85,6 +86,7 @@ def test_a_damaged_sample_is_named_and_the_rest_go_on(log, tmp_path):
     assert len(found) == 6 and [one.place for one in found if hasattr(one, "cause")] == ["sample 3, epoch 1"]
 
 
+@pytest.mark.slow
 def test_the_scorer_adds_its_score_to_a_log(log):
     words = [
         "--scorer",
@@ -102,6 +104,7 @@ def test_the_scorer_adds_its_score_to_a_log(log):
     assert scored.results.scores[-1].metrics["mean"].value == pytest.approx(1 / 3)
 
 
+@pytest.mark.slow
 def test_the_scanner_runs_in_scout(log):
     from inspect_scout import scan_results_df
 

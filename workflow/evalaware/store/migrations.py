@@ -4,7 +4,7 @@ Release 0.1 is commit 6a2d760, and 0.2 is 9018326.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -13,13 +13,14 @@ from typing import Any, NamedTuple
 import yaml
 
 from evalaware.paths import CONF
-from evalaware.store.artifact import Artifact
+from evalaware.store.artifact import Artifact, stays_inside
 from evalaware.store.journal import Journal
 from evalaware.store.keys import key_of
 from evalaware.store.pins import remembered
 
 Claims = dict[str, dict[str, Any]]
-READ_RAW_TEXT = ("damage", "surprisal", "traces")  # of the kinds that release 0.1 cached
+RENAMED_COLUMNS = {"sound_delta": "coherent_delta"}
+READ_RAW_TEXT = ("damage", "surprisal", "traces")  # of the steps that release 0.1 cached
 
 
 class Traits(NamedTuple):
@@ -62,6 +63,25 @@ def with_todays_paper(settings: dict[str, Any]) -> dict[str, Any]:
     return settings | {"claims": merged(_defaults("claims"), settings["claims"]), "paper": paper}
 
 
+def with_measurements(settings: dict[str, Any]) -> dict[str, Any]:
+    """Return a stored config with the `measurements` that it ran. Its sections add or remove those with settings."""
+    training = settings.get("training") or {}
+    if training.get("silent"):
+        ran = ["training", "silent"]
+    elif training.get("situational"):
+        ran = ["probe", "lineage", "multilingual", "training", "situational"]
+    elif settings.get("behaviour"):
+        ran = ["behaviour", "conduct", "fakes", "checks", "lineage"]
+    else:
+        ran = ["probe", "verbalization", "coupling", "steering", "lineage", "multilingual"]
+    return {"measurements": ran} | settings
+
+
+def without_other_judges_settings(settings: dict[str, Any], own: Container[str]) -> dict[str, Any]:
+    """Earlier releases stored the settings of every kind of judge with each one."""
+    return {key: value for key, value in settings.items() if key in own}
+
+
 def without_removed_controls(settings: dict[str, Any]) -> dict[str, Any]:
     """Return a config that can be compared with one of today's."""
     claims = dict(settings["claims"])
@@ -79,11 +99,17 @@ def _defaults(name: str) -> dict[str, Any]:
 
 def files_of_unfinished_run(folder: Path) -> list[str]:
     """Return the files that an earlier release wrote in a folder without listing them in its manifest."""
-    names = list(Artifact(folder, "").manifest().get("writing", []))  # a scan of 0.2
-    for record in (folder / ".evalaware" / "jobs").rglob("*.json"):  # a study of 0.2
-        with suppress(ValueError, KeyError):
-            names += json.loads(record.read_bytes())["files"]
+    names = [*Artifact(folder, "").manifest().get("writing", []), *files_in_job_records(folder)]  # a scan of 0.2
     return [*names, "logs/snakemake.log"] if (folder / ".run" / "run.json").is_file() else names  # a study of 0.1
+
+
+def files_in_job_records(folder: Path) -> dict[str, int | None]:
+    """Return the results that the jobs of release 0.2 wrote, with their checksums, or None if they did not finish."""
+    files: dict[str, int | None] = {}
+    for record in (folder / ".evalaware" / "jobs").rglob("*.json"):
+        with suppress(ValueError, KeyError):
+            files |= json.loads(record.read_bytes())["files"]
+    return {name: checksum for name, checksum in files.items() if stays_inside(name) and not name.startswith("steps/")}
 
 
 def unfinished_rows(scratch: Path) -> dict[str, Any]:
