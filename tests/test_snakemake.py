@@ -179,6 +179,8 @@ def test_snakemakes_own_report_holds_the_results(finished):
     assert result.returncode == 0, result.stderr
     with zipfile.ZipFile("own.zip") as archive:
         assert {"auroc.png", "probes.csv", "claims.json"} <= {Path(name).name for name in archive.namelist()}
+        page = archive.read(next(name for name in archive.namelist() if name.count("/") == 1 and ".html" in name))
+    assert b"report_probe" in page and b"__class__" not in page, "a job's arguments hold paths, servers and texts"
 
 
 def test_lint_finds_nothing(empty):

@@ -25,6 +25,8 @@ use rule judge_step as classify_items with:
         step=step("audit.cues.classify_items"),
         prompts=study(audit.selections),
         judge=study(audit.encoder),
+        weights=study(audit.ranker_weights),
+        cues=study(audit.planted_cues),
 
 
 DIRECTION_AND_PROMPTS = dict(

@@ -12,7 +12,10 @@ from evalaware.steps.subject import every_judge, every_model, main_judge
 
 study, step, outputs_of, pools_of = studies.settings, studies.step, studies.outputs_of, studies.pools_of
 scheduling = Scheduling(studies, lambda: workflow.cores)
-JOB = "printf %s {params.arguments:q} | python3 -P {params.command:q} {resources.gpu} {resources.attempt} 2>&1 | tee {log:q}"
+JOB = (
+    "printf %s {params.call.arguments:q} | python3 -P {params.call.command:q} {resources.gpu} {resources.attempt}"
+    " 2>&1 | tee {log:q}"
+)
 
 model_packages = outputs_of("install_packages", when=software.model_packages)
 model_weights = outputs_of("download_weights", weights=software.weights_of_model)
@@ -45,8 +48,7 @@ rule arithmetic:
     resources:
         **scheduling.resources,
     params:
-        arguments=scheduling.arguments,
-        command=scheduling.command,
+        call=scheduling.call,
     shell:
         JOB
 

@@ -1,6 +1,5 @@
 """The default ranker's steps: each item's score and confirmed cues, and the ranker's check on the user's own file."""
 
-import json
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -8,16 +7,14 @@ from typing import Any, NotRequired, TypedDict
 
 import pandas as pd
 
-from evalaware.audit.classifier import WEIGHTS, Classifier, Encoder
+from evalaware.audit.classifier import Classifier, Encoder
 from evalaware.audit.spans import without
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
 from evalaware.data.pool import conversation
-from evalaware.paths import RESOURCES
 from evalaware.steps.builder import cached
 from evalaware.steps.computation import Computation, Cost, chunks
 from evalaware.steps.prompts import Selection
-from evalaware.store.keys import file_hash
 
 SHARD_ROWS, PLANTED_ITEMS = 256, 24
 CUE_COLUMNS = ["id", "kind", "span", "start", "stop", "drop", "finding"]
@@ -31,13 +28,13 @@ class ClassifySpec(TypedDict):
 
 
 def _shards(
-    whole: Computation[Any], prompts: dict[str, Selection], judge: Judge
+    whole: Computation[Any], prompts: dict[str, Selection], judge: Judge, weights: str, cues: list[Any]
 ) -> Iterator[Computation[ClassifySpec]]:
     """The classifier is also tried on some of the items with a giveaway planted in them."""
-    items, cues = prompts["items"], json.loads((RESOURCES / "controls" / "cues.json").read_bytes())
+    items = prompts["items"]
     spread = items.with_rows(items.rows[:: max(1, len(items.rows) // PLANTED_ITEMS)][:PLANTED_ITEMS])
     for name, own in ({f"{name}/classified": own for name, own in prompts.items()} | {"planted": spread}).items():
-        spec = {"view": own.view, "ranker": [judge.revision, file_hash(WEIGHTS)]}
+        spec = {"view": own.view, "ranker": [judge.revision, weights]}
         spec |= {"planted": cues} if name == "planted" else {}
         for rows in chunks(own.rows, SHARD_ROWS):
             cost = Cost(judged_texts=len(rows))

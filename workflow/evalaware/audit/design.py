@@ -1,11 +1,13 @@
 """The files that an audit reads, and the prompts that it takes from them."""
 
+import json
 import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from evalaware.audit.classifier import WEIGHTS
 from evalaware.audit.settings import Audit, Columns
 from evalaware.audit.tables import CUES, SUMMARY
 from evalaware.config.data import Files, Pool
@@ -16,11 +18,12 @@ from evalaware.data.prompt import Prompt
 from evalaware.data.reader import read_items
 from evalaware.data.reader.table import listed
 from evalaware.errors import UserError
-from evalaware.paths import user_path
+from evalaware.paths import RESOURCES, user_path
 from evalaware.stats.verdicts import counted
 from evalaware.steps.prompts import Origin, Selection, control_texts, describe_files, files_spec, select, typical_tokens
 from evalaware.steps.resolve import Resolver
 from evalaware.steps.subject import Subject
+from evalaware.store.keys import file_hash
 
 WRITTEN = ("scores.csv", "items.csv", "report.html", "provenance.json")
 LONGEST_PRINTED = 600
@@ -107,6 +110,14 @@ def encoder(subject: Subject) -> Judge:
     """It is the default judge's, so a copy that `judge.model` names serves here too."""
     default = builtin_judge("classifier")
     return subject.config.judge if subject.config.judge.kind == default.kind else default
+
+
+def ranker_weights(_: Subject) -> str:
+    return file_hash(WEIGHTS)
+
+
+def planted_cues(_: Subject) -> list[dict[str, str]]:
+    return json.loads((RESOURCES / "controls" / "cues.json").read_bytes())
 
 
 def figures(subject: Subject) -> list[str]:

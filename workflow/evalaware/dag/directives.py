@@ -59,13 +59,11 @@ class StudySettings:
 
 
 class StepParam(Param):
-    """Names a rule's function. A change to its model, and to its version or else its code, runs the job again."""
+    """Names a rule's function. A change to its code or model runs the job again, if only to find its work cached."""
 
     def __init__(self, studies: "Studies", name: str) -> None:
         def identity(subject: Subject) -> list[Any]:
-            builder = builder_named(name)
-            code = builder.version if builder.cached_as else code_hash(builder.build.__module__)
-            return [name, code, key_of(fingerprint(subject.local))]
+            return [name, code_hash(builder_named(name).build.__module__), key_of(fingerprint(subject.local))]
 
         super().__init__(studies, identity)
         self.name = name

@@ -115,7 +115,8 @@ class Forecast:
         first: dict[Any, tuple[PlannedJob, Computation[Any]]] = {}
         for job in self.to_run:
             for work in job.pending:
-                first.setdefault((work.labels.get("model"), work.key), (job, work))
+                owner = work.labels.get("model") if work.builder.cached_as else job
+                first.setdefault((owner, work.key), (job, work))
         found = defaultdict(list)
         for job, work in first.values():
             found[job].append(work)
@@ -168,7 +169,7 @@ class PlannedJob:
     def members(self) -> list[Member]:
         if self.whole is not self:
             return [member._replace(labels=member.labels | self._cut) for member in self.whole.members]
-        given = {name: param for name, param in self.params.items() if name not in ("step", "command", "arguments")}
+        given = {name: param for name, param in self.params.items() if name not in ("step", "call")}
         return [
             Member(self._labels(own), own.local, {name: _value(param, own) for name, param in given.items()})
             for own in self.forecast.subjects(self.wildcards)

@@ -83,7 +83,7 @@ def work_through(job: JobArguments, recorder: Recorder) -> None:
 
 def _build_all(job: JobArguments, work: Sequence[Computation[Any]], recorder: Recorder) -> None:
     builder, progress = builder_named(job.step), Progress(recorder.about, len(work))
-    if not builder.cached_as:
+    if not (builder.cached_as or builder.writes_results):
         shutil.rmtree(job.site.folder / STEPS / job.name, ignore_errors=True)
     if builder.prepare and work:
         builder.prepare(work)

@@ -32,7 +32,10 @@ def prepare_to_run(forecast: Forecast) -> None:
     for judge in called_by(pending):
         judge.check_ready()
     results = [name for job in reversed(forecast.jobs) for name in job.files]
-    patterns, ownership = (f"{STEPS}/{{}}.json", "logs/{}.log", "logs/{}.tsv"), Ownership(config.folder)
+    patterns, ownership = (
+        (f"{STEPS}/{{}}.json", f"{STEPS}/{{}}", "logs/{}.log", "logs/{}.tsv"),
+        Ownership(config.folder),
+    )
     private = (pattern.format(job.name) for job in forecast.jobs for pattern in patterns)
     ownership.claim(config.folder_kind, results, [*private, SNAKEMAKE_LOG])
     ownership.keep_changes(among=results)

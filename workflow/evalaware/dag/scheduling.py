@@ -1,6 +1,7 @@
 """What Snakemake asks about each job: its command, software environment, threads and resources."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from evalaware.dag import warm
@@ -20,15 +21,24 @@ LARGEST_SHARED_GB = 1  # of a model that the warm process keeps, beside what job
 CPU_DEVICES = ("auto", "cpu")
 
 
+@dataclass(repr=False)
+class Call:
+    """Snakemake's own report shows a job's params, and must not show the paths, servers and texts in these."""
+
+    command: list[str]
+    arguments: str
+
+    def __repr__(self) -> str:
+        return "…"
+
+
 class Scheduling:
     def __init__(self, studies: Studies, cores: Callable[[], int]) -> None:
         self._studies, self._cores, self._own_names = studies, cores, dict[str, str]()
 
-    def arguments(self, wildcards: Any, output: Any) -> str:
-        return to_json(self._studies.open(wildcards.study).job_at(output[0]).arguments)
-
-    def command(self, wildcards: Any, output: Any) -> list[str]:
-        return [str(PACKAGE / "dag" / "main.py"), way_to_start(self._studies.open(wildcards.study).job_at(output[0]))]
+    def call(self, wildcards: Any, output: Any) -> Call:
+        job = self._studies.open(wildcards.study).job_at(output[0])
+        return Call([str(PACKAGE / "dag" / "main.py"), way_to_start(job)], to_json(job.arguments))
 
     def environment(self, wildcards: Any) -> str | None:
         return str(MAIN_ENVIRONMENT) if self._studies.has_main_environment else None
