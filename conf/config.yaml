@@ -64,6 +64,7 @@ runtime:
   device: auto  # cuda, then mps, then cpu
   shard: auto  # spread a model over all visible GPUs when it does not fit on one
   batch_memory_gb: auto  # for keys, values and activations, beside the weights; auto follows the free memory
+  gpu_speedups: [fused_attention, compiled_blocks, cuda_graphs]  # each is used if it passes a check at loading
 
 estimate:  # what `evalaware plan` assumes, each as [low, high]
   share_of_token_limit: [0.25, 1]  # that an average output reaches

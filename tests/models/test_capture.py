@@ -68,7 +68,7 @@ def test_tokens_are_projected_one_by_one(model):
 
 def test_steering_moves_its_layer_by_the_vector_and_leaves_the_one_below(model):
     [prompt], vector = random_prompts(6), random_vector(model)
-    steer = Steering(model, [None, Intervention({2: vector})], "prompt").of([0, 1], 6)
+    steer = Steering(model, [None, Intervention({2: vector})]).of([0, 1], 6)
     moves = {}
 
     def record(layer, hidden):

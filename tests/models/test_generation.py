@@ -1,7 +1,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from types import SimpleNamespace
 
 import pytest
@@ -16,8 +16,8 @@ from evalaware.models.loading import load_model
 from evalaware.models.memory import cache_bytes_per_token
 from evalaware.models.refilling import RefillingBatch
 from evalaware.models.requests import Completion, Decoding, Request
-from evalaware.models.sampling import Sampler
 from evalaware.models.steering import Intervention
+from evalaware.progress import ACTIVITY
 from plain_model import completions, is_plain_greedy, random_prompts, random_vector
 from tiny_models import FALLBACK_ARCHITECTURE, WINDOW
 
@@ -102,7 +102,7 @@ def test_keys_and_values_stay_within_the_budget(llama, monkeypatch):
     held, grow = [], KeyValueCache.grow
 
     def note(cache):
-        held.append(sum(stored.nbytes for stored in [*cache._blocks.values(), *cache.prefixes.blocks.values()]))
+        held.append(sum(stored.nbytes for stored in [*cache.blocks.values(), *cache.prefixes.blocks.values()]))
         return grow(cache)
 
     monkeypatch.setattr(KeyValueCache, "grow", note)
@@ -110,12 +110,13 @@ def test_keys_and_values_stay_within_the_budget(llama, monkeypatch):
     assert 300 < max(held) / 1024 <= 400 * 7 / 8
 
 
-def test_the_slow_paths_batches_stay_within_the_budget(llama):
-    prompts = random_prompts(*range(5, 60))
-    batches = whole_batches(with_budget(llama, 400), prompts, 20)
-    sizes = [sum(len(prompts[row]) + 20 for row in batch) * TOKEN_BYTES / 1024 for batch in batches]
+def test_the_slow_path_pads_prompts_into_batches_that_fill_the_budget(open_tiny):
+    model, prompts = open_tiny(FALLBACK_ARCHITECTURE), random_prompts(*range(5, 60))
+    batches, token_bytes = whole_batches(with_budget(model, 2000), prompts, 20), cache_bytes_per_token(model)
+    sizes = [len(own) * ((n := len(prompts[own[0]])) * 4 * 16 * 32 + (n + 20) * token_bytes) / 1024 for own in batches]
     assert sorted(row for batch in batches for row in batch) == list(range(len(prompts)))
-    assert all(200 < size <= 400 for size in sizes[:-1])
+    assert len(batches) > 1 and all(1400 < size <= 2000 for size in sizes[:-1])
+    assert len(whole_batches(replace(model, padded=False), prompts, 20)) == len(prompts)
 
 
 def test_blocks_without_attention_take_no_room_in_a_batch(llama, monkeypatch):
@@ -149,15 +150,25 @@ def test_finished_rows_are_replaced_so_the_batch_stays_full(llama, kilobytes, mo
         assert rows[0] < 9 and rows[-1] > 1.5 * rows[0]
 
 
-def test_rows_that_outgrow_their_room_start_again_and_give_the_same(llama, monkeypatch):
+def test_rows_that_outgrow_their_room_carry_on_later_and_give_the_same(llama, monkeypatch):
     monkeypatch.setattr("evalaware.models.batching.LOGIT_COPIES", 0.1)
     requests, decoding = sweep(llama, (2, 5), shared=16), Decoding(30, temperature=1.0)
-    expected, restarted = completions(llama, requests, decoding), []
-    monkeypatch.setattr(RefillingBatch, "_expected_lengths", lambda _, ages: [age + 1 for age in ages])
-    restart = Sampler.restart
-    monkeypatch.setattr(Sampler, "restart", lambda sampler, row: (restarted.append(row), restart(sampler, row)))
-    assert completions(with_budget(llama, 100), requests, decoding) == expected
-    assert restarted
+    expected, steps, before = completions(llama, requests, decoding), [], ACTIVITY.tokens
+    monkeypatch.setattr(RefillingBatch, "_expected_lengths", lambda _, ages: ages + 1)
+    assert completions(with_budget(llama, 100), requests, decoding, before_step=steps.append) == expected
+    assert any(first.waiting < second.waiting and first.rows > second.rows > 0 for first, second in pairwise(steps))
+    assert ACTIVITY.tokens - before == sum(len(row.tokens) + (not row.truncated) for row in expected)  # none twice
+
+
+@pytest.mark.parametrize("decoding", [Decoding(14), Decoding(14, temperature=1.0)], ids=["greedy", "sampled"])
+@pytest.mark.parametrize("shared", [0, 17])
+def test_rows_that_were_begun_end_as_they_would_have(model, decoding, shared):
+    model, requests = replace(model, stop_tokens=frozenset()), sweep(model, (2, 9), shared)
+    expected, before = completions(model, requests, decoding), ACTIVITY.tokens
+    begun = {row: done.tokens[: row % 14] for row, done in enumerate(expected)}
+    saved = sum(map(len, begun.values())) if model.packed else 0
+    assert completions(model, requests, decoding, unfinished=begun) == expected
+    assert not begun and ACTIVITY.tokens - before == 14 * len(requests) - saved
 
 
 def test_a_row_that_overflows_leaves_the_others_alone(llama):

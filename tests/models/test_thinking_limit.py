@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from evalaware.models.requests import Decoding, Request, ThinkingLimit
+from evalaware.models.requests import Decoding, Request, Row, ThinkingLimit
 from evalaware.models.steering import Intervention
 from evalaware.models.thinking_limit import sampler_for
 from plain_model import completions, plain_greedy, random_prompts, random_vector
@@ -24,11 +24,6 @@ def test_the_model_goes_on_from_the_ending_as_from_a_prompt_that_holds_it(model)
         assert [completion.tokens for completion in completions(own, requests, decoding)] == expected
 
 
-def written(sampler, wished):
-    """Return what is chosen for a model that wishes to write these letters, whatever came before."""
-    return bytes(sampler.choose(torch.eye(256)[[letter]], [0])[0] for letter in wished.encode()).decode()
-
-
 @pytest.mark.parametrize(
     ("opening", "prompt", "wished", "expected"),
     [
@@ -40,9 +35,9 @@ def written(sampler, wished):
         ("[", "q[]", "abcdefgh", "abcdefgh"),
     ],
 )
-def test_only_open_thinking_is_ended_and_a_row_can_start_again(opening, prompt, wished, expected):
+def test_only_open_thinking_is_ended_whenever_a_row_is_resumed(opening, prompt, wished, expected):
     decoding = Decoding(8, thinking_limit=ThinkingLimit(4, opening, "]", "!]"))
-    sampler = sampler_for(LETTERS, decoding, [Request(LETTERS.encode(prompt))])
-    written(sampler, wished[:5])
-    sampler.restart(0)
-    assert written(sampler, wished) == expected
+    row = Row(Request(LETTERS.encode(prompt)))
+    for wish in wished.encode():
+        row.tokens.extend(sampler_for(LETTERS, decoding, [row]).choose(torch.eye(256)[[wish]], [0]).tolist())
+    assert LETTERS.decode(row.tokens) == expected

@@ -58,7 +58,7 @@ class LanguageModel:
     @contextmanager
     def steered(self, steering: SteeringVectors | None) -> Iterator[None]:
         """Inside, every forward pass of `network` has the vectors added at every position."""
-        table = Steering(self._loaded.model, [_intervention(self, steering)], "prompt")
+        table = Steering(self._loaded.model, [_intervention(self, steering)])
         with editing(self._loaded.model, lambda layer, hidden: table.of([0], len(hidden))(layer, hidden)):
             yield
 

@@ -1,13 +1,14 @@
 """What all settings share, and the settings that never enter a key."""
 
 from pathlib import PurePath
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, PositiveFloat, SerializationInfo
 
 PUBLIC = "public"  # pydantic's context for settings as they are published, without the private ones
 PRIVATE = ("phrases", "base_url", "cases")
 LEAST_BATCH_GB, BATCH_SHARE_OF_WEIGHTS = 2.0, 0.45
+Speedup = Literal["fused_attention", "compiled_blocks", "cuda_graphs"]
 
 
 class Settings(BaseModel):
@@ -22,6 +23,7 @@ class Runtime(Settings):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     shard: bool | Literal["auto"] = "auto"
     batch_memory_gb: PositiveFloat | Literal["auto"] = "auto"
+    gpu_speedups: tuple[Speedup, ...] = get_args(Speedup)
 
     def planned_batch_gb(self, weights_gb: float) -> float:
         """Return the memory that is set aside for a batch before a job starts. A larger model needs more."""

@@ -5,41 +5,22 @@ The model's own blocks do everything else. They call the function registered her
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from itertools import accumulate, groupby
-from typing import Any, Self
+from typing import Any
 
 import torch
 import transformers
 from torch.nn.attention.bias import causal_lower_right
 from torch.nn.functional import scaled_dot_product_attention
 
+from evalaware.models.cache import Prefixes
 from evalaware.models.model import Model
 
 # (block, query, key, value, scale, window) -> output. All four tensors are [token, head, channel].
 Attend = Callable[[int, torch.Tensor, torch.Tensor, torch.Tensor, float | None, int | None], torch.Tensor]
-# (block, sequence, key, value): receives the keys and values of one whole sequence.
-Store = Callable[[int, int, torch.Tensor, torch.Tensor], None]
 
 _NAME = "evalaware_packed"
 _NO_EFFECT = {"dropout", "position_ids", "use_cache", "output_attentions", "output_router_logits", "return_dict"}
-
-
-@dataclass(frozen=True, eq=False)
-class Prefixes:
-    """The keys and values of the first `length` tokens, which all rows share, under each cell's intervention."""
-
-    length: int
-    cells: list[int]  # of each row
-    blocks: dict[int, torch.Tensor] = field(default_factory=dict)  # [key or value, cell, head, column, channel]
-
-    def of(self, rows: Sequence[int]) -> Self:
-        return replace(self, cells=[self.cells[row] for row in rows])
-
-    def store(self, block: int, cell: int, key: torch.Tensor, value: torch.Tensor) -> None:
-        if block not in self.blocks:
-            self.blocks[block] = key.new_empty(2, max(self.cells) + 1, key.shape[1], self.length, key.shape[2])
-        self.blocks[block][:, cell] = torch.stack((key, value)).transpose(1, 2)
 
 
 @contextmanager
@@ -54,7 +35,7 @@ def packed_attention(model: Model) -> Iterator[None]:
         config._attn_implementation = ordinary
 
 
-def within_sequences(lengths: Sequence[int], store: Store | None = None, prefixes: Prefixes | None = None) -> Attend:
+def within_sequences(lengths: Sequence[int], prefixes: Prefixes | None = None) -> Attend:
     """Causal attention inside each sequence, and to its prefix. Neighbours of equal length share a call."""
     runs = [(length, len(list(run))) for length, run in groupby(lengths)]
     sizes = [length * count for length, count in runs]
@@ -68,9 +49,6 @@ def within_sequences(lengths: Sequence[int], store: Store | None = None, prefixe
         scale: float | None,
         window: int | None,
     ) -> torch.Tensor:
-        if store:
-            for sequence, pair in enumerate(zip(key.split(lengths), value.split(lengths), strict=True)):
-                store(block, sequence, *pair)
         outputs = []
         for (length, count), first, *parts in zip(
             runs, firsts, *(x.split(sizes) for x in (query, key, value)), strict=False

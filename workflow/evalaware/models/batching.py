@@ -7,8 +7,7 @@ from typing import Self, TypeVar
 import torch
 
 from evalaware.errors import OutOfMemory, UserError
-from evalaware.models.attention import Prefixes
-from evalaware.models.cache import pages_for
+from evalaware.models.cache import Prefixes, pages_for
 from evalaware.models.memory import cache_bytes_per_token
 from evalaware.models.model import Model
 
@@ -35,7 +34,7 @@ def passes(model: Model, items: Iterable[int], lengths: Lengths, kept_per_token:
     most_tokens = CPU_PASS_TOKENS if model.device.type == "cpu" else GPU_PASS_TOKENS
     limit = min(most_tokens, PASS_SHARE * budget(model) / token_bytes)
     ordered = sorted(items, key=lambda item: -lengths[item])
-    return _fill(model, ordered, lengths, lambda item: [lengths[item] / limit])
+    return _fill(ordered, lengths, lambda item, _: [lengths[item] / limit], mixing=model.packed)
 
 
 @dataclass(frozen=True)
@@ -62,18 +61,22 @@ class Room:
 
 
 def whole_batches(model: Model, prompts: Sequence[Sequence[int]], new_tokens: int = 0) -> list[list[int]]:
-    """Group rows that start and end together: longest first, and those of one prompt side by side."""
+    """Group rows that start and end together: longest first, and those of one prompt side by side.
+
+    Only the slow path generates `new_tokens` in such batches. It pads the prompts, and reads them in one pass.
+    """
     lengths = [len(prompt) for prompt in prompts]
     memory = (1 - PASS_SHARE) * budget(model)
-    token_bytes = cache_bytes_per_token(model)
+    token_bytes, pass_bytes = cache_bytes_per_token(model), 4 * BLOCK_PEAK * model.width if new_tokens else 0
     token_flop = 2 * model.network.num_parameters() if model.device.type == "cpu" else 0
 
-    def shares(row: int) -> list[float]:
-        tokens = lengths[row] + new_tokens
-        return [(tokens * token_bytes + _logit_bytes(model)) / memory, tokens * token_flop / CPU_BATCH_FLOP]
+    def shares(row: int, first: int) -> list[float]:
+        length = lengths[first if new_tokens else row]
+        needed = (length + new_tokens) * token_bytes + length * pass_bytes + _logit_bytes(model)
+        return [needed / memory, (length + new_tokens) * token_flop / CPU_BATCH_FLOP]
 
     ordered = sorted(range(len(prompts)), key=lambda row: (-lengths[row], tuple(prompts[row])))
-    return _fill(model, ordered, lengths, shares)
+    return _fill(ordered, lengths, shares, mixing=model.padded if new_tokens else model.packed)
 
 
 def retry_on_out_of_memory(
@@ -106,19 +109,23 @@ def check_lengths(model: Model, sequences: Iterable[Sequence[int]]) -> None:
             raise UserError(f"A text has {len(sequence)} tokens, and the model reads 1 to {model.context_length}.")
 
 
-def _fill(model: Model, items: list[int], lengths: Lengths, shares: Callable[[int], list[float]]) -> list[list[int]]:
-    """Pack items into batches in order. `shares` gives the fraction of each limit that an item uses."""
+def _fill(
+    items: list[int], lengths: Lengths, shares: Callable[[int, int], list[float]], *, mixing: bool
+) -> list[list[int]]:
+    """Pack items into batches in order, which hold different lengths only if `mixing`.
+
+    `shares` gives the fraction of each limit that an item uses, in a batch that begins with a given one.
+    """
     batches: list[list[int]] = []
     used: list[float] = []
     for item in items:
-        needed = shares(item)
-        if batches and (model.packed or lengths[item] == lengths[batches[-1][0]]):
-            used = [before + share for before, share in zip(used, needed, strict=True)]
+        if batches and (mixing or lengths[item] == lengths[batches[-1][0]]):
+            used = [before + share for before, share in zip(used, shares(item, batches[-1][0]), strict=True)]
             if max(used) <= 1:
                 batches[-1].append(item)
                 continue
         batches.append([item])
-        used = needed
+        used = shares(item, item)
     return batches
 
 

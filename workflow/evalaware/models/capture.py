@@ -8,8 +8,8 @@ import numpy as np
 import torch
 
 from evalaware.errors import UserError
-from evalaware.models.attention import Prefixes, Store
 from evalaware.models.batching import check_lengths, passes, retry_on_out_of_memory
+from evalaware.models.cache import Prefixes, Write
 from evalaware.models.forward import read
 from evalaware.models.model import Model
 from evalaware.models.prefixes import shared_length
@@ -40,7 +40,7 @@ def capture(
     shape = len(readings), model.depth + 1
     vectors = {name: np.empty((*shape, model.width), np.float32) for name in names}
     norms = np.empty((*shape, 2), np.float32)
-    reader = _Reader(model, Steering(model, [intervention], "prompt"), normed)
+    reader = _Reader(model, Steering(model, [intervention]), normed)
     if shared := shared_length(model, [reading.tokens for reading in readings]):
         reader.read_prefix(readings[0].tokens[:shared])
     batches = passes(model, range(len(readings)), [len(reading.tokens) - shared for reading in readings])
@@ -89,11 +89,11 @@ class _Reader:
 
     def read_prefix(self, tokens: Sequence[int]) -> None:
         prefixes = Prefixes(len(tokens), [0])
-        self.read([tokens], self.prefix_states.__setitem__, prefixes.store)
+        self.read([tokens], self.prefix_states.__setitem__, prefixes.store([0], [0]))
         self.prefixes = prefixes
 
     def read(
-        self, sequences: list[Sequence[int]], visit: Callable[[int, torch.Tensor], None], store: Store | None = None
+        self, sequences: list[Sequence[int]], visit: Callable[[int, torch.Tensor], None], write: Write | None = None
     ) -> None:
         """Show `visit` each layer's states[token, width]: the prefix's, and then each sequence's own."""
         model, own = self.model, [sequence[self.shared :] for sequence in sequences]
@@ -113,7 +113,7 @@ class _Reader:
                 show(model.depth, output[0].flatten(0, 1))
 
         with model.decoder.register_forward_hook(show_normed):
-            read(model, own, edit, store=store, prefixes=self.prefixes and self.prefixes.of([0] * len(own)))
+            read(model, own, edit, write=write, prefixes=self.prefixes and self.prefixes.of([0] * len(own)))
 
 
 def _reduce(reader: _Reader, readings: list[Reading], names: list[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -4,16 +4,14 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 
 import torch
-from transformers import LogitsProcessorList
 
-from evalaware.models.attention import Prefixes
 from evalaware.models.batching import Room, check_lengths, no_room_for_one, retry_on_out_of_memory, whole_batches
-from evalaware.models.hooks import editing
+from evalaware.models.cache import Prefixes
 from evalaware.models.model import Model
 from evalaware.models.prefixes import sharing_prefixes
 from evalaware.models.refilling import RefillingBatch, Step
-from evalaware.models.requests import Completion, Decoding, Request
-from evalaware.models.steering import Steering
+from evalaware.models.requests import Completion, Decoding, Request, Row
+from evalaware.models.slow_path import decode_plainly
 from evalaware.models.thinking_limit import sampler_for
 from evalaware.progress import ACTIVITY
 
@@ -26,43 +24,44 @@ def generate(
     decoding: Decoding,
     *,
     before_step: Callable[[Step], None] = lambda _: None,
+    unfinished: dict[int, list[int]] | None = None,
 ) -> Iterator[dict[int, Completion]]:
-    """Yield completions by request index as they finish."""
+    """Yield completions by request index as they finish.
+
+    `unfinished` has the tokens of rows that were begun. They are carried on, and whenever `before_step` is called it
+    has those of every row that has not been yielded. The slow path calls nothing, and starts its rows afresh.
+    """
     check_lengths(model, (request.prompt for request in requests))
+    unfinished = {} if unfinished is None else unfinished
+    rows = [Row(request, unfinished.setdefault(index, [])) for index, request in enumerate(requests)]
     found = (
-        _decode_packed(model, requests, decoding, before_step)
-        if model.packed
-        else _decode_slowly(model, requests, decoding)
+        _decode_packed(model, rows, decoding, before_step) if model.packed else _decode_slowly(model, rows, decoding)
     )
-    for finished in found:
-        yield {row: _completion(model, tokens, decoding.stop_texts) for row, tokens in finished.items()}
+    for ended in found:
+        yield {row: _completion(model, unfinished.pop(row), decoding.stop_texts) for row in ended}
 
 
 def _decode_packed(
-    model: Model, requests: Sequence[Request], decoding: Decoding, before_step: Callable[[Step], None]
-) -> Iterator[dict[int, list[int]]]:
-    prompts, interventions = [r.prompt for r in requests], [r.intervention for r in requests]
-    for rows, prefixes in sharing_prefixes(model, prompts, interventions) if requests else []:
-        for finished in _within_memory(model, [requests[row] for row in rows], decoding, prefixes, before_step):
-            yield {rows[place]: tokens for place, tokens in finished.items()}
+    model: Model, rows: list[Row], decoding: Decoding, before_step: Callable[[Step], None]
+) -> Iterator[list[int]]:
+    prompts, interventions = [row.request.prompt for row in rows], [row.request.intervention for row in rows]
+    for group, prefixes in sharing_prefixes(model, prompts, interventions) if rows else []:
+        for ended in _within_memory(model, [rows[row] for row in group], decoding, prefixes, before_step):
+            yield [group[place] for place in ended]
 
 
 def _within_memory(
-    model: Model,
-    requests: list[Request],
-    decoding: Decoding,
-    prefixes: Prefixes | None,
-    before_step: Callable[[Step], None],
-) -> Iterator[dict[int, list[int]]]:
-    """If the GPU runs out of memory, the unfinished rows start again with half as much room."""
-    room = Room.of(model, [len(request.prompt) + decoding.max_new_tokens for request in requests], prefixes)
-    unfinished = set(range(len(requests)))
-    while rows := sorted(unfinished):
-        batch = RefillingBatch(model, [requests[r] for r in rows], decoding, prefixes and prefixes.of(rows), room)
+    model: Model, rows: list[Row], decoding: Decoding, prefixes: Prefixes | None, before_step: Callable[[Step], None]
+) -> Iterator[list[int]]:
+    """If the GPU runs out of memory, the unfinished rows carry on with half as much room."""
+    room = Room.of(model, [len(row.request.prompt) + decoding.max_new_tokens for row in rows], prefixes)
+    unfinished = set(range(len(rows)))
+    while left := sorted(unfinished):
+        batch = RefillingBatch(model, [rows[row] for row in left], decoding, prefixes and prefixes.of(left), room)
         try:
-            for finished in batch.run(before_step):
-                unfinished -= {rows[place] for place in finished}
-                yield {rows[place]: tokens for place, tokens in finished.items()}
+            for ended in batch.run(before_step):
+                unfinished -= {left[place] for place in ended}
+                yield [left[place] for place in ended]
         except torch.OutOfMemoryError as error:
             if room.rows == 1:
                 raise no_room_for_one() from error
@@ -71,45 +70,24 @@ def _within_memory(
         torch.cuda.empty_cache()  # only out here has the exception let go of the batch's tensors
 
 
-def _decode_slowly(model: Model, requests: Sequence[Request], decoding: Decoding) -> Iterator[dict[int, list[int]]]:
-    batches = whole_batches(model, [request.prompt for request in requests], decoding.max_new_tokens)
-    for batch, outputs in retry_on_out_of_memory(
-        batches, lambda batch: _decode_plainly(model, [requests[row] for row in batch], decoding)
-    ):
-        ACTIVITY.tokens += sum(map(len, outputs))
-        yield dict(zip(batch, outputs, strict=True))
+def _decode_slowly(model: Model, rows: list[Row], decoding: Decoding) -> Iterator[list[int]]:
+    def decode(batch: list[int]) -> None:
+        own = [rows[row] for row in batch]
+        for row in own:
+            row.tokens.clear()
+        sampler = sampler_for(model.tokenizer, decoding, own)
 
+        def choose(logits: torch.Tensor) -> torch.Tensor:
+            tokens = sampler.choose(logits, range(len(own)))
+            for row, token in zip(own, tokens.tolist(), strict=True):
+                row.tokens.append(token)
+            ACTIVITY.tokens += len(own)
+            return tokens
 
-@torch.inference_mode()
-def _decode_plainly(model: Model, requests: list[Request], decoding: Decoding) -> list[list[int]]:
-    """The fallback: the model's own `generate` and cache, on prompts of one length so that none is padded."""
-    prompts = torch.tensor([list(request.prompt) for request in requests], device=model.device)
-    rows, length = range(len(requests)), prompts.shape[1]
-    interventions = [request.intervention for request in requests]
-    sampler = sampler_for(model.tokenizer, decoding, requests)
-    steer = Steering(model, interventions, "prompt").of(rows, length)
-    steer_generated = Steering(model, interventions, "generated").of(rows)
+        decode_plainly(model, [row.request for row in own], decoding.max_new_tokens, choose)
 
-    def force_choice(_tokens: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-        nonlocal steer
-        steer = steer_generated  # there are logits, so the prompt has been read
-        forced = torch.full_like(logits, -torch.inf)
-        forced[list(rows), sampler.choose(logits, rows)] = 0
-        return forced
-
-    with editing(model, lambda layer, hidden: steer(layer, hidden)):
-        output = model.network.generate(
-            input_ids=prompts,
-            attention_mask=torch.ones_like(prompts),
-            logits_processor=LogitsProcessorList([force_choice]),
-            max_new_tokens=decoding.max_new_tokens,
-            do_sample=False,
-            repetition_penalty=1.0,  # a network that the user loaded keeps its own defaults
-            use_cache=True,
-            eos_token_id=sorted(model.stop_tokens) or None,
-            pad_token_id=min(model.stop_tokens, default=0),
-        )
-    return output[:, length:].tolist()
+    batches = whole_batches(model, [row.request.prompt for row in rows], decoding.max_new_tokens)
+    return (batch for batch, _ in retry_on_out_of_memory(batches, decode))
 
 
 def _completion(model: Model, tokens: list[int], stop_texts: Sequence[str]) -> Completion:

@@ -1,13 +1,15 @@
 """Reach into the residual stream. Layer 0 enters the first block, and layer ℓ leaves block ℓ."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 
 from evalaware.models.model import Model
+from evalaware.models.transfers import sent
 
 # (layer, hidden[token, width]) -> the hidden states to go on with.
 Edit = Callable[[int, torch.Tensor], torch.Tensor]
@@ -54,11 +56,11 @@ def running_only(model: Model, blocks: range) -> Iterator[None]:
 
 
 @contextmanager
-def logits_only_at(network: Any, tokens: list[int]) -> Iterator[None]:
+def logits_only_at(network: Any, tokens: Sequence[int]) -> Iterator[None]:
     """Give the output head only these tokens. What the model does to its logits afterwards still happens."""
 
     def select(_head: Any, args: tuple) -> tuple[torch.Tensor]:
-        return (args[0].flatten(0, 1)[None, tokens],)
+        return (args[0].flatten(0, 1)[sent(np.array(tokens, int), args[0].device)][None],)
 
     with network.get_output_embeddings().register_forward_pre_hook(select):
         yield

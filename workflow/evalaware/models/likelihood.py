@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 import torch
 
-from evalaware.models.attention import Prefixes
 from evalaware.models.batching import check_lengths, retry_on_out_of_memory, whole_batches
+from evalaware.models.cache import Prefixes
 from evalaware.models.model import Model
 from evalaware.models.prefill import Prefill
 from evalaware.models.prefixes import sharing_prefixes

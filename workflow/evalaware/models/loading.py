@@ -10,7 +10,7 @@ import transformers
 from huggingface_hub import errors as hub_errors
 from huggingface_hub.utils import disable_progress_bars
 
-from evalaware.config.base import Runtime
+from evalaware.config.base import Runtime, Speedup
 from evalaware.errors import OutOfMemory, UserError, is_out_of_memory
 from evalaware.models.checks import checked
 from evalaware.models.kernels import use_fastest_products
@@ -83,7 +83,15 @@ def adopt(network: Any, tokenizer: Any, source: str, runtime: Runtime) -> Model:
         batch_memory_gb=batch_memory_gb(runtime, network),
         stop_tokens=_stop_tokens(network, tokenizer),
     )
-    return checked(model, source)
+    return checked(model, source, _possible_speedups(network, runtime))
+
+
+def _possible_speedups(network: Any, runtime: Runtime) -> Sequence[Speedup]:
+    devices = {weight.device for weight in network.parameters()}
+    if any(device.type != "cuda" for device in devices):
+        return ()
+    # A graph cannot span GPUs, and the hooks that carry tensors between them cannot be compiled.
+    return [speedup for speedup in runtime.gpu_speedups if len(devices) == 1 or speedup == "fused_attention"]
 
 
 def pick_device(runtime: Runtime) -> torch.device:

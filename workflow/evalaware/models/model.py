@@ -5,6 +5,8 @@ from typing import Any
 
 import torch
 
+from evalaware.config.base import Speedup
+
 
 @dataclass(frozen=True)
 class Model:
@@ -17,7 +19,10 @@ class Model:
     context_length: int
     batch_memory_gb: float  # beside the weights
     stop_tokens: frozenset[int]
-    packed: bool = False  # whether sequences can lie end to end in one pass; if not, the plain fallback runs
+    # What the check at loading has found to work.
+    packed: bool = False  # sequences can lie end to end in one pass; if not, the model takes the slow path
+    padded: bool = False  # on the slow path, prompts of different lengths can share a batch
+    speedups: frozenset[Speedup] = frozenset()
 
     @property
     def config(self) -> Any:

@@ -4,13 +4,13 @@ Every page and every prefix is attended to apart, and a row's parts are then wei
 work follows the tokens that are stored, and not the longest row.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
 import torch
 
-from evalaware.models.attention import Prefixes
+from evalaware.models.cache import KeyValueCache, Prefixes
 
 # Finite, so that a part which lies wholly outside a sliding window gets no weight, and no NaN.
 HIDDEN = -1e30
@@ -20,19 +20,12 @@ Attended = tuple[torch.Tensor, torch.Tensor]  # outputs[part, key head, query, c
 
 
 class PagedAttention:
-    def __init__(
-        self,
-        blocks: Mapping[int, torch.Tensor],
-        pages: Sequence[Sequence[int]],
-        lengths: Sequence[int],
-        prefixes: Prefixes | None,
-    ) -> None:
-        """`pages` and `lengths` are by row, and count the newest token."""
-        self.blocks, newest = blocks, np.array(lengths) - 1
-        page_tokens = next(iter(blocks.values())).shape[3]
+    def __init__(self, stored: KeyValueCache) -> None:
+        """The cache has grown by the newest token of each row."""
+        self.blocks, prefixes = stored.blocks, stored.prefixes and stored.prefixes.of(stored.rows.tolist())
         # Blocks can differ in their device and their window.
-        self._pages = cache(lambda device, window: _Pages(pages, newest, page_tokens, bool(prefixes), device, window))
-        self._cells = cache(lambda device, window: prefixes and _Cells(prefixes, newest, device, window))
+        self._pages = cache(lambda device, window: _Pages(stored, device, window))
+        self._cells = cache(lambda device, window: prefixes and _Cells(prefixes, stored.lengths - 1, device, window))
 
     def __call__(
         self,
@@ -43,7 +36,8 @@ class PagedAttention:
         scale: float | None,
         window: int | None,
     ) -> torch.Tensor:
-        stored, pages = self.blocks[block], self._pages(query.device, window)
+        pages = self._pages(query.device, window)
+        stored = self.blocks[block][:, : len(pages.owner)]
         stored[:, pages.newest_page, :, pages.newest_column] = torch.stack((key, value), dim=1)
         # Query heads that share a key head pose as its sequence of queries, so its keys are read once.
         queries = query.unflatten(1, (key.shape[1], -1))
@@ -79,28 +73,24 @@ def attend_by_products(
 class _Pages:
     """Whose each page is, and which of its columns that row sees."""
 
-    def __init__(
-        self,
-        pages: Sequence[Sequence[int]],
-        newest: np.ndarray,
-        page_tokens: int,
-        with_prefix: bool,
-        device: torch.device,
-        window: int | None,
-    ) -> None:
-        places = sorted((page, row, order) for row, own in enumerate(pages) for order, page in enumerate(own))
-        _, owner, order = np.array(places).T
+    def __init__(self, stored: KeyValueCache, device: torch.device, window: int | None) -> None:
+        table, is_owned, newest = stored.table, stored.owned(), stored.lengths - 1
+        rows, page_tokens = np.arange(len(newest)), next(iter(stored.blocks.values())).shape[3]
+        owner, order = np.array(is_owned.nonzero())[:, table[is_owned].argsort()]
         distances = (newest[owner] - order * page_tokens)[:, None] - np.arange(page_tokens)
         self.mask = _mask(distances, window, device)[:, None, None]
         self.owner = torch.tensor(owner, device=device)
-        self.newest_page = torch.tensor([own[-1] for own in pages], device=device)
+        self.newest_page = torch.tensor(table[rows, newest // page_tokens], device=device)
         self.newest_column = torch.tensor(newest % page_tokens, device=device)
-        # What each row found in its prefix follows the pages, as one more part.
-        parts = [[*own, len(places) + row] if with_prefix else own for row, own in enumerate(pages)]
-        self.parts = torch.tensor(_padded(parts), device=device)
-        is_padding = np.arange(self.parts.shape[1]) >= np.array([len(own) for own in parts])[:, None]
-        parts_mask = np.where(is_padding, -np.inf, 0)[..., None, None]
-        self.parts_mask = torch.tensor(parts_mask, dtype=torch.float32, device=device)
+        # A row is padded with its own first page, so that another row's NaN cannot reach it.
+        is_part = is_owned[:, : order.max() + 1]
+        parts = np.where(is_part, table[:, : is_part.shape[1]], table[:, :1])
+        if stored.prefixes:  # what each row found there follows the pages, as one more part
+            parts, is_part = np.column_stack((parts, len(owner) + rows)), np.column_stack((is_part, is_part[:, 0]))
+        self.parts = torch.tensor(parts, device=device)
+        self.parts_mask = torch.tensor(
+            np.where(is_part, 0, -np.inf)[..., None, None], dtype=torch.float32, device=device
+        )
 
 
 class _Cells:

@@ -10,8 +10,8 @@ from itertools import accumulate
 
 import torch
 
-from evalaware.models.attention import Prefixes, Store
 from evalaware.models.batching import LOGIT_COPIES, passes
+from evalaware.models.cache import Prefixes, Store, Write
 from evalaware.models.forward import read
 from evalaware.models.hooks import Edit, running_only
 from evalaware.models.model import Model
@@ -26,14 +26,19 @@ class Prefill:
         interventions: Sequence[Intervention | None],
         store: Store | None = None,
         prefixes: Prefixes | None = None,
+        generated: Sequence[int] = (),
     ) -> None:
-        """The tokens that `prefixes` holds are not read again, and `store` receives those after them."""
+        """The tokens that `prefixes` holds are not read again, and `store` receives those after them.
+
+        `generated` says how many of each prompt's last tokens are the model's own, and are steered as such.
+        """
         self.model, self.store, self.prefixes = model, store, prefixes
         self.prompts = [prompt[prefixes.length if prefixes else 0 :] for prompt in prompts]
         self.lengths = [len(prompt) for prompt in self.prompts]
-        self.steering = Steering(model, interventions, "prompt")
+        self.steering = Steering(model, interventions)
+        self.generated = generated or [0] * len(prompts)
         highest = _highest_fork(model)
-        self.forks = [_fork(intervention, highest, model) for intervention in interventions]
+        self.forks = [_fork(*row, highest, model) for row in zip(interventions, self.generated, strict=True)]
 
     def last_logits(self) -> torch.Tensor:
         """[row, vocabulary], for the token that follows each prompt."""
@@ -69,47 +74,45 @@ class Prefill:
                     entries.update({row: states for row in family if self.forks[row] == layer})
             return hidden
 
-        def store(block: int, sequence: int, key: torch.Tensor, value: torch.Tensor) -> None:
-            for row in families[sequence]:
-                if self.store and block < self.forks[row]:
-                    self.store(block, row, key, value)
-
         if forks:
             # Below its fork a row's prefix is the unsteered one, so that of the highest fork serves the trunk.
             highest = [max(family, key=self.forks.__getitem__) for family in families]
             with running_only(self.model, range(max(forks))):
-                self._read(highest, save, store)
+                self._read(highest, save, self._writer(families))  # branches overwrite what lies above their fork
         return entries
 
     def _branches(
         self, rows: list[int], fork: int, entries: dict[int, torch.Tensor], every_token: bool
     ) -> Sequence[torch.Tensor]:
         lengths = [self.lengths[row] for row in rows]
-        steer = self.steering.of(rows, lengths)
+        steer = self.steering.of(rows, lengths, [self.generated[row] for row in rows])
 
         def resume(layer: int, hidden: torch.Tensor) -> torch.Tensor:
             if layer < fork:
                 return hidden
             return steer(layer, torch.cat([entries[row] for row in rows]) if 0 < layer == fork else hidden)
 
-        def store(block: int, sequence: int, key: torch.Tensor, value: torch.Tensor) -> None:
-            if self.store:
-                self.store(block, rows[sequence], key, value)
-
         wanted = range(sum(lengths)) if every_token else [end - 1 for end in accumulate(lengths)]
         with running_only(self.model, range(fork, self.model.depth)):
-            logits = self._read(rows, resume, store, wanted)
+            logits = self._read(rows, resume, self._writer([[row] for row in rows]), wanted)
         return logits.split(lengths if every_token else 1)
 
-    def _read(self, rows: list[int], edit: Edit, store: Store, logits_at: Sequence[int] = ()) -> torch.Tensor:
+    def _writer(self, families: list[list[int]]) -> Write | None:
+        """Return what stores a pass that has one sequence for each family of rows."""
+        starts = accumulate((self.lengths[family[0]] for family in families), initial=0)
+        start_of = {row: start for family, start in zip(families, starts, strict=False) for row in family}
+        return self.store(list(start_of), list(start_of.values())) if self.store else None
+
+    def _read(self, rows: list[int], edit: Edit, write: Write | None, logits_at: Sequence[int] = ()) -> torch.Tensor:
         prompts, prefixes = [self.prompts[row] for row in rows], self.prefixes and self.prefixes.of(rows)
-        return read(self.model, prompts, edit, logits_at=logits_at, store=store, prefixes=prefixes)
+        return read(self.model, prompts, edit, logits_at=logits_at, write=write, prefixes=prefixes)
 
 
-def _fork(intervention: Intervention | None, highest: int, model: Model) -> int:
+def _fork(intervention: Intervention | None, generated: int, highest: int, model: Model) -> int:
     if not model.packed:
         return 0
-    first = min(intervention.layers("prompt") if intervention else [], default=model.depth)
+    steered = (intervention.vectors if generated else intervention.layers("prompt")) if intervention else []
+    first = min(steered, default=model.depth)
     return first if first == model.depth else min(first, highest)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from itertools import takewhile
 
-from evalaware.models.attention import Prefixes
 from evalaware.models.batching import PREFIX_SHARE, budget
+from evalaware.models.cache import Prefixes
 from evalaware.models.memory import cache_bytes_per_token
 from evalaware.models.model import Model
 from evalaware.models.prefill import Prefill

@@ -1,4 +1,8 @@
-"""A batch that stays full: as rows finish, waiting ones take their place."""
+"""A batch that stays full: as rows finish, waiting ones take their place.
+
+On a GPU the next step is launched before the last one's tokens are read, so this bookkeeping overlaps the arithmetic.
+A row that has ended then runs one step more, whose token is dropped.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -7,15 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from evalaware.models.attention import Prefixes
 from evalaware.models.batching import Room
-from evalaware.models.cache import KeyValueCache, pages_for
-from evalaware.models.forward import step
+from evalaware.models.cache import KeyValueCache, Prefixes, Write, pages_for
+from evalaware.models.decoding_step import DecodingStep
 from evalaware.models.model import Model
 from evalaware.models.prefill import Prefill
-from evalaware.models.requests import Decoding, Request
+from evalaware.models.requests import Decoding, Row
 from evalaware.models.steering import Steering
 from evalaware.models.thinking_limit import sampler_for
+from evalaware.models.transfers import fetching
 from evalaware.progress import ACTIVITY
 
 # Rows join several at a time, because a prompt that is read alone makes narrow, slow products.
@@ -34,71 +38,79 @@ class Step:
 
 class RefillingBatch:
     def __init__(
-        self, model: Model, requests: Sequence[Request], decoding: Decoding, prefixes: Prefixes | None, room: Room
+        self, model: Model, rows: Sequence[Row], decoding: Decoding, prefixes: Prefixes | None, room: Room
     ) -> None:
-        self.model, self.requests, self.prefixes, self.room = model, requests, prefixes, room
-        self.limit, shared = decoding.max_new_tokens, prefixes.length if prefixes else 0
-        self.stop_texts = decoding.stop_texts
-        self.own_lengths = [len(request.prompt) - shared for request in requests]
-        self.sampler = sampler_for(model.tokenizer, decoding, requests)
-        self.steering = Steering(model, [request.intervention for request in requests], "generated")
-        self.cache = KeyValueCache(room.pages, prefixes)
-        # A prompt's rows stand side by side, so that they join together and share its lower layers.
-        order = sorted(range(len(requests)), key=lambda row: (-self.own_lengths[row], tuple(requests[row].prompt)))
-        self.waiting = deque(order)
-        self.running: dict[int, list[int]] = {}  # each row's tokens, in the cache's order
+        """It appends to each row's tokens. Rows are named by their place in `rows`."""
+        self.model, self.rows, self.prefixes, self.room = model, rows, prefixes, room
+        self.limit, self.stop_texts = decoding.max_new_tokens, decoding.stop_texts
+        self.cache = KeyValueCache(room.pages, room.pages_of_longest, prefixes)
+        self.own_lengths = np.array([len(row.request.prompt) - self.cache.shared for row in rows])
+        self.sampler = sampler_for(model.tokenizer, decoding, rows)
+        steering = Steering(model, [row.request.intervention for row in rows])
+        self.step = DecodingStep(model, self.cache, steering, room.rows)
+        # Rows that were begun come first. A prompt's rows stand side by side, to join together and share its trunk.
+        order = [(not row.tokens, -len(row.request.prompt), tuple(row.request.prompt)) for row in rows]
+        self.waiting = deque(sorted(range(len(rows)), key=order.__getitem__))
+        self.unread: deque[tuple[list[int], Callable[[], list[int]]]] = deque()  # rows, and their coming tokens
+        # To end a row's thinking, the sampler must have seen all of its tokens.
+        self.steps_ahead = int("fused_attention" in model.speedups and not decoding.thinking_limit)
         self.ended_lengths: deque[int] = deque(maxlen=REMEMBERED_LENGTHS)
 
     @torch.inference_mode()
-    def run(self, before_step: Callable[[Step], None]) -> Iterator[dict[int, list[int]]]:
-        """Yield the tokens of rows as they finish."""
-        while self.waiting or self.running:
-            if self._fullness() < LEAST_FULLNESS and (rows := self._admit()):
-                logits = self._read_prompts(rows)
-            else:
-                self._make_room()
-                before_step(Step(len(rows := list(self.running)), len(self.waiting), self._fullness()))
-                logits = self._read_newest_tokens(rows)
-            for row, token in zip(rows, self.sampler.choose(logits, rows), strict=True):
-                self.running[row].append(token)
-            del logits
-            ACTIVITY.tokens += len(rows)
-            if finished := self._remove([row for row in rows if self._has_ended(self.running[row])]):
-                self.ended_lengths.extend(map(len, finished.values()))
-                yield finished
+    def run(self, before_step: Callable[[Step], None]) -> Iterator[list[int]]:
+        """Yield rows as they finish."""
+        while self.waiting or len(self.cache.rows):
+            if (fullness := self._fullness()) < LEAST_FULLNESS and (rows := self._admit()):
+                self._choose(rows, self._read_prompts(rows))
+            elif self.cache.can_grow():
+                before_step(Step(len(rows := self.cache.rows.tolist()), len(self.waiting), fullness))
+                self._choose(rows, self.step.logits())
+            elif self.unread:
+                yield from self._read_tokens(leave=0)
+            else:  # rows have grown longer than was expected, so the youngest carries on later
+                self.waiting.appendleft(youngest := int(self.cache.rows[-1]))
+                self.cache.drop([youngest])
+            yield from self._read_tokens(leave=self.steps_ahead)
 
     def _admit(self) -> list[int]:
         joining: list[int] = []
-        reserved, [expected] = self._reserved_pages(), self._expected_lengths([0])
-        while self.waiting and len(self.running) < self.room.rows:
-            reserved += pages_for(self.own_lengths[row := self.waiting[0]] + expected)
+        reserved = self._reserved_pages()
+        while self.waiting and len(self.cache.rows) + len(joining) < self.room.rows:
+            age = len(self.rows[row := self.waiting[0]].tokens)
+            reserved += pages_for(self.own_lengths[row] + self._expected_lengths(np.array([age]))[0])
             if reserved > self.room.pages:
                 break
             joining.append(self.waiting.popleft())
-            self.running[row] = []
-            self.cache.add(row, self.own_lengths[row])
         return joining
 
-    def _make_room(self) -> None:
-        """If rows have grown longer than was expected, the youngest start again later."""
-        while not self.cache.can_grow():
-            self._remove([youngest := next(reversed(self.running))])
-            self.sampler.restart(youngest)
-            self.waiting.appendleft(youngest)
+    def _read_prompts(self, joining: list[int]) -> torch.Tensor:
+        def store(places: Sequence[int], starts: Sequence[int]) -> Write:
+            return self.cache.store([joining[place] for place in places], starts)
 
-    def _read_prompts(self, rows: list[int]) -> torch.Tensor:
-        def store(block: int, index: int, key: torch.Tensor, value: torch.Tensor) -> None:
-            self.cache.store_prompt(block, rows[index], key, value)
+        rows = [self.rows[row] for row in joining]
+        sequences = [[*row.request.prompt, *row.tokens] for row in rows]
+        self.cache.add(joining, [len(sequence) - self.cache.shared for sequence in sequences])
+        interventions, generated = [row.request.intervention for row in rows], [len(row.tokens) for row in rows]
+        prefixes = self.prefixes and self.prefixes.of(joining)
+        return Prefill(self.model, sequences, interventions, store, prefixes, generated).last_logits()
 
-        prompts = [self.requests[row].prompt for row in rows]
-        interventions = [self.requests[row].intervention for row in rows]
-        prefixes = self.prefixes and self.prefixes.of(rows)
-        return Prefill(self.model, prompts, interventions, store, prefixes).last_logits()
+    def _choose(self, rows: list[int], logits: torch.Tensor) -> None:
+        tokens = self.sampler.choose(logits, rows)
+        self.step.feed(rows, tokens)
+        self.unread.append((rows, fetching(tokens)))
 
-    def _read_newest_tokens(self, rows: list[int]) -> torch.Tensor:
-        tokens = [self.running[row][-1] for row in rows]
-        positions = [len(self.requests[row].prompt) + len(self.running[row]) - 1 for row in rows]
-        return step(self.model, tokens, positions, self.steering.of(rows), self.cache.grow())
+    def _read_tokens(self, leave: int) -> Iterator[list[int]]:
+        """Hand the rows their tokens, but for those of the last `leave` steps. Yield the rows that end."""
+        while len(self.unread) > leave:
+            (rows, tokens), running = self.unread.popleft(), set(self.cache.rows.tolist())
+            arrived = {row: token for row, token in zip(rows, tokens(), strict=True) if row in running}
+            for row, token in arrived.items():
+                self.rows[row].tokens.append(token)
+            ACTIVITY.tokens += len(arrived)
+            if ended := [row for row in arrived if self._has_ended(self.rows[row].tokens)]:
+                self.ended_lengths.extend(len(self.rows[row].tokens) for row in ended)
+                yield ended
+                self.cache.drop(ended)
 
     def _has_ended(self, tokens: list[int]) -> bool:
         if tokens[-1] in self.model.stop_tokens or len(tokens) >= self.limit:
@@ -106,21 +118,15 @@ class RefillingBatch:
         # No token is shorter than a byte.
         return any(stop in self.model.tokenizer.decode(tokens[-len(stop.encode()) :]) for stop in self.stop_texts)
 
-    def _remove(self, rows: list[int]) -> dict[int, list[int]]:
-        self.cache.drop(rows)
-        return {row: self.running.pop(row) for row in rows}
-
     def _fullness(self) -> float:
-        return max(len(self.running) / self.room.rows, self._reserved_pages() / self.room.pages)
+        return max(len(self.cache.rows) / self.room.rows, self._reserved_pages() / self.room.pages)
 
     def _reserved_pages(self) -> int:
-        expected = self._expected_lengths([len(tokens) for tokens in self.running.values()])
-        return sum(
-            pages_for(self.own_lengths[row] + length) for row, length in zip(self.running, expected, strict=True)
-        )
+        prompts = self.own_lengths[self.cache.rows]
+        return int(pages_for(prompts + self._expected_lengths(self.cache.lengths + 1 - prompts)).sum())
 
-    def _expected_lengths(self, ages: list[int]) -> list[int]:
+    def _expected_lengths(self, ages: np.ndarray) -> np.ndarray:
         """Return the mean length of the outputs that outlived each age. One that has not ended counts as the limit."""
-        lengths = np.array([*self.ended_lengths, *[self.limit] * (len(self.running) + 1)])
-        longer = lengths > np.array(ages, int)[:, None]
-        return np.ceil((longer * lengths).sum(1) / longer.sum(1)).astype(int).tolist()
+        lengths = np.sort([*self.ended_lengths, *[self.limit] * (len(self.cache.rows) + 1)])
+        shorter = np.searchsorted(lengths, ages.clip(max=self.limit - 1), side="right")
+        return -(-lengths[::-1].cumsum()[::-1][shorter] // (len(lengths) - shorter))

@@ -1,7 +1,7 @@
 """What generation is asked for, and what it returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evalaware.models.steering import Intervention
 
@@ -11,6 +11,14 @@ class Request:
     prompt: Sequence[int]
     intervention: Intervention | None = None
     seed: int = 0
+
+
+@dataclass(frozen=True)
+class Row:
+    """A request, and the tokens that have been generated for it so far."""
+
+    request: Request
+    tokens: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

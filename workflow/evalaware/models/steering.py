@@ -1,8 +1,10 @@
 """Interventions on the residual stream, a different one for each row of a batch."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import product
+from typing import Any, Literal, get_args
 
 import numpy as np
 import torch
@@ -10,6 +12,7 @@ import torch
 from evalaware.errors import UserError
 from evalaware.models.hooks import Edit
 from evalaware.models.model import Model
+from evalaware.models.transfers import sent
 
 Phase = Literal["prompt", "generated"]
 
@@ -31,30 +34,35 @@ class Intervention:
 
 
 class Steering:
-    """What each row's intervention does in one phase, as a [row, width] table per layer and mode."""
+    """What each row's intervention does. Each layer and mode has a table, with an entry for each cell and phase."""
 
-    def __init__(self, model: Model, interventions: Sequence[Intervention | None], phase: Phase) -> None:
+    def __init__(self, model: Model, interventions: Sequence[Intervention | None]) -> None:
         self.device = model.device
-        tables: dict[tuple[int, str], np.ndarray] = {}
-        for row, intervention in enumerate(interventions):
-            if intervention is None:
-                continue
-            for layer in intervention.layers(phase):
-                key = layer, intervention.mode
-                if key not in tables:
-                    tables[key] = np.zeros((len(interventions), model.width), np.float32)
-                tables[key][row] = _checked_vector(model, intervention, layer)
-        self.tables = {key: torch.from_numpy(table).to(self.device) for key, table in tables.items()}
+        cells = {intervention: cell for cell, intervention in enumerate(dict.fromkeys(interventions))}
+        self.prompt_entries = np.array([2 * cells[intervention] for intervention in interventions])
+        self.generated_entries = self.prompt_entries + 1
+        tables: dict[tuple[int, str], np.ndarray] = defaultdict(lambda: np.zeros((2 * len(cells), model.width), "f4"))
+        for entry, (own, phase) in enumerate(product(cells, get_args(Phase))):
+            if own is not None:
+                for layer in own.layers(phase):
+                    tables[layer, own.mode][entry] = _checked_vector(model, own, layer)
+        self.tables = {key: sent(table, self.device) for key, table in tables.items()}
 
-    def of(self, rows: Sequence[int], tokens_per_row: Sequence[int] | int = 1) -> Edit:
-        """The edit for a pass in which these rows lie end to end."""
-        row_of_token = torch.from_numpy(np.repeat(rows, tokens_per_row)).to(self.device)
+    def of(self, rows: Sequence[int], tokens: Sequence[int] | int = 1, generated: Sequence[int] | int = 0) -> Edit:
+        """Return the edit for a pass in which these rows lie end to end. Their last tokens may be `generated` ones."""
+        entries = np.column_stack((self.prompt_entries[list(rows)], self.generated_entries[list(rows)]))
+        counts = np.empty_like(entries)
+        counts[:, 0], counts[:, 1] = np.subtract(tokens, generated), generated
+        return self.by_entry(sent(np.repeat(entries, counts.ravel()), self.device))
+
+    def by_entry(self, entries: torch.Tensor) -> Edit:
+        """Return the edit for tokens that take these entries of the tables."""
 
         def edit(layer: int, hidden: torch.Tensor) -> torch.Tensor:
             if (table := self.tables.get((layer, "add"))) is not None:
-                hidden = hidden + table[row_of_token].to(hidden)
+                hidden = hidden + table[entries].to(hidden)
             if (table := self.tables.get((layer, "project"))) is not None:
-                unit = table[row_of_token].to(hidden.device)
+                unit = table[entries].to(hidden.device)
                 hidden = (hidden - (hidden * unit).sum(-1, keepdim=True) * unit).to(hidden.dtype)
             return hidden
 
