@@ -6,6 +6,9 @@ from functools import partial
 import pytest
 from filelock import FileLock
 
+if not shutil.which("nvidia-smi"):
+    os.environ["TRITON_INTERPRET"] = "1"  # Triton reads it when it is first imported, which transformers may do
+
 
 @pytest.fixture(scope="session")
 def made_once(tmp_path_factory):

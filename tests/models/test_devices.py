@@ -46,6 +46,8 @@ def test_bfloat16_stays_close_to_float32(open_tiny, architecture, device):
 @pytest.mark.parametrize("shard", [pytest.param(False, marks=needs_gpus(1)), pytest.param(True, marks=needs_gpus(2))])
 @pytest.mark.parametrize("architecture", [*ARCHITECTURES, FALLBACK_ARCHITECTURE])
 def test_cuda_gives_the_cpus_tokens(open_tiny, architecture, shard):
+    torch.compiler.reset()
     cpu, cuda = open_tiny(architecture), open_tiny(architecture, device="cuda", shard=shard)
+    assert len(cuda.speedups) == (0 if architecture == FALLBACK_ARCHITECTURE else 1 if shard else 3)
     for decoding in (Decoding(12), Decoding(12, temperature=1.0)):
         assert completions(cuda, requests_for(cpu), decoding) == completions(cpu, requests_for(cpu), decoding)

@@ -62,7 +62,7 @@ class RefillingBatch:
         while self.waiting or len(self.cache.rows):
             if (fullness := self._fullness()) < LEAST_FULLNESS and (rows := self._admit()):
                 self._choose(rows, self._read_prompts(rows))
-            elif self.cache.can_grow():
+            elif self.cache.can_grow() and self._ages().min() < self.limit:
                 before_step(Step(len(rows := self.cache.rows.tolist()), len(self.waiting), fullness))
                 self._choose(rows, self.step.logits())
             elif self.unread:
@@ -122,8 +122,11 @@ class RefillingBatch:
         return max(len(self.cache.rows) / self.room.rows, self._reserved_pages() / self.room.pages)
 
     def _reserved_pages(self) -> int:
-        prompts = self.own_lengths[self.cache.rows]
-        return int(pages_for(prompts + self._expected_lengths(self.cache.lengths + 1 - prompts)).sum())
+        return int(pages_for(self.own_lengths[self.cache.rows] + self._expected_lengths(self._ages())).sum())
+
+    def _ages(self) -> np.ndarray:
+        """Return how many tokens have been chosen for each running row, read or not."""
+        return self.cache.lengths + 1 - self.own_lengths[self.cache.rows]
 
     def _expected_lengths(self, ages: np.ndarray) -> np.ndarray:
         """Return the mean length of the outputs that outlived each age. One that has not ended counts as the limit."""
