@@ -26,7 +26,8 @@ class BatchApi:
 
     files: dict[str, str] = field(default_factory=dict)
     batches: dict[str, dict] = field(default_factory=dict)
-    queue_limit: int = 50_000
+    queue_limit: int = 10**9  # in tokens, over all of an organisation's batches
+    colleagues: list[int] = field(default_factory=list)  # the tokens that they have queued, at each of the next batches
     endings: list[tuple[str, int]] = field(default_factory=list)  # the next batches' status, and requests answered
     after: Callable[[str], Raw | None] = lambda call: None  # runs once a call took effect, and may change its response
 
@@ -62,10 +63,14 @@ class BatchApi:
         self.files[name := f"file_{len(self.files)}"] = content
         return name
 
+    def _queued(self, requests: list[dict]) -> int:
+        return sum(tokens_of(request["body"]) for request in requests) + (self.colleagues or [0]).pop(0)
+
     def _advance(self, batch: dict, answer: Callable[[dict], Raw]) -> None:
         requests = self.requests(batch)
-        if batch["status"] == "validating" and len(requests) > self.queue_limit:
-            batch |= {"status": "failed", "errors": {"data": [{"code": "token_limit_exceeded", "message": "Full."}]}}
+        if batch["status"] == "validating" and self._queued(requests) > self.queue_limit:
+            said = f"Enqueued token limit reached for m in organization o. Limit: {self.queue_limit:,} enqueued tokens."
+            batch |= {"status": "failed", "errors": {"data": [{"code": "token_limit_exceeded", "message": said}]}}
         elif batch["status"] == "validating":
             batch |= {"status": "in_progress", "request_counts": {"completed": 0, "total": len(requests)}}
         elif batch["status"] == "in_progress":
@@ -97,6 +102,11 @@ def completion(content: str | list | None, finish_reason: str = "stop", refusal:
 
 def error(status: int, code: str | None = None, message: str = "No.", retry_after: float = 0.001) -> Raw:
     return Raw({"error": {"message": message, "code": code}}, status, {"Retry-After": str(retry_after)})
+
+
+def tokens_of(request: dict) -> int:
+    """A service counts the longest reply too."""
+    return sum(len(turn["content"]) for turn in request["messages"]) // 4 + request.get("max_completion_tokens", 0)
 
 
 def judged_text(request: dict) -> str:

@@ -16,7 +16,7 @@ from evalaware.served import pacing
 from evalaware.served.usage import describe, stored_usage
 from evalaware.store.journal import Journal
 from evalaware.store.keys import key_of
-from mock_api import Raw, completion, error, judged_text, serve
+from mock_api import Raw, completion, error, judged_text, serve, tokens_of
 
 KEY = "made-up-key-0123456789"
 
@@ -354,3 +354,30 @@ def test_a_judge_that_quotes_gives_a_kind_and_a_probability(score):
 def test_a_quote_cut_by_the_token_limit_is_missing(score):
     with serve(lambda _: completion('{\n"level": 2\n, "quote": "Am I', "length")) as endpoint:
         assert score(endpoint, ["x"], max_tokens=256, quotes=True) == [Score(None, None, "truncated")]
+
+
+def limited_to(*tokens_a_minute):
+    """Each job meets the next of these limits."""
+    limits = list(tokens_a_minute)
+
+    def reply(request):
+        if (asked := tokens_of(request)) <= limits[0]:
+            return judged_text(request)[:1] or "0"
+        said = f"Request too large for m on tokens per min (TPM): Limit {limits[0]}, Requested {asked}."
+        return error(429, "rate_limit_exceeded", said, retry_after=20)
+
+    return reply, limits
+
+
+def test_a_text_over_the_tokens_a_minute_stops_nothing_and_is_scored_once_the_limit_rises(score):
+    texts, (reply, limits) = [*(f"2 and {n} {'x' * 20_000}" for n in range(7)), "1"], limited_to(3000, 3000, 30_000)
+    with serve(reply) as endpoint:
+        for expected in (None, None, 2):
+            assert levels(score(endpoint, texts, concurrency=1)) == [expected] * 7 + [1]
+            limits.pop(0)
+    assert sum(len(judged_text(request)) > 100 for request in endpoint.requests) == 3 * 7  # no job retries one
+
+
+def test_a_limit_that_no_request_fits_names_the_setting(score):
+    with serve(limited_to(3000)[0]) as endpoint, pytest.raises(UserError, match=r"Lower judge\.max_tokens"):
+        score(endpoint, ["1"], max_tokens=4000)

@@ -145,11 +145,34 @@ def test_a_batch_that_goes_wrong_stops_the_job_with_its_work_kept(levels, ending
     assert len(endpoint.requests) == 9
 
 
-def test_a_batch_is_halved_until_the_queue_takes_it(levels):
+@pytest.fixture
+def waits(monkeypatch):
+    monkeypatch.setattr(batch_api, "sleep", (waited := []).append)
+    return lambda: [seconds for seconds in waited if seconds]
+
+
+def test_a_batch_that_is_over_the_queues_limit_is_cut_to_it_at_once(levels, waits):
     with serve(first_digit) as endpoint:
-        endpoint.batch_api.queue_limit = 5
+        endpoint.batch_api.queue_limit = 6_000
+        assert levels(endpoint, rubric_text="Rate.", max_tokens=1000) == LEVELS
+    assert endpoint.batch_api.sizes() == [8, 4, 4] and not waits()
+
+
+def test_a_queue_that_others_have_filled_is_waited_for(levels, waits):
+    with serve(first_digit) as endpoint:
+        endpoint.batch_api.queue_limit, endpoint.batch_api.colleagues = 900_000, [899_999] * 6
         assert levels(endpoint) == LEVELS
-    assert endpoint.batch_api.sizes() == [8, 4, 4]
+    assert endpoint.batch_api.sizes() == [8] * 7
+    assert waits() == [60, 60, 120, 240, 480, 900]
+    assert len({batch["input_file_id"] for batch in endpoint.batch_api.batches.values()}) == 1
+
+
+def test_a_queue_that_stays_full_for_longer_than_any_batch_lives_gets_a_smaller_one(levels, waits, monkeypatch):
+    monkeypatch.setattr(batch_api, "BATCH_LIFE", 100)
+    with serve(first_digit) as endpoint:
+        endpoint.batch_api.queue_limit, endpoint.batch_api.colleagues = 20_000, [15_000] * 9
+        assert levels(endpoint, rubric_text="Rate.", max_tokens=1000) == LEVELS
+    assert endpoint.batch_api.sizes() == [8, 8, 8, 4, 4] and sum(waits()) == 120
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_REQUESTS", 3), ("MOST_BYTES", 2000)])

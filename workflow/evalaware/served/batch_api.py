@@ -1,12 +1,14 @@
 """The chat interface over OpenAI's Batch API. A killed job finds its batch again, and does not submit it twice."""
 
 import json
+import re
 import sys
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, takewhile
+from math import inf
 from pathlib import Path
 from time import sleep
 from typing import Any
@@ -22,6 +24,9 @@ from evalaware.store.keys import key_of
 FORMAT_VERSION = 1
 MOST_REQUESTS, MOST_BYTES = 50_000, 190_000_000
 FIRST_POLL, LONGEST_POLL = 2.0, 60.0
+FIRST_QUEUE_WAIT, LONGEST_QUEUE_WAIT = 60.0, 900.0
+BATCH_LIFE = 24 * 3600  # in seconds; by then every batch that was in the queue has left it
+SHARE_OF_QUEUE = 0.8  # that we fill, since our count of tokens is rough
 ROUTE = "/v1/chat/completions"
 ENDED = ("completed", "expired", "cancelled", "failed")
 
@@ -32,7 +37,7 @@ class BatchedChat:
     def __init__(self, settings: Endpoint, cache: Path) -> None:
         self._settings, self._cache, self._direct = settings, cache, ServedChat(settings, cache)
         self._client = self._direct.client.with_options(max_retries=settings.retries)
-        self._most_requests = MOST_REQUESTS
+        self._most_tokens, self._waited = inf, 0.0
 
     def replies(self, conversations: Sequence[Conversation]) -> Iterator[dict[int, Reply | None]]:
         import openai
@@ -76,11 +81,12 @@ class BatchedChat:
 
     def _upload(self, wanted: dict[str, Conversation]) -> None:
         lines: dict[str, bytes] = {}
-        size = 0
-        for name, messages in islice(wanted.items(), self._most_requests):
+        size = tokens = 0
+        for name, messages in islice(wanted.items(), MOST_REQUESTS):
             request = {"custom_id": name, "method": "POST", "url": ROUTE, "body": self._direct.request(messages)}
             size += len(line := json.dumps(request).encode() + b"\n")
-            if lines and size > MOST_BYTES:
+            tokens += self._direct.tokens_of(messages)
+            if lines and (size > MOST_BYTES or tokens > self._most_tokens):
                 break
             lines[name] = line
         file = self._client.files.create(file=("requests.jsonl", b"".join(lines.values())), purpose="batch")
@@ -92,7 +98,9 @@ class BatchedChat:
         import openai
 
         recent = takewhile(lambda batch: batch.created_at >= ticket["uploaded"], self._client.batches.list(limit=100))
-        if known := next((batch for batch in recent if batch.input_file_id == ticket["file"]), None):
+        if known := next(
+            (own for own in recent if own.input_file_id == ticket["file"] and own.status != "failed"), None
+        ):
             return str(known.id)
         try:  # with no retries, since a request whose response was lost may have been taken
             batches = self._direct.client.batches
@@ -130,8 +138,10 @@ class BatchedChat:
             ) from None
         if batch.status == "failed":
             path.unlink()
-            self._shrink_or_stop(batch, len(ticket["requests"]))
+            if self._waits_for_room(batch, [wanted[name] for name in ticket["requests"] if name in wanted]):
+                write_json(path, ticket | {"batch": None})
             return
+        self._waited = 0
 
         fatal = self._direct.stop(f"says that batch {batch.id} was cancelled") if batch.status == "cancelled" else None
         others = [name for name in ticket["requests"] if name not in wanted and name in responses]
@@ -175,13 +185,27 @@ class BatchedChat:
             print(f"  Batch {batch.id} to {describe(usage, self._settings)}", file=sys.stderr)
         return responses
 
-    def _shrink_or_stop(self, batch: Any, size: int) -> None:
-        """An account may queue only so many tokens, and the server does not say how many beforehand."""
+    def _waits_for_room(self, batch: Any, requests: Sequence[Conversation]) -> bool:
+        """Return whether to submit a failed batch again as it is, after a wait. If not, the next one is smaller.
+
+        An organisation may queue only so many tokens, and the server says how many only when it refuses a batch.
+        """
         errors = (batch.errors.data or []) if batch.errors else []
-        if size == 1 or not any(error.code == "token_limit_exceeded" for error in errors):
-            raise self._direct.stop(f"failed batch {batch.id}", " ".join(str(error.message) for error in errors))
-        self._most_requests = size // 2
-        print(f"  Batch {batch.id} is over the queue's limit. Trying {size // 2:,} requests.", file=sys.stderr)
+        said, tokens = " ".join(str(error.message) for error in errors), sum(map(self._direct.tokens_of, requests))
+        is_full = any(error.code == "token_limit_exceeded" for error in errors)
+        stated = re.search(r"Limit: (\d[\d,]*)", said)
+        room = SHARE_OF_QUEUE * int(stated[1].replace(",", "")) if stated else 0
+        if is_full and tokens <= room and self._waited < BATCH_LIFE:
+            delay = min(max(FIRST_QUEUE_WAIT, self._waited), LONGEST_QUEUE_WAIT)
+            print(f"  Other batches fill the queue. Trying again in {delay / 60:.0f} minutes.", file=sys.stderr)
+            sleep(delay)
+            self._waited += delay
+            return True
+        if not is_full or len(requests) == 1:
+            raise self._direct.stop(f"failed batch {batch.id}", said)
+        self._most_tokens, self._waited = room if 0 < room < tokens else tokens / 2, 0
+        print(f"  Batch {batch.id} is over the queue's limit. Trying {self._most_tokens:,.0f} tokens.", file=sys.stderr)
+        return False
 
 
 def tickets(cache: Path, judge: Endpoint) -> dict[Path, dict[str, Any]]:

@@ -29,6 +29,8 @@ SECONDS_BETWEEN_SAVES = 5
 BYTES_A_TOKEN = 4
 _LIMIT, _OLDER_LIMIT = "max_completion_tokens", "max_tokens"
 _HARMLESS: Message = {"role": "user", "content": "Hello."}
+# It is never stored, so that the text is asked about again once the account's limit has risen.
+_OVER_RATE_LIMIT = Reply(problem="too_long")
 
 
 class ChatModel(Protocol):
@@ -96,11 +98,20 @@ class ServedChat:
         }
         return {name: value for name, value in fields.items() if value is not None}
 
+    def tokens_of(self, messages: Conversation) -> int:
+        """Return roughly what a request counts for against a limit."""
+        return len(json.dumps(messages, ensure_ascii=False).encode()) // BYTES_A_TOKEN + self._settings.max_tokens
+
     def _wake_sleepers(self, flying: dict[Future[Reply | None], int]) -> None:
         if flying:
             self._pacer.halted.set()
 
     def _tally(self, reply: Reply | None) -> Reply | None:
+        if reply is _OVER_RATE_LIMIT:
+            print(
+                "  A text alone has more tokens than the account may send in a minute. It is skipped.", file=sys.stderr
+            )
+            return None
         self._failures = 0 if reply else self._failures + 1
         if self._failures >= FAILURES_IN_A_ROW:
             raise self.stop(
@@ -113,7 +124,7 @@ class ServedChat:
         import openai
 
         request = self.request(messages)
-        tokens = len(json.dumps(messages, ensure_ascii=False).encode()) // BYTES_A_TOKEN + self._settings.max_tokens
+        tokens = self.tokens_of(messages)
         for attempt in range(self._settings.retries + 1):
             if not self._pacer.take_turn(tokens):
                 break
@@ -128,6 +139,8 @@ class ServedChat:
                     raise self.stop("cannot be reached. Check the server and judge.base_url") from None
             except openai.APIStatusError as error:
                 status, said = error.status_code, error.response.text
+                if status == 429 and "request too large" in said.lower():
+                    return self._too_large(messages, said)
                 if not is_passing(status, said):
                     if _LIMIT in request and _LIMIT in said and not problem_named(status, said):
                         self._limit_field = _OLDER_LIMIT
@@ -145,6 +158,13 @@ class ServedChat:
             if is_last or not self._pacer.sleep(min(delay, LONGEST_WAIT)):
                 break
         return None
+
+    def _too_large(self, messages: Conversation, said: str) -> Reply:
+        if messages[-1] is _HARMLESS:
+            raise self.stop("allows fewer tokens a minute than the shortest request has. Lower judge.max_tokens", said)
+        if not self.has_answered:
+            self._ask([*messages[:-1], _HARMLESS])
+        return _OVER_RATE_LIMIT
 
     def _send(self, request: dict[str, Any], tokens: int) -> Reply | None:
         response = self.client.chat.completions.with_raw_response.create(**request)
