@@ -188,11 +188,12 @@ def test_a_changed_report_replaces_its_runs(small):
 @pytest.mark.slow
 def test_other_tables_go_to_the_studys_run_and_none_is_cut_short(small):
     config = small("tracking=offline")
-    log(config, stage_cosines={"cosine": [0.5]}, language_grid={"auroc": range(10_001)})
+    log(config, stage_cosines={"cosine": range(10_001)}, language_grid={"auroc": range(200_001)})
     (run,) = offline_runs(config).values()
-    assert list(run.table("stage_cosines")["cosine"]) == [0.5]
-    assert "language_grid.path" not in run.logged
-    assert len(pd.read_csv(run.files("results")["tables/language_grid.csv"])) == 10_001
+    (whole,) = run.files("run_table").values()
+    assert len(json.loads(whole.read_bytes())["data"]) == 10_001
+    assert "stage_cosines.path" in run.logged and "language_grid.path" not in run.logged
+    assert len(pd.read_csv(run.files("results")["tables/language_grid.csv"])) == 200_001
 
 
 def test_off_plans_no_tracking(small):

@@ -16,7 +16,7 @@ from evalaware.errors import UserError
 from evalaware.report.measurement import Chart
 from evalaware.store.keys import key_of
 
-MOST_ROWS = 10_000  # wandb cuts a longer table short
+MOST_ROWS = 200_000  # that wandb keeps in a table's artifact, from which its pages read
 UPLOAD_SECONDS = 600
 FOLDERS = ("wandb", "staging", "cache", "sent")  # that logging empties
 # The user's other WANDB_ variables describe runs of their own, and are hidden from these.
