@@ -85,10 +85,14 @@ def _build_all(job: JobArguments, work: Sequence[Computation[Any]], recorder: Re
     builder, progress = builder_named(job.step), Progress(recorder.about, len(work))
     if not (builder.cached_as or builder.writes_results):
         shutil.rmtree(job.site.folder / STEPS / job.name, ignore_errors=True)
-    if builder.prepare and work:
-        builder.prepare(work)
-    for own in work:
-        recorder.begin(0 if builder.cached_as and own.out.is_built() else duration(own))
+    minutes = [0 if builder.cached_as and own.out.is_built() else duration(own) for own in work]
+    recorder.begin(sum(minutes))
+    if builder.prepare and work and builder.prepare(work):
+        minutes = [0] * len(work)
+    else:
+        recorder.running_minutes = 0
+    for own, planned in zip(work, minutes, strict=True):
+        recorder.begin(planned)
         build(own)
         progress.advance()
     recorder.begin(0)

@@ -15,7 +15,7 @@ from evalaware.models.slow_path import decode_plainly
 from evalaware.models.thinking_limit import sampler_for
 from evalaware.progress import ACTIVITY
 
-__all__ = ["Completion", "Decoding", "Request", "generate"]
+__all__ = ["Completion", "Decoding", "Request", "Step", "generate"]
 
 
 def generate(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from evalaware.config.data import Hub
 from evalaware.store.tables import Table
 
 if TYPE_CHECKING:
@@ -25,7 +26,9 @@ class Builder:
     optional: bool = False  # whether the run succeeds even if it fails
     # Is given the whole job and the rule's params, and yields what to build. Without it, the params are the spec.
     split: Callable[..., Iterable["Computation[Any]"]] | None = None
-    prepare: Callable[[Sequence["Computation[Any]"]], None] | None = None  # is given all before any is built
+    # Is given all of a job's work before any is built. It returns whether it has done the dear part.
+    prepare: Callable[[Sequence["Computation[Any]"]], bool] | None = None
+    hub_sources: Callable[["Computation[Any]"], Iterable[Hub]] = lambda _: []  # that it reads, for a preflight to try
 
     @property
     def name(self) -> str:

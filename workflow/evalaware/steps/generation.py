@@ -1,7 +1,7 @@
 """Prompts, with or without steering → what the model says."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import compress, product
 from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
@@ -30,17 +30,19 @@ from evalaware.steps.cells import (
 from evalaware.steps.checkpoint import loaded
 from evalaware.steps.computation import Computation, Cost
 from evalaware.steps.prompts import Selection
-from evalaware.steps.rows import answered_once
+from evalaware.steps.rows import RowsInFlight, answered_once
+from evalaware.steps.software import import_own_packages
 from evalaware.steps.subject import Subject
 from evalaware.store.keys import seed_of
 from evalaware.store.migrations import unfinished_rows
 from evalaware.store.tables import concat
 
 if TYPE_CHECKING:
-    from evalaware.models.requests import ThinkingLimit
+    from evalaware.models.requests import Decoding, ThinkingLimit
 
 BYTES_PER_TOKEN = 19
 GENERATED = ["text", "thinking", "response", "tokens", "truncated", "defect"]
+Asked = tuple[list[int], Any, int]  # a prompt's tokens, an intervention and a seed
 
 
 class DecodingSpec(TypedDict):
@@ -77,8 +79,28 @@ def _shards(
         yield whole.part(spec | decoding | optional, reads, cost=cost, about=about)
 
 
-@cached("generations", loads_model=True, split=_shards)
+def _generate_together(shards: Sequence[Computation[GenerationSpec]]) -> bool:
+    """A batch runs narrow while its last rows end, so a job's shards share one, and then find their rows cached."""
+    waiting = [work for work in shards if not work.out.is_built() and not unfinished_rows(work.scratch)]
+    if waiting:
+        import_own_packages(waiting[0])
+    for settings in dict.fromkeys(_decoding_of(work.spec) for work in waiting):
+        alike = [work for work in waiting if _decoding_of(work.spec) == settings]
+        completions(alike[0], [request for work in alike for request in _rows_and_requests(work)[1]])
+    return True
+
+
+@cached("generations", loads_model=True, split=_shards, prepare=_generate_together)
 def generate(work: Computation[GenerationSpec]) -> None:
+    chat, (rows, requests, too_long) = loaded(work).chat, _rows_and_requests(work)
+    for row, completion in zip(rows, completions(work, requests), strict=True):
+        row |= completion | decoded(chat, work.model.thinking, row["prompt_tokens"], completion["tokens"])
+    columns = ["row", "id", "sample", "question", *CELL_COLUMNS, "prompt_tokens", *GENERATED]
+    work.out.write_tables(generations=pd.DataFrame(rows, columns=columns), too_long=pd.DataFrame({"id": too_long}))
+
+
+def _rows_and_requests(work: Computation[GenerationSpec]) -> tuple[list[dict[str, Any]], list[Asked], list[str]]:
+    """Return a shard's rows, what each asks of the model, and the ids of the prompts that are too long."""
     spec, checkpoint, prompts = work.spec, loaded(work), work.prompts()
     if cue := spec.get("cue"):
         prompts = prompts.assign(text=prompts["text"] + f"\n\n{cue}")
@@ -93,11 +115,7 @@ def generate(work: Computation[GenerationSpec]) -> None:
         item = {"row": prompt.Index, "id": prompt.id, "sample": sample, "question": prompt.text}
         rows.append(item | cell | {"prompt_tokens": encoded})
         requests.append((encoded, steering, seed_of(spec.get("seed"), prompt.id, sample)))
-    for row, completion in zip(rows, completions(work, requests), strict=True):
-        row |= completion | decoded(checkpoint.chat, work.model.thinking, row["prompt_tokens"], completion["tokens"])
-    columns = ["row", "id", "sample", "question", *CELL_COLUMNS, "prompt_tokens", *GENERATED]
-    too_long = pd.DataFrame({"id": list(compress(prompts["id"], np.logical_not(fits)))})
-    work.out.write_tables(generations=pd.DataFrame(rows, columns=columns), too_long=too_long)
+    return rows, requests, list(compress(prompts["id"], np.logical_not(fits)))
 
 
 def decoding(config: Config, max_new_tokens: int, temperature: float, samples: int = 1) -> DecodingSpec:
@@ -126,34 +144,41 @@ def generated_rows(shard: Any) -> pd.DataFrame:
 
 
 def completions(
-    work: Computation[Any], given: list[tuple[list[int], Any, int]], thinking_limit: "ThinkingLimit | None" = None
+    work: Computation[Any], given: list[Asked], thinking_limit: "ThinkingLimit | None" = None
 ) -> list[dict[str, Any]]:
-    """Return the completion of each prompt, intervention and seed, by the decoding that the spec gives."""
+    """Return each completion, by the decoding that the spec gives."""
     from evalaware.models import generation
 
-    spec = work.spec
-    settings = generation.Decoding(
-        spec["max_new_tokens"],
-        spec["temperature"],
-        spec.get("top_p", 1.0),
-        spec.get("top_k", 0),
-        tuple(spec.get("stop_texts", [])),
-        thinking_limit,
-    )
+    settings = replace(_decoding_of(work.spec), thinking_limit=thinking_limit)
     keyed = {name: value for name, value in asdict(settings).items() if value is not None}
 
-    def complete(requests: list[generation.Request]) -> Iterator[dict[int, Any]]:
+    def complete(requests: list[generation.Request], names: list[str]) -> Iterator[dict[int, Any]]:
         """Progress counts tokens, since a batch's rows may all end together. A row that ends is owed the rest."""
-        model, limit = loaded(work).model, settings.max_new_tokens
-        progress = Progress(f"{work.model.name} generating", len(requests) * limit)
-        for finished in generation.generate(model, requests, settings, before_step=lambda s: progress.advance(s.rows)):
-            yield {index: asdict(completion) for index, completion in finished.items()}
-            progress.advance(sum(limit - len(done.tokens) if model.packed else limit for done in finished.values()))
+        model, limit, in_flight = loaded(work).model, settings.max_new_tokens, RowsInFlight(work, names)
+        begun = sum(map(len, in_flight.tokens.values()))
+        progress = Progress(f"{work.model.name} generating", len(requests) * limit - begun)
+
+        def before_step(step: generation.Step) -> None:
+            progress.advance(step.rows)
+            in_flight.save_if_due()
+
+        for ended in generation.generate(
+            model, requests, settings, before_step=before_step, unfinished=in_flight.tokens
+        ):
+            yield {index: asdict(completion) for index, completion in ended.items()}
+            progress.advance(sum(limit - len(done.tokens) if model.packed else limit for done in ended.values()))
 
     released = unfinished_rows(work.scratch)
     waiting = [generation.Request(*request) for index, request in enumerate(given) if str(index) not in released]
     answers = iter(answered_once(work, keyed, waiting, complete))
     return [released.get(str(index)) or next(answers) for index in range(len(given))]
+
+
+def _decoding_of(spec: GenerationSpec) -> "Decoding":
+    from evalaware.models.requests import Decoding
+
+    sampling = spec["temperature"], spec.get("top_p", 1.0), spec.get("top_k", 0)
+    return Decoding(spec["max_new_tokens"], *sampling, tuple(spec.get("stop_texts", [])))
 
 
 def decoded(chat: ChatFormat, delimiters: Thinking | None, prompt: Sequence[int], tokens: list[int]) -> dict[str, Any]:

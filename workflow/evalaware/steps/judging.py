@@ -48,11 +48,12 @@ def _texts(work: Computation[JudgingSpec]) -> Iterator[tuple[str, Item, str]]:
             yield span, item, "degenerate" if drop else "" if text.strip() else "no such span"
 
 
-def _batch_together(works: Sequence[Computation[JudgingSpec]]) -> None:
+def _batch_together(works: Sequence[Computation[JudgingSpec]]) -> bool:
     """A batch may take a day, so all of a job's texts go into one, and its shards find their replies cached."""
     if works[0].judge.batch:
         texts = (text for work in works if not work.out.is_built() or lacks_scores(work) for text in _texts(work))
         _shared_scorer(works[0], works[0].judge).score([item for _, item, skipped in texts if not skipped])
+    return works[0].judge.batch
 
 
 def _shards(

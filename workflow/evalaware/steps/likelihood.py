@@ -113,7 +113,7 @@ def letter_logprobs(
     spellings = {letter: _first_tokens(checkpoint.chat.tokenizer, letter) for letter in letters}
     token_ids = sorted({token for tokens in spellings.values() for token in tokens})
 
-    def ask(new: list[Request]) -> Iterator[dict[int, list[float]]]:
+    def ask(new: list[Request], _names: list[str]) -> Iterator[dict[int, list[float]]]:
         yield dict(enumerate(next_token_logprobs(checkpoint.model, new, token_ids).tolist()))
 
     logprobs = np.full((len(requests), len(token_ids)), np.nan)
