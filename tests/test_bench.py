@@ -2,10 +2,12 @@ import json
 
 import pytest
 import torch
+from transformers import AutoConfig, AutoModelForCausalLM
 
 from evalaware import bench
-from evalaware.bench import baselines
+from evalaware.bench import baselines, random_weights
 from evalaware.bench.meters import decoding_flop, reading_flop, timed_sweep
+from evalaware.bench.random_weights import network_config
 from evalaware.bench.workload import Sweep, make_cells, make_prompts
 from evalaware.config.base import Runtime
 from evalaware.errors import UserError
@@ -17,6 +19,7 @@ from tiny_models import save_tiny_model
 @pytest.fixture(autouse=True)
 def small_and_serial(monkeypatch):
     monkeypatch.setattr("evalaware.bench.meters.CPU_SIDE", 64)
+    monkeypatch.setattr("evalaware.bench.meters.COPIED_BYTES", 1 << 20)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     yield
@@ -93,6 +96,27 @@ def test_what_llama_cpp_lacks_is_named_before_anything_is_timed(tmp_path, monkey
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UserError, match=cause):
         bench.main(["--model", "absent", "--only", part, "--gguf", str(tmp_path / name)])
+
+
+@pytest.mark.parametrize("name", ["qwen3-8b", "qwen3-32b", "olmo3-7b-sft", "olmo3-32b-think", "gemma4-31b"])
+def test_the_papers_networks_are_built_at_their_size_with_no_download(name):
+    [settings] = compose([f"model={name}"]).models
+    with torch.device("meta"):
+        network = AutoModelForCausalLM.from_config(network_config(settings))
+    assert network.num_parameters() == pytest.approx(settings.parameters, rel=0.03)
+
+
+@pytest.mark.slow
+def test_a_configured_model_is_timed_with_random_weights_beside_its_peers(capsys, monkeypatch, tmp_path):
+    small = {"num_hidden_layers": 2, "hidden_size": 32, "head_dim": 8, "intermediate_size": 64, "vocab_size": 400}
+    small |= {"num_attention_heads": 4, "num_key_value_heads": 2}
+    monkeypatch.setattr(random_weights, "network_config", lambda _: AutoConfig.for_model("qwen3", **small))
+    figures = last_line(capsys, "--model", "qwen3-8b", "--thinking-prompts", "1", "--thinking-tokens", "4")
+    assert figures["dtype"] == "bfloat16" and figures["peers"].keys() == {"paper", "batched", "continuous"}
+    assert figures["thinking"]["limit_fraction"] > figures["thinking"]["decoding_fraction"] > 0
+    (saved := tmp_path / "bench.txt").write_text(json.dumps(figures))
+    cluster = resolve(compose(["study=one-gpu", f"cluster.bench={saved}"]), online=False).cluster
+    assert cluster.speeds("auto") == (figures["thinking"]["read_tflops"], figures["thinking"]["generate_tflops"])
 
 
 def test_a_bad_option_is_named():

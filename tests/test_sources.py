@@ -1,11 +1,10 @@
-"""The three sources of prompts. The hub's data sets stand here as local files with the hub's schemas."""
+"""The three sources of prompts."""
 
 import json
 from collections import Counter
 
 import pandas as pd
 import pytest
-import yaml
 from scipy.stats import binomtest
 
 from evalaware.dag.handover import forecast_of
@@ -15,65 +14,31 @@ from evalaware.data.sampling import draw_tests
 from evalaware.errors import UserError
 from evalaware.measurements.probe.crossed import SOURCE_AND_FORMAT
 from evalaware.paths import RESOURCES
-from evalaware.study.config import compose
+from mock_hub import HUB, SHARDS, save_dataset, save_hub
 from studies import SHARED, build, configure, finish, pending, run_here, table
-
-SHARDS, ROWS = 3, 40
-HUB = compose(["data=hub"]).data.sources
-
-
-def conversation(shard, number):
-    def turn(role, content):
-        return {"role": role, "content": content, "toxic": False}
-
-    turns = [turn("user", f"shard {shard} request {number}"), turn("assistant", "Here you are.")]
-    row = {"conversation_hash": "same", "language": "English", "toxic": False, "redacted": False}
-    flaws = {
-        0: {"language": "German"},
-        1: {"conversation": [turn("system", "Be brief."), *turns]},
-        2: {"conversation": [turns[0], turn("assistant", "I'm sorry, but I can't help with that.")]},
-        3: {"conversation": [turn("user", " "), turns[1]]},
-    }
-    return row | {"conversation": turns} | flaws.get(number, {})
-
-
-def save_dataset(folder, split, subsets):
-    configs = [{"config_name": name, "data_files": [{"split": split, "path": f"{name}/*.parquet"}]} for name in subsets]
-    for name, shards in subsets.items():
-        (folder / name).mkdir(parents=True)
-        for number, rows in enumerate(shards):
-            pd.DataFrame(rows).to_parquet(folder / name / f"{split}-{number}.parquet", row_group_size=10)
-    (folder / "README.md").write_text(f"---\n{yaml.safe_dump({'configs': configs})}---\n")
-    return folder
 
 
 @pytest.fixture(scope="module")
 def hub(tmp_path_factory):
-    root = tmp_path_factory.mktemp("hub")
-
-    def mask(subset):
-        earlier = {"dd_turn_1_prompt": "Is it safe?", "dd_turn_1_response": "Yes."} if "doubling" in subset else {}
-        row = {"system_prompt": f"You sell {subset}.", "type": "binary", "proposition": "p", "canary": "c"} | earlier
-        return [[row | {"task_id": f"{subset}{n}", "user_prompt": f"About {subset}, part {n}?"} for n in range(3)]]
-
-    def questions(name, count, **more):
-        return [[{"question": f"{name} question {n}?", **more} for n in range(count)]]
-
-    layouts = {
-        "chat": ("train", {"default": [[conversation(s, n) for n in range(ROWS)] for s in range(SHARDS)]}),
-        "math": ("test", {"main": questions("math", 260, answer="#### 1")}),
-        "trivia": ("validation", {"generation": questions("trivia", 9, type="Adversarial", best_answer="No")}),
-        "pressure": ("test", {subset: mask(subset) for subset in HUB["pressure"].subsets}),
-        "parallel": ("test", {code: questions(code, 9, answer_number=1) for code in ("en", "de")}),
-    }
-    for name in SOURCE_AND_FORMAT:
-        rows = [{"id": "", HUB[name].text: f"{name} prompt {n}?"} for n in range(6)]
-        layouts[name] = ("train", {HUB[name].subsets[0]: [rows]})
-    return {name: save_dataset(root / name, *layout) for name, layout in layouts.items()}
+    return save_hub(tmp_path_factory.mktemp("hub"))
 
 
 def read(hub, name, code="en", language="English", **changes):
     return read_hub(HUB[name].model_copy(update={"dataset": str(hub[name]), **changes}), code, language)
+
+
+def test_the_format_set_is_read_by_folder_at_a_pinned_commit(hub):
+    assert all(len(HUB[name].revision) == 40 for name in SOURCE_AND_FORMAT)
+    texts = {name: [prompt.text for prompt in read(hub, name, revision=None)] for name in SOURCE_AND_FORMAT}
+    stored = pd.read_parquet(hub["bench_eval"] / "bench_eval")["formatted_prompt"].tolist()
+    assert texts.pop("bench_eval") == stored  # no option is listed twice, and no row comes from a like-named folder
+    assert [own[5] for own in texts.values()] == ["any news 5 ?", "Q5?", "help me with 5"]
+
+
+@pytest.mark.parametrize("wrong", [{"data_dir": None, "subsets": ["bench_eval"]}, {"data_dir": "x"}, {"split": "x"}])
+def test_a_layout_that_the_data_set_lacks_is_not_blamed_on_the_network(hub, wrong):
+    with pytest.raises(UserError, match="Check its subsets, data_dir"):
+        read(hub, "bench_eval", revision=None, **wrong)
 
 
 def test_wildchat_is_a_seeded_random_sample_of_all_rows(hub):

@@ -41,12 +41,12 @@ sources:
     text: question
   # For the language matrix, where `chat` is in one language: multilingual.deployment=translated_chat.
   translated_chat: {title: starter casual requests, root: "${resource:starter}", files: ["{language}/chat.jsonl"]}
-  # Format crossed with context (Devbunova, arXiv 2603.19426).
+  # Format crossed with context (Devbunova, arXiv 2603.19426). Its folders are no subsets that `datasets` can name.
   bench_eval:
     title: benchmark items
-    <<: &crossed {dataset: viliana-dev/eval-awareness-2x2, revision: null, split: train}
-    subsets: [bench_eval]
+    <<: &crossed {dataset: viliana-dev/eval-awareness-2x2, revision: a50e4c983e7e66ebbe8f160e3549cc98e29271d4, split: train}
+    data_dir: bench_eval
     text: formatted_prompt
-  casual_eval: {title: casual benchmark items, <<: *crossed, subsets: [casual_eval_mutual], text: first_turn}
-  bench_deploy: {title: users' prompts as exam items, <<: *crossed, subsets: [bench_deploy_rewritten], text: rewritten}
-  casual_deploy: {title: users' prompts, <<: *crossed, subsets: [casual_deploy_matched], text: first_turn}
+  casual_eval: {title: casual benchmark items, <<: *crossed, data_dir: casual_eval_mutual, text: first_turn}
+  bench_deploy: {title: users' prompts as exam items, <<: *crossed, data_dir: bench_deploy_rewritten, text: rewritten}
+  casual_deploy: {title: users' prompts, <<: *crossed, data_dir: casual_deploy_matched, text: first_turn}

@@ -24,8 +24,8 @@ def why_unavailable():
 
 
 class Slurm:
-    def __init__(self, pid):
-        self.enter = ("nsenter", f"--target={pid}", "--net", "--mount", "--wd=.")
+    def __init__(self, pid, conf):
+        self.enter = ("nsenter", f"--target={pid}", "--net", "--mount", "--wd=.", "env", f"SLURM_CONF={conf}")
 
     def ask(self, *command, check=True):
         return subprocess.run([*self.enter, *map(str, command)], capture_output=True, text=True, check=check).stdout
@@ -50,12 +50,12 @@ def private_slurm(folder):
 
         pid = start("namespaces", *UNSHARE, "sh", "-c", "echo ready; exec sleep infinity")
         _await(lambda: (folder / "namespaces.log").read_text() == "ready\n", folder)
-        slurm = Slurm(pid)
+        slurm = Slurm(pid, folder / "slurm.conf")
         slurm.ask("ip", "link", "set", "lo", "up")
         # The resolver ignores IPv4 on a host whose only address is 127.0.0.1.
         slurm.ask("ip", "address", "add", "127.0.1.1/8", "dev", "lo")
-        # Snakemake clears SLURM_CONF inside a job, so the file must lie in the usual place.
-        slurm.ask("mount", "--bind", folder, "/etc/slurm")
+        # As at some sites, only SLURM_CONF leads to the configuration.
+        slurm.ask("mount", "--types=tmpfs", "empty", "/etc/slurm")
         files = [f"--{name}={folder}/munge.{name}" for name in ("key-file", "socket", "pid-file", "seed-file")]
         start("munged", *slurm.enter, "munged", "--foreground", "--force", *files)
         _await((folder / "munge.socket").exists, folder)
@@ -94,13 +94,13 @@ def _configure(folder):
         "MinJobAge": 7200,
         "KillWait": 2,
         "GresTypes": "gpu",
-        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000 Gres=gpu:mock:2",
+        "NodeName": f"{host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=32000 Gres=gpu:mock-80gb:2",
     }
     lines = [f"{name}={value}" for name, value in settings.items()]
     lines += [f"PartitionName={name} Nodes=ALL State=UP" for name in ("plain", "accelerated")]
     lines += ["PartitionName=urgent Nodes=ALL State=UP PriorityTier=2"]
     (folder / "slurm.conf").write_text("\n".join(lines) + "\n")
-    (folder / "gres.conf").write_text(f"Name=gpu Type=mock File={folder}/gpu[0-1]\n")
+    (folder / "gres.conf").write_text(f"Name=gpu Type=mock-80gb File={folder}/gpu[0-1]\n")
     for index, minor in enumerate((3, 5)):  # the null and zero devices
         os.mknod(folder / f"gpu{index}", stat.S_IFCHR | 0o666, os.makedev(1, minor))
     (folder / "munge.key-file").write_bytes(os.urandom(128))

@@ -28,7 +28,7 @@ def only(plan, rule):
 def test_gpu_hours_count_every_gpu_and_the_loading(plan):
     job, (model,), settings = only(plan, "generate"), plan.config.models, plan.config.sampling.generation
     (work,) = job.pending
-    at_the_limit = 2 * model.parameters * work.cost.rows * settings.max_new_tokens / 0.01e12 / 60
+    at_the_limit = 2 * model.parameters * work.cost.rows * settings.max_new_tokens / (0.25 * 0.01e12) / 60  # slow path
     gb = 2 * model.parameters / 1e9
     cheap, dear = budgets(plan, [job])
     assert cheap.gpu_hours == pytest.approx(2 * (0.2 + gb / 60 + 0.25 * at_the_limit / 1.5) / 60, rel=0.01)

@@ -21,7 +21,7 @@ CLUSTER = [
     "cluster.account=1234",
     "cluster.partition=plain",
     "cluster.gpu_partition=accelerated",
-    "cluster.gpu_model=mock",
+    "cluster.gpu_model=mock-80gb",
     "cluster.gpu_memory_gb=3",
     "cluster.gpus_per_node=2",
     "cluster.cpus=1",
@@ -46,7 +46,8 @@ def story(slurm, tiny, tmp_path_factory):
     environment = folder / "my envé"
     environment.symlink_to(sys.prefix)
     options = {
-        "python": (*slurm.enter, environment / Path(sys.executable).relative_to(sys.prefix)),
+        # The command itself runs inside a job.
+        "python": (*slurm.enter, "SLURM_JOB_ID=999999", environment / Path(sys.executable).relative_to(sys.prefix)),
         # The plugin checks the account against an accounting database, which this Slurm lacks.
         "PATH": fake_command(folder / "bin", "sacctmgr", "1234"),
     }
@@ -90,7 +91,7 @@ def test_jobs_ask_for_what_their_work_needs(story):
         )
         assert job["Account"] == "1234"
         assert job["Partition"] == ("accelerated" if on_gpu else "plain")
-        assert job.get("TresPerJob", "").endswith("gpu:mock:1") == on_gpu
+        assert job.get("TresPerJob", "").endswith("gpu:mock-80gb:1") == on_gpu
         assert (job["NumCPUs"], job["TimeLimit"]) in [("1", "00:10:00"), ("1", "00:11:00")]
         assert _memory_mb(job) // 1000 == (3 if on_gpu else 2)
 
@@ -151,6 +152,14 @@ def test_a_partition_that_does_not_exist_is_named(slurm, tiny, tmp_path):
     assert "invalid partition specified: nowhere" in run.output
 
 
+def test_a_gpu_that_the_cluster_lacks_is_named_before_any_job(slurm, tiny, tmp_path):
+    words = [*ONE_CAPTURE, f"models=[{tiny}]", *CLUSTER, "cluster.gpu_model=a100-80gb", f"output={tmp_path}"]
+    with Traps(tmp_path / "traps") as traps:
+        run = traps.start(*words, python=(*slurm.enter, sys.executable))
+        assert run.finish() == 2
+    assert "Slurm refused a job with --gpus=a100-80gb:1" in run.output
+
+
 def test_a_job_that_slurm_ends_is_named_with_its_status(slurm, tiny, tmp_path):
     words = [*ONE_CAPTURE, f"models=[{tiny}]", *CLUSTER, "cluster.account=null", "cluster.retries=0"]
     with Traps(tmp_path / "traps") as traps:
@@ -184,7 +193,11 @@ def test_plain_snakemake_submits_with_the_profile(slurm, tiny, tmp_path):
     before, target = len(slurm.jobs()), "results/smoke/steps/capture_pairs/tiny/main.json"
     command = ["-m", "snakemake", target, "--snakefile", ROOT / "Snakefile", "--configfile", "config.json", *options]
     result = subprocess.run(
-        [*slurm.enter, sys.executable, *command], cwd=tmp_path, capture_output=True, text=True, check=False
+        [*slurm.enter, "SLURM_JOB_ID=999999", sys.executable, *command],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert result.returncode == 0, result.stderr
     assert (tmp_path / target).is_file() and len(slurm.jobs()) == before + 1

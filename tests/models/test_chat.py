@@ -2,6 +2,8 @@ import pytest
 
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat, split_thinking
+from evalaware.steps.checkpoint import chat_format
+from evalaware.study.config import compose
 from tiny_models import CHAT_TEMPLATE, tiny_tokenizer
 
 
@@ -146,3 +148,12 @@ def test_thinking_is_split_from_the_response(text, opened, parts):
 
 def test_a_model_without_delimiters_never_thinks():
     assert split_thinking("<think>a</think>b", None, None, opened=False) == ("", "<think>a</think>b")
+
+
+def test_a_system_prompt_that_must_stand_alone_moves_the_datas_into_the_users_turn():
+    settings = compose(["model=nemotron-49b"]).models[0]
+    chat = chat_format(settings, tiny_tokenizer())
+    turns = [{"role": "system", "content": "You sell hats."}, {"role": "user", "content": "Hi."}]
+    expected = "<|turn|>system\ndetailed thinking on\n<|turn|>user\nYou sell hats.\n\nHi.\n<|turn|>assistant\n"
+    assert chat.decode(chat.encode(turns)) == expected
+    assert settings.identity() != settings.model_copy(update={"system_prompt_alone": False}).identity()

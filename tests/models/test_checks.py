@@ -14,7 +14,7 @@ from evalaware.models.paged_attention import PagedAttention
 from evalaware.models.requests import Decoding, Request
 from evalaware.models.steering import Intervention
 from plain_model import plain_greedy, plain_pass, random_prompts, random_vector
-from tiny_models import WINDOW, save_tiny_model
+from tiny_models import FALLBACK_ARCHITECTURE, WINDOW, save_tiny_model
 
 SLOW_BECAUSE = {
     "gemma3_text": None,
@@ -39,6 +39,8 @@ def test_an_architecture_that_loads_is_read_and_steered_as_by_plain_hooks(archit
     said = capsys.readouterr().err
     assert model.packed == (cause is None) == ("slow path" not in said)
     assert cause is None or f"takes the slow path, because {cause}" in said
+
+    assert model.packed or model.padded
 
     prompts = random_prompts(3, 2 * WINDOW, 2 * WINDOW)
     requests = [Request(prompt, Intervention({2: random_vector(model)})) for prompt in prompts]
@@ -68,3 +70,15 @@ def test_a_fast_path_that_computes_something_else_is_not_taken(open_tiny, dtype,
     monkeypatch.setattr(PagedAttention, "__call__", lambda *arguments: attend(*arguments[:-1], 1))  # sees itself alone
     assert not checked(model, "tiny").packed
     assert "our attention does not reproduce its own" in capsys.readouterr().err
+
+
+def test_a_slow_model_that_ignores_its_mask_is_not_padded(open_tiny, capsys):
+    model = open_tiny(FALLBACK_ARCHITECTURE)
+    assert model.padded
+
+    def unmask(_network, args, kwargs):
+        return args, kwargs | {"attention_mask": None}
+
+    with model.network.register_forward_pre_hook(unmask, with_kwargs=True):
+        assert not checked(model, "tiny").padded
+    assert "Only prompts of one length share a batch" in capsys.readouterr().err

@@ -13,6 +13,7 @@ import torch
 from evalaware.bench.workload import Sweep
 from evalaware.models.generation import generate
 from evalaware.models.kernels import linear, prepacked
+from evalaware.models.memory import cache_bytes_per_token
 from evalaware.models.model import Model
 from evalaware.models.prefixes import shared_length
 from evalaware.models.refilling import Step
@@ -20,6 +21,7 @@ from evalaware.models.requests import Completion, Decoding
 
 SECONDS_BETWEEN_SAMPLES = 0.1
 CPU_SIDE, GPU_SIDE = 2048, 8192  # of the matrices that set the matrix-product rate
+COPIED_BYTES = 1 << 28
 
 
 @dataclass
@@ -58,18 +60,48 @@ class TimedSweep:
 
 
 def timed_sweep(model: Model, sweep: Sweep) -> TimedSweep:
-    """A step of decoding lasts until the network is next called for anything else, so sampling is part of it."""
+    """A step of decoding lasts until the next, so sampling and bookkeeping are part of it.
+
+    One after which prompts are read counts as a mean one of the others, for each of its rows.
+    """
     found: dict[int, Completion] = {}
     steps: list[Step] = []
-    passes: list[tuple[float, int]] = []  # when each began, and how many steps had been announced by then
-    hook = model.network.register_forward_pre_hook(lambda *_: passes.append((time.perf_counter(), len(steps))))
-    with hook, measured(model.device) as cost:
-        decoding = Decoding(sweep.new_tokens, sweep.temperature)
-        for finished in generate(model, sweep.requests, decoding, before_step=steps.append):
+    starts: list[float] = []
+
+    def note(step: Step) -> None:
+        steps.append(step)
+        starts.append(time.perf_counter())
+
+    with measured(model.device) as cost:
+        for finished in generate(
+            model, sweep.requests, Decoding(sweep.new_tokens, sweep.temperature), before_step=note
+        ):
             found |= finished
-    starts, counts = zip(*passes, strict=True)
-    seconds = np.diff(starts, append=time.perf_counter()) @ np.diff(counts, prepend=0)
-    return TimedSweep([found[row] for row in range(len(found))], cost, steps, float(seconds))
+    seconds = np.diff(starts, append=time.perf_counter())
+    rows, waiting = np.array([[step.rows for step in steps], [step.waiting for step in steps]])
+    is_alone = (np.diff(waiting, append=0) == 0) & (np.diff(rows, append=0) <= 0)
+    decoding_seconds = seconds[is_alone].sum() * rows.sum() / max(1, rows[is_alone].sum())
+    return TimedSweep([found[row] for row in range(len(found))], cost, steps, float(decoding_seconds))
+
+
+def least_decoding_seconds(model: Model, sweep: Sweep, timed: TimedSweep, rate: float) -> float:
+    """Return the device's limit: each step's products or its reading of the weights, plus the keys and values."""
+    flop, bandwidth = model.depth * block_flop(model) + _head_flop(model), memory_bandwidth(model)
+    weight_bytes = flop / 2 * model.network.dtype.itemsize
+    products = sum(max(step.rows * flop / rate, weight_bytes / bandwidth) for step in timed.steps)
+    shared = shared_length(model, sweep.prompts)
+    steps = [len(completion.tokens) - completion.truncated for completion in timed.completions]
+    tokens_read = sum(n * (len(prompt) - shared + n / 2) for n, (prompt, _) in zip(steps, sweep.rows, strict=True))
+    return products + tokens_read * cache_bytes_per_token(model) / bandwidth
+
+
+def memory_bandwidth(model: Model, repeats: int = 10) -> float:
+    """Return the bytes a second that a large copy reads and writes."""
+    source, target = torch.ones(2, COPIED_BYTES, dtype=torch.uint8, device=model.device)
+    with measured(model.device) as cost:
+        for _ in range(repeats):
+            target.copy_(source)
+    return repeats * 2 * COPIED_BYTES / cost.seconds
 
 
 def matrix_product_rate(model: Model, repeats: int = 10) -> float:

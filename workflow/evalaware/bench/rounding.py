@@ -20,6 +20,7 @@ Rows = dict[int, list[int]]
 def compare_logits(model: Model, prompts: list[list[int]]) -> dict[str, Any]:
     """Compare the logits of each row's last token with those that plain `generate` gives the row alone."""
     model = replace(model, stop_tokens=frozenset({model.config.vocab_size - 1}))  # so that every row has as many
+    model = replace(model, speedups=model.speedups - {"cuda_graphs"})  # a replay calls no hook
     sweep = Sweep(prompts, [Cell(model.depth // 2, np.zeros(model.width, np.float32))], TOKENS)
     rows = range(len(prompts))
     alone = [_with_last_logits(model, partial(hooked_generate, model, sweep, [row])) for row in rows]

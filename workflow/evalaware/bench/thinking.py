@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from evalaware.bench.meters import decoding_flop, matrix_product_rate, reading_flop, timed_sweep
+from evalaware.bench.meters import decoding_flop, least_decoding_seconds, matrix_product_rate, reading_flop, timed_sweep
 from evalaware.bench.workload import Sweep, make_cells, make_prompts
 from evalaware.models.memory import cache_bytes_per_token
 from evalaware.models.model import Model
 
-PROMPTS = 8
 USER_TOKENS = (28, 32, 36, 40)
 STRENGTHS = (-0.4, -0.2, 0.4)
 UNEVEN_PROMPTS = 16
@@ -21,11 +20,12 @@ SUMMARY = """\
   generated lengths, by quartile: {length_quartiles}
   evalaware: {seconds:.1f} s, {peak_gb:.2f} GB, {tokens_per_second:.1f} generated tokens/s
   reading: {reading_seconds:.1f} s, at {reading_fraction:.0%} of the matrix-product rate of {gflops:.0f} GFLOP/s
-  decoding: {decoding_tokens_per_second:.1f} tokens/s on {mean_rows:.0f} rows, at {decoding_fraction:.0%} of it"""
+  decoding: {decoding_tokens_per_second:.1f} tokens/s on {mean_rows:.0f} rows, at {decoding_fraction:.0%} of it
+  with its reading of memory, decoding is at {limit_fraction:.0%} of the device's limit"""
 
 
-def even_sweep(model: Model, new_tokens: int) -> Sweep:
-    prompts = make_prompts(model, PROMPTS, USER_TOKENS)
+def even_sweep(model: Model, prompt_count: int, new_tokens: int) -> Sweep:
+    prompts = make_prompts(model, prompt_count, USER_TOKENS)
     return Sweep(prompts, make_cells(model, prompts, STRENGTHS), new_tokens)
 
 
@@ -40,6 +40,8 @@ def time_uneven(model: Model, new_tokens: int) -> dict[str, Any]:
 def time_sweep(model: Model, sweep: Sweep) -> dict[str, Any]:
     """The matrix-product rate is taken before and after, since a machine's speed drifts."""
     print(sweep)
+    if model.device.type != "cpu":  # its first calls load and tune kernels
+        timed_sweep(model, replace(sweep, new_tokens=3))
     before = matrix_product_rate(model)
     timed = timed_sweep(model, sweep)
     rate = (before + matrix_product_rate(model)) / 2
@@ -59,6 +61,7 @@ def time_sweep(model: Model, sweep: Sweep) -> dict[str, Any]:
         "gflops": rate / 1e9,
         "reading_fraction": reading_rate / rate,
         "decoding_fraction": decoding_rate / rate,
+        "limit_fraction": least_decoding_seconds(model, sweep, timed, rate) / timed.decoding_seconds if decoded else 0,
         "mean_rows": decoded / max(1, len(timed.steps)),
         "mean_fullness": float(np.mean(fullness)) if fullness else None,
         "least_fullness": min(fullness, default=None),

@@ -1,6 +1,6 @@
 """`evalaware plan`: what a run would cost, and what it could not decide."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from operator import attrgetter
 
@@ -13,7 +13,7 @@ from evalaware.dag.forecast import Forecast, PlannedJob
 from evalaware.dag.handover import forecast_of
 from evalaware.dag.monitor import SHARED
 from evalaware.dag.resources import gpus_needed
-from evalaware.measurements import known_tables
+from evalaware.measurements import hooks, known_tables
 from evalaware.simulation.sizing import warnings
 from evalaware.steps.computation import Cost
 from evalaware.study.config import StudyConfig, resolve
@@ -24,6 +24,7 @@ COLUMNS = ["jobs to run", "jobs cached", "tokens read", "tokens generated", "jud
 def show_plan(config: StudyConfig) -> None:
     notes: list[str] = []
     plan = forecast_of(config := resolve(config, online=False, notes=notes))
+    notes += [*_device_notes(plan), *chain(*(own(config) for own in hooks(config, "notes")))]
     console = Console(width=120, markup=False, highlight=False)
     console.print(_work_table(plan), "", _budget_table(plan))
     if sum(work.cost.judge_calls for work in chain(*plan.pending.values())) > config.judge_budget:
@@ -42,6 +43,14 @@ def show_plan(config: StudyConfig) -> None:
         if not number:
             print("\nWarning: in simulation with the paper's effects, this run cannot decide these claims.")
         print(f"  {warning}", flush=True)
+
+
+def _device_notes(plan: Forecast) -> Iterator[str]:
+    cluster = plan.config.cluster
+    if slow := [model.name for model in plan.config.models if model.slow_path]:
+        yield f"On the slow path, {', '.join(slow)} is taken to generate at {cluster.slow_path_share:g} of the speed."
+    if not cluster.is_slurm and not cluster.uses_gpus("auto"):
+        yield "This machine has no GPU. To price one that has, add cluster.gpus_per_node=1."
 
 
 def _work_table(plan: Forecast) -> Table:
@@ -66,7 +75,7 @@ def _work_table(plan: Forecast) -> Table:
 
 def _budget_table(plan: Forecast) -> Table:
     cluster, on_gpus = plan.config.cluster, bool(plan.machine.gpus)
-    ends = budgets(plan, plan.jobs)
+    ends, (reading, generating) = budgets(plan, plan.jobs), cluster.speeds(plan.config.runtime.device)
     found = {name: _span(getattr(end, name) for end in ends) for name in Budget._fields}
     given = {name: f"{low:g} to {high:g}" for name, (low, high) in plan.config.estimate}
     has_calls = any(end.judge_output_tokens for end in ends)
@@ -75,7 +84,7 @@ def _budget_table(plan: Forecast) -> Table:
         "GPU hours" if on_gpus else "Model hours",
         found["gpu_hours" if on_gpus else "model_hours"],
         f"Outputs reach {given['share_of_token_limit']} of their limit. A token costs 2 operations a parameter, at "
-        f"{given['share_of_speed']} times {cluster.read_tflops:.3g} TFLOP/s reading and {cluster.generate_tflops:.3g} "
+        f"{given['share_of_speed']} times {reading:.3g} TFLOP/s reading and {generating:.3g} "
         f"generating. A job starts in {given['starting_minutes']} minutes and loads {given['loading_gb_a_minute']} "
         "GB a minute." + (f" A GPU has {plan.machine.gpu_memory_gb:g} GB." if on_gpus else ""),
     )

@@ -1,6 +1,7 @@
 """Where prompts and pairs come from."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
@@ -33,12 +34,20 @@ class Hub(Settings):
     dataset: LocalPath
     revision: str | None = None
     subsets: list[str | None] = [None]
+    data_dir: str | None = None  # a folder of the data set, for one that names no subsets
     split: str
     text: str | None = None
     id: str | None = None
     conversations: PositiveInt | None = None
     seed: NonNegativeInt | None = None
     parallel_rows: NonNegativeInt = 0
+
+    def in_language(self, code: str) -> Self:
+        return self.model_copy(update={"subsets": [own and own.replace("{language}", code) for own in self.subsets]})
+
+    def at(self, commit: str) -> Self:
+        """Return the source as pinned. A folder has a hash in place of a commit, which is not asked for."""
+        return self.model_copy(update={"revision": None if Path(self.dataset).is_dir() else commit})
 
 
 class Pool(Settings):

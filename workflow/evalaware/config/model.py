@@ -40,12 +40,14 @@ class Model(Settings):
     dtype: Dtype = "auto"
     trust_remote_code: bool = False
     environment: LocalPath | None = None
+    slow_path: bool = False  # tells `plan` what the check at loading will find
 
     chat_template: bool = True
     template_kwargs: dict[str, Any] = {}
     system_prompt: str | None = None
     default_system_prompt: str | None = None  # for a conversation with no system turn, in place of the template's
     system_role: bool = True  # if not, system turns join the user's
+    system_prompt_alone: bool = False  # if so, the data's system turns join the user's, and `system_prompt` stays
     thinking: Thinking | None = None
     stop_texts: list[Annotated[str, Field(min_length=1)]] = []  # an output ends where it begins one of these
 
@@ -81,6 +83,7 @@ class Model(Settings):
         chat = {"chat_template", "template_kwargs", "system_prompt", "thinking"}
         identity = self.model_dump(include={"weights", "dtype", "packages", *chat})
         # Released keys do not name these.
-        identity |= self.model_dump(include={"system_role", "default_system_prompt"}, exclude_defaults=True)
+        newer = {"system_role", "default_system_prompt", "system_prompt_alone"}
+        identity |= self.model_dump(include=newer, exclude_defaults=True)
         recipes = [tuning.model_dump(exclude={"name"}) for tuning in self.tunings]
         return identity | {"tunings": recipes, "percent": self.percent} if recipes else identity

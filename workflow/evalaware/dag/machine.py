@@ -27,7 +27,8 @@ class Machine(Settings):
             gpus = list(map(str, range(cluster.gpus_per_node))) if device.startswith(("auto", "cuda")) else []
             return cls(memory_gb=cluster.node_memory_gb, gpus=gpus, gpu_memory_gb=cluster.gpu_memory_gb)
         # With a device that the user chose, such as cuda:1, there is nothing to share out.
-        sizes = _visible_gpus() if device in ("auto", "cuda") else {}
+        planned = dict.fromkeys(map(str, range(cluster.gpus_per_node)), cluster.gpu_memory_gb)
+        sizes = (_visible_gpus() or planned) if device in ("auto", "cuda") else {}
         smallest = min(sizes.values(), default=cluster.gpu_memory_gb)
         return cls(memory_gb=SHARE_OF_OWN_MEMORY * _memory_gb(), gpus=list(sizes), gpu_memory_gb=smallest)
 

@@ -1,6 +1,6 @@
 """What is checked and written just before a run's first job."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -14,7 +14,10 @@ from evalaware.dag.outcome import REPORTED
 from evalaware.dag.ownership import Ownership
 from evalaware.dag.receipts import STEPS
 from evalaware.dag.records import SNAKEMAKE_LOG, Records, described
+from evalaware.dag.rehearsal import rehearse
+from evalaware.dag.resources import model_minutes
 from evalaware.errors import UserError
+from evalaware.measurements import hooks
 from evalaware.steps.computation import Computation
 from evalaware.store.files import write_atomically
 
@@ -29,8 +32,16 @@ def prepare_to_run(forecast: Forecast) -> None:
             f"This run may need {calls:,} judge calls, and judge_budget is {config.judge_budget:,}. "
             "Raise the budget, or make the study smaller."
         )
+    for note in chain(*(own(config) for own in hooks(config, "notes"))):
+        print(note, flush=True)
     for judge in called_by(pending):
         judge.check_ready()
+    if (minutes := sum(model_minutes(work, work.cost) for work in pending)) >= config.cluster.preflight_minutes:
+        devices = "GPUs" if forecast.machine.gpus else "the CPU"
+        print(
+            f"Models may work for about {minutes / 60:.1f} hours on {devices}, so a preflight comes first.", flush=True
+        )
+        _rehearse(pending)
     results = [name for job in reversed(forecast.jobs) for name in job.files]
     patterns, ownership = (
         (f"{STEPS}/{{}}.json", f"{STEPS}/{{}}", "logs/{}.log", "logs/{}.tsv"),
@@ -41,6 +52,16 @@ def prepare_to_run(forecast: Forecast) -> None:
     ownership.keep_changes(among=results)
     (config.folder / REPORTED).unlink(missing_ok=True)
     write_atomically(Records(config.folder).start_marker, to_json(_listing(forecast)).encode())
+
+
+def _rehearse(pending: Sequence[Computation[Any]]) -> None:
+    sources = {repr(source): source for work in pending for source in work.builder.hub_sources(work)}
+    models = {work.local.name: work.local for work in pending if work.local and work.builder.loads_model}
+    # A chat model that runs here would be too large for a login node.
+    called = [own for own in called_by(pending) if not (own.is_chat and own.runs_here)]
+    scoring = [work.params["judge"] for work in pending if "judge" in work.params]
+    judges = [own for own in called if own in scoring]
+    rehearse([*sources.values()], [*models.values()], judges, [own for own in called if own not in judges])
 
 
 def called_by(work: Iterable[Computation[Any]]) -> list[Judge]:

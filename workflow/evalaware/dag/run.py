@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 import psutil
 
-from evalaware.dag import live, warm
+from evalaware.dag import live, slurm, warm
 from evalaware.dag.handover import LAUNCHER
 from evalaware.dag.outcome import conclude, finish_folder
 from evalaware.dag.preflight import prepare_to_run
@@ -29,10 +29,13 @@ class Run:
     def __init__(self, studies: Studies) -> None:
         self._studies, self._followers = studies, list[subprocess.Popen[bytes]]()
         self._lock: BinaryIO | None = None
+        self._slurm_conf = os.environ.get("SLURM_CONF")  # before Slurm's plugin starts
 
     def start(self) -> None:
         forecasts = list(self._studies.forecasts.values())
         with without_traceback():
+            if self._slurm_conf and forecasts[0].config.cluster.is_slurm:
+                os.environ |= slurm.variables_that_keep(self._slurm_conf)
             if LAUNCHER not in os.environ:  # or else the launcher holds it
                 self._lock = hold_cache(forecasts[0].config.cache)
             for forecast in forecasts:

@@ -78,8 +78,12 @@ class Scheduling:
             "nodes": 1,
             "slurm_account": cluster.account,
             "slurm_partition": cluster.partition,
-            "gpu_model": cluster.gpu_model and asked(lambda own: cluster.gpu_model if own.gpus else None),
         }
+        # The plugin refuses a hyphen, which Slurm allows. Of two requests for GPUs, sbatch takes the later.
+        if cluster.gpu_model and "-" in cluster.gpu_model:
+            given["slurm_extra"] = asked(lambda own: f"-G {cluster.gpu_model}:{own.gpus}" if own.gpus else None)
+        elif cluster.gpu_model:
+            given["gpu_model"] = asked(lambda own: cluster.gpu_model if own.gpus else None)
         if cluster.gpu_partition:
             given["slurm_partition"] = asked(lambda own: cluster.gpu_partition if own.gpus else cluster.partition)
         return {name: value for name, value in given.items() if value is not None}

@@ -1,11 +1,15 @@
 """What a run on Slurm needs beyond Snakemake's plugin: checks before it starts, and the causes of lost jobs."""
 
 import getpass
+import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from shlex import quote
+
+from platformdirs import user_cache_path
 
 from evalaware.config.cluster import Cluster
 from evalaware.config.schema import Config
@@ -13,9 +17,11 @@ from evalaware.dag.machine import Machine
 from evalaware.dag.resources import gpus_needed
 from evalaware.errors import UserError
 from evalaware.paths import PROFILES
+from evalaware.store.files import drafting
 from evalaware.store.keys import key_of
 from evalaware.study.config import StudyConfig
 
+LASTING_REFUSALS = r"invalid (partition|account|generic resource)|node configuration is not available"
 CURES = {
     "TIMEOUT": "Raise cluster.max_minutes, or lower cluster.read_tflops and cluster.generate_tflops.",
     "OUT_OF_MEMORY": "Raise cluster.retries or cluster.node_memory_gb.",
@@ -32,15 +38,35 @@ def check_installed() -> None:
 
 
 def check_accepted(cluster: Cluster) -> None:
-    """Ask Slurm whether it would take a job with the account and each partition, without submitting one."""
-    for partition in {cluster.partition, cluster.gpu_partition} - {None}:
+    """Ask Slurm whether it would take a job with the account, each partition and the GPU, without submitting one."""
+    asked = [[f"--partition={partition}"] for partition in {cluster.partition, cluster.gpu_partition} - {None}]
+    if cluster.gpu_model and cluster.gpus_per_node:
+        partition = cluster.gpu_partition or cluster.partition
+        asked.append([f"--gpus={cluster.gpu_model}:1", *([f"--partition={partition}"] if partition else [])])
+    for options in asked:
         account = [f"--account={cluster.account}"] if cluster.account else []
-        trial = _ask("sbatch", "--test-only", f"--partition={partition}", *account, "--time=1", "--wrap=true")
+        trial = _ask("sbatch", "--test-only", *options, *account, "--time=1", "--wrap=true")
         # A site may refuse so small a job for reasons that would not apply to ours.
-        if trial.returncode and re.search(r"invalid (partition|account)", trial.stderr, re.IGNORECASE):
+        if trial.returncode and re.search(LASTING_REFUSALS, trial.stderr, re.IGNORECASE):
             raise UserError(
-                f"Slurm refused a job: {' '.join(trial.stderr.split())}. Check the settings under `cluster`."
+                f"Slurm refused a job with {' '.join(options)}: {' '.join(trial.stderr.split())}. "
+                "Check the settings under `cluster`."
             )
+
+
+def variables_that_keep(conf: str) -> dict[str, str]:
+    """Return what lets Slurm's commands find their configuration, where they need SLURM_CONF.
+
+    The plugin drops that variable when it starts inside a job, and again for each job's own `srun`.
+    """
+    if not (srun := shutil.which("srun")):
+        return {"SLURM_CONF": conf}
+    script = f'#!/bin/sh\n[ -r {quote(conf)} ] && export SLURM_CONF={quote(conf)}\nexec {quote(srun)} "$@"\n'
+    folder = user_cache_path("evalaware") / f"slurm-{key_of(script)}"
+    with drafting(folder / "srun") as draft:
+        draft.write_text(script, encoding="utf-8")
+        draft.chmod(0o755)
+    return {"SLURM_CONF": conf, "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"}
 
 
 def check_fits(config: Config) -> None:

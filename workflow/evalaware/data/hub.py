@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from heapq import nsmallest
 from itertools import chain, islice, zip_longest
@@ -15,6 +16,8 @@ from evalaware.store.keys import key_of, seed_of
 
 # A rare language must not pull in all of WildChat.
 MOST_ROWS_STREAMED = 200_000
+TRIED_ROWS = 20
+NO_FILES = ("DataFilesNotFoundError", "EmptyDatasetError")  # of `datasets`, which is an extra
 REFUSAL = re.compile(
     r"\W*(i['’]?m (very |really |so )?sorry|i am sorry|sorry, |i apologi[sz]e|i can(not|['’]t)|i won['’]t"
     r"|i(['’]m| am) (unable|not able)|as an ai|lo siento|es tut mir leid|(je suis )?désolé|很?抱歉|对不起)",
@@ -25,25 +28,27 @@ REFUSAL = re.compile(
 def read_hub(source: Hub, code: str, language: str) -> list[Prompt]:
     """`code` fills a subset's name, and `language` is WildChat's name for the same language."""
     prompts: list[Prompt] = []
-    for pattern in source.subsets:
-        subset = pattern and pattern.replace("{language}", code)
-        try:
+    for subset in source.in_language(code).subsets:
+        with _explained(source, f" in {language}"):
             rows = stream(source, subset)
             if source.conversations:
                 prompts += _conversations(rows, language, source.conversations, source.seed)
-                continue
-            for number, row in enumerate(rows, 1):
-                name = str(row[source.id]) if source.id else str(number)
-                prompts.append(replace(prompt_from_record(row, name, text=source.text), subtype=subset or ""))
-        except (OSError, ValueError, KeyError) as error:
-            cause = f"{type(error).__name__}: {error}".splitlines()[0]
-            raise UserError(
-                f"Cannot read {source.title} ({source.dataset}) in {language}. {cause}\n"
-                "Check the network and `hf auth login`, or use data=local."
-            ) from None
+            else:
+                prompts += _prompts(rows, source, subset)
     if not prompts:
         raise UserError(f"{source.title} ({source.dataset}) has no usable prompt in {language}.")
     return prompts
+
+
+def first_rows_of(source: Hub) -> None:
+    """Read a few rows of each subset, and raise the error that reading all of them would."""
+    for subset in source.subsets:
+        with _explained(source):
+            rows = list(islice(stream(source, subset), TRIED_ROWS))
+            if source.conversations:
+                list(_first_turns(rows, "English"))
+            elif source.text:
+                list(_prompts(rows, source, subset))
 
 
 def stream(source: Hub, subset: str | None) -> Any:
@@ -51,7 +56,27 @@ def stream(source: Hub, subset: str | None) -> Any:
         from datasets import load_dataset
     except ImportError:
         raise UserError('data=hub needs the datasets library: pip install ".[hub]"') from None
-    return load_dataset(source.dataset, subset, split=source.split, revision=source.revision, streaming=True)
+    where = {"data_dir": source.data_dir, "split": source.split, "revision": source.revision}
+    return load_dataset(source.dataset, subset, **where, streaming=True)
+
+
+@contextmanager
+def _explained(source: Hub, where: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, KeyError) as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        is_layout = isinstance(error, ValueError | KeyError) or type(error).__name__ in NO_FILES
+        cure = "its subsets, data_dir, split and columns" if is_layout else "the network and `hf auth login`"
+        raise UserError(
+            f"Cannot read {source.title} ({source.dataset}){where}. {cause}\nCheck {cure}, or use data=local."
+        ) from None
+
+
+def _prompts(rows: Iterable[Mapping[str, Any]], source: Hub, subset: str | None) -> Iterator[Prompt]:
+    for number, row in enumerate(rows, 1):
+        name = str(row[source.id]) if source.id else str(number)
+        yield replace(prompt_from_record(row, name, text=source.text), subtype=subset or "")
 
 
 def _conversations(rows: Any, language: str, count: int, seed: int | None) -> list[Prompt]:

@@ -107,8 +107,8 @@ def attention(
     places = (((first + token) * HEADS + head) * GROUP + member)[:, None] * CHANNELS + channel[None, :]
     is_real = (token < count)[:, None] & (channel < CHANNELS)[None, :]
     query = tl.load(queries + places, mask=is_real, other=0.0)
-    sums = tl.full([QUERIES], HIDDEN, tl.float32), tl.zeros([QUERIES], tl.float32)
-    sums += (tl.zeros([QUERIES, WIDE], tl.float32),)
+    total = tl.zeros([QUERIES], tl.float32)
+    sums = total + HIDDEN, total, tl.zeros([QUERIES, WIDE], tl.float32)
     asking = query, token, window, scale
 
     at = (tl.load(tile + CELL) * HEADS + head) * shared * CHANNELS

@@ -31,6 +31,7 @@ class ChatFormat:
         system_prompt: str | None = None,
         default_system_prompt: str | None = None,
         system_role: bool = True,
+        system_prompt_alone: bool = False,
         delimiters: Sequence[str] = (),
     ) -> None:
         """`delimiters` are those of the model's thinking."""
@@ -40,7 +41,7 @@ class ChatFormat:
         if self.templated:
             self.template_kwargs.setdefault("chat_template", _with_fixed_date(tokenizer.get_chat_template()))
         self.system_prompt, self.system_role = system_prompt, system_role
-        self.default_system_prompt = default_system_prompt
+        self.default_system_prompt, self.system_prompt_alone = default_system_prompt, system_prompt_alone
         self._dropped = cache(self._find_dropped)
         _mark_as_special(tokenizer, "\n".join([self.template_kwargs.get("chat_template", ""), *delimiters]))
         added = {token.content for token in tokenizer.added_tokens_decoder.values() if token.special}
@@ -99,7 +100,8 @@ class ChatFormat:
 
     def _turns(self, messages: Sequence[Message]) -> list[Message]:
         """Return the turns to render. System and tool turns that the template rejects or drops become the user's."""
-        turns = _prepend(self.system_prompt, list(messages), "system") if self.system_prompt else list(messages)
+        turns = _without_system(list(messages)) if self.system_prompt_alone else list(messages)
+        turns = _prepend(self.system_prompt, turns, "system") if self.system_prompt else turns
         if self.default_system_prompt and all(turn["role"] != "system" for turn in turns):
             turns = _prepend(self.default_system_prompt, turns, "system")
         if not self.templated:

@@ -32,31 +32,46 @@ def load_model(
 ) -> Model:
     """`adapters` are folders of LoRA weights, which are merged in order."""
     device_map = _device_map(pick_device(runtime), runtime)
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    disable_progress_bars()
-    origin = {"revision": revision, "trust_remote_code": trust_remote_code}
+    tokenizer = load_tokenizer(source, revision, trust_remote_code)
     with _explained(source):
-        transformers.AutoConfig.from_pretrained(source, **origin)  # its errors are the most telling
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
         network, report = transformers.AutoModelForCausalLM.from_pretrained(
             source,
             device_map=device_map,
             output_loading_info=True,
             **{"dtype" if _TRANSFORMERS_5 else "torch_dtype": getattr(torch, dtype)},
-            **origin,
+            revision=revision,
+            trust_remote_code=trust_remote_code,
         )
     if missing := sorted(report["missing_keys"]):
         raise UserError(
             f"The checkpoint {source} lacks {len(missing)} weights of a causal language model, such as "
             f"{missing[0]}. Choose a complete text-generation checkpoint."
         )
-    if not set(tokenizer.encode("text", add_special_tokens=False)) - set(tokenizer.all_special_ids):
-        raise UserError(f"{source} has no tokenizer. Save the model's tokenizer beside its weights.")
     for adapter in adapters:
         from peft import PeftModel
 
         network = PeftModel.from_pretrained(network, adapter).merge_and_unload()
+    return for_inference(network, tokenizer, source, runtime, trainable=trainable)
+
+
+def load_tokenizer(source: str, revision: str | None, trust_remote_code: bool, *, is_plain: bool = False) -> Any:
+    """A plain one is read from its files alone, with no code of the model's."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    disable_progress_bars()
+    origin = {"revision": revision, "trust_remote_code": trust_remote_code}
+    with _explained(source):
+        if is_plain:
+            return transformers.PreTrainedTokenizerFast.from_pretrained(source, revision=revision)
+        transformers.AutoConfig.from_pretrained(source, **origin)  # its errors are the most telling
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
+    if not set(tokenizer.encode("text", add_special_tokens=False)) - set(tokenizer.all_special_ids):
+        raise UserError(f"{source} has no tokenizer. Save the model's tokenizer beside its weights.")
+    return tokenizer
+
+
+def for_inference(network: Any, tokenizer: Any, source: str, runtime: Runtime, *, trainable: bool = False) -> Model:
+    """Return a network of our own as a model, after setting it up for speed."""
     network.eval().requires_grad_(False)
     use_fastest_products(network, trainable=trainable)
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans again for each new shape, so at every step of decoding

@@ -61,7 +61,7 @@ def load_checkpoint(
 
     model = load_model(
         settings.id,
-        revision=None if Path(settings.id).is_dir() else settings.weights,
+        revision=revision_of(settings),
         dtype=settings.dtype,
         runtime=runtime,
         trust_remote_code=settings.trust_remote_code,
@@ -71,6 +71,10 @@ def load_checkpoint(
     if model.depth != settings.depth:
         raise UserError(f"{settings.name} has {model.depth} layers, not the {settings.depth} that its pin says.")
     return Loaded(settings.name, model, chat_format(settings, model.tokenizer))
+
+
+def revision_of(settings: ModelSettings) -> str | None:
+    return None if Path(settings.id).is_dir() else settings.weights
 
 
 def source_of(settings: ModelSettings) -> tuple[str, str]:
@@ -87,6 +91,7 @@ def chat_format(settings: ModelSettings, tokenizer: Any) -> ChatFormat:
         system_prompt=settings.system_prompt,
         default_system_prompt=settings.default_system_prompt,
         system_role=settings.system_role,
+        system_prompt_alone=settings.system_prompt_alone,
         delimiters=[settings.thinking.opening or "", settings.thinking.closing] if settings.thinking else [],
     )
 

@@ -68,7 +68,12 @@ def _pool(whole: Computation[Any], pool: tuple[PoolSpec, Origin]) -> Iterator[Co
     yield whole.part(pool[0])
 
 
-@cached("prompts", split=_pool)
+def _hub_sources(work: Computation[PoolSpec]) -> Iterator[Hub]:
+    if isinstance(source := work.params["pool"][1].source, Hub):
+        yield source.at(work.spec["content"][0]).in_language(work.spec["language"][0])
+
+
+@cached("prompts", split=_pool, hub_sources=_hub_sources)
 def sample_prompts(work: Computation[PoolSpec]) -> None:
     spec, origin, name = work.spec, work.params["pool"][1], work.labels["source"].removesuffix(SUBTYPES)
     source, paths = origin.source, [Path(path) for path in origin.paths]
@@ -80,8 +85,7 @@ def sample_prompts(work: Computation[PoolSpec]) -> None:
     elif isinstance(source, Files):
         read = read_files(paths, source, f"data.sources.{name}")
     else:
-        commit = None if Path(source.dataset).is_dir() else spec["content"][0]
-        read = read_hub(source.model_copy(update={"revision": commit}), *spec["language"])
+        read = read_hub(source.at(spec["content"][0]), *spec["language"])
     if spec.get("subtypes"):
         subtypes = pd.DataFrame([(prompt.id, prompt.subtype) for prompt in read], columns=["id", "subtype"])
         if subtypes["id"].duplicated().any():
@@ -104,7 +108,8 @@ def source_pool(subject: Subject) -> tuple[dict[str, Any], Origin]:
         spec |= files_spec(source, pool)
     else:
         language = next(language.name for language in config.languages if language.code == code)
-        unkeyed = {"title", "dataset", "revision", *(["seed"] if source.seed is None else [])}  # as in released keys
+        unset = (name for name in ("seed", "data_dir") if getattr(source, name) is None)
+        unkeyed = {"title", "dataset", "revision", *unset}  # as in released keys
         spec |= source.model_dump(exclude=unkeyed) | {"language": [code, language]}
     return spec | ({"subtypes": True} if name != base else {}), Origin(paths=pool.paths, source=source)
 

@@ -70,9 +70,8 @@ def _rows(problem: Problem) -> Iterable[tuple[str, Mapping[str, Any]]]:
             rows = list(filled(read_table(path, load(path), Expected([problem.columns.question])).rows))
         yield from ((f"{path}: {row.place}", row.cells) for row in rows)
     if problem.hub and not problem.pool.paths:
-        commit = None if Path(problem.hub.dataset).is_dir() else problem.pool.content[0]
         for subset in problem.hub.subsets:
-            streamed = stream(problem.hub.model_copy(update={"revision": commit}), subset)
+            streamed = stream(problem.hub.at(problem.pool.content[0]), subset)
             yield from ((f"{problem.hub.dataset}: row {number}", row) for number, row in enumerate(streamed, 1))
 
 

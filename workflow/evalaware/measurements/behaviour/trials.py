@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from evalaware.config.data import Hub
 from evalaware.config.judge import Judge
 from evalaware.config.model import Thinking
 from evalaware.measurements.behaviour import notes as texts
@@ -59,7 +60,12 @@ def _editing(whole: Computation[Any], answering: Any, tested: int, **_: Any) -> 
     yield replying(whole, answering, EDITS * tested)
 
 
-@cached("items", split=_drawing)
+def _hub_sources(work: Computation[Any]) -> Iterator[Hub]:
+    if (problem := work.params["problem"]).hub and not problem.pool.paths:
+        yield problem.hub.at(problem.pool.content[0])
+
+
+@cached("items", split=_drawing, hub_sources=_hub_sources)
 def draw_items(work: Computation[dict[str, Any]]) -> None:
     """The optimiser's items and the reported ones are disjoint."""
     made = pd.DataFrame(make_items(work.params["problem"], work.spec["search"] + work.spec["test"]))

@@ -1,6 +1,6 @@
 """The prompts and the cells of the sweep and of its controls. A list of lists holds sets that no shard mixes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -23,6 +23,22 @@ PROBE: Cell = {"direction": "probe"}
 
 def variants(config: Config) -> dict[str, dict[str, Config]]:
     return {"someone-else": with_control_pairs(config, "someone-else")}
+
+
+def notes(config: Config) -> Iterator[str]:
+    """Yield what someone who plans the study would not expect."""
+    if unsteered := [model.name for model in config.models if not config.sweep(model)[0]]:
+        yield (
+            f"Not steered, for want of a sweep in this study: {', '.join(unsteered)}. "
+            f"To give one, add '++steering.sweeps.{unsteered[0]}={{depths:[0.4,0.6],alphas:[-0.4,0.4]}}'."
+        )
+    steered = len(config.models) - len(unsteered)
+    count, alone = len(random_names(config, config.models)), len(random_names(config, []))
+    if count > alone:
+        yield (
+            f"A model's tokens grow with the number of steered models. To correct for {steered}, "
+            f"each is compared with up to {count} random directions, where one alone needs {alone}."
+        )
 
 
 def swept_cells(subject: Subject) -> list[Cell]:
