@@ -102,6 +102,7 @@ def test_a_cancelled_job_is_retried_with_more_up_to_the_wall_time(story):
     assert (first["TimeLimit"], retried["TimeLimit"]) == ("00:11:00", "00:20:00")
     assert _memory_mb(retried) == pytest.approx(2 * _memory_mb(first), abs=2)
     assert story.first["CUDA_VISIBLE_DEVICES"] in ("0", "1") and story.retried["CUDA_VISIBLE_DEVICES"] == "0,1"
+    assert story.retried["SLURM_GPUS_ON_NODE"] == "2"  # by which a job knows that it must not fall back to the CPU
 
 
 def test_a_preempted_job_is_queued_again_as_it_was(story):

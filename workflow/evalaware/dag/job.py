@@ -39,6 +39,8 @@ def run_job(job: JobArguments, gpu_count: int = 0, attempt: int = 1) -> int:
     sys.stderr.write(f"{recorder.about}\n")  # in one piece, since other jobs write to the same terminal
     if site.cluster.offline and not params.get(NETWORK) and not calls_api(job.members):
         os.environ["HF_HUB_OFFLINE"] = "1"
+    if site.cluster.is_slurm:  # the rule may have asked through `slurm_extra`
+        gpu_count = gpu_count or int(os.environ.get("SLURM_GPUS_ON_NODE", 0))
     try:
         with ExitStack() as held:
             if gpu_count and not site.cluster.is_slurm:

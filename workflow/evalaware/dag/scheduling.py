@@ -69,7 +69,7 @@ class Scheduling:
         def asked(pick: Callable[[Request], Any]) -> Callable[..., Any]:
             return lambda wildcards, attempt, rulename: pick(_request(self._job(wildcards, rulename), attempt))
 
-        given = {
+        given: dict[str, Any] = {
             "gpu": asked(lambda own: own.gpus),
             "mem_mb": asked(lambda own: own.memory_mb),
             "runtime": asked(lambda own: own.minutes),
@@ -79,8 +79,9 @@ class Scheduling:
             "slurm_account": cluster.account,
             "slurm_partition": cluster.partition,
         }
-        # The plugin refuses a hyphen, which Slurm allows. Of two requests for GPUs, sbatch takes the later.
-        if cluster.gpu_model and "-" in cluster.gpu_model:
+        # The plugin refuses a hyphen, which Slurm allows, so such GPUs are asked for in sbatch's own words.
+        if cluster.is_slurm and "-" in (cluster.gpu_model or ""):
+            given["gpu"] = 0
             given["slurm_extra"] = asked(lambda own: f"-G {cluster.gpu_model}:{own.gpus}" if own.gpus else None)
         elif cluster.gpu_model:
             given["gpu_model"] = asked(lambda own: cluster.gpu_model if own.gpus else None)
