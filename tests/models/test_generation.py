@@ -194,11 +194,11 @@ def test_a_shared_prefix_is_read_once_for_each_cell(llama):
 
 
 @pytest.mark.parametrize("architecture", ["llama", "olmo3"])
-def test_the_attention_that_gpus_take_gives_the_same_tokens(open_tiny, architecture, monkeypatch):
+def test_the_attention_that_a_cpu_takes_in_16_bits_gives_the_same_tokens(open_tiny, architecture, monkeypatch):
     model = open_tiny(architecture)
     requests = sweep(model, shared=16)
     expected = completions(model, requests, SAMPLED)
-    monkeypatch.setattr(paged_attention, "attend_to_parts", paged_attention.attend_by_products)
+    monkeypatch.setattr(paged_attention, "attend_to_parts", paged_attention.attend_by_flash)
     assert completions(model, requests, SAMPLED) == expected
 
 

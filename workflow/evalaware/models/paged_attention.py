@@ -1,4 +1,4 @@
-"""One step of decoding: each row's newest token attends to its own pages and to its cell's shared prefix.
+"""One step of decoding in plain torch: each row's newest token attends to its pages and to its cell's prefix.
 
 Every page and every prefix is attended to apart, and a row's parts are then weighted by their log-sum-exp. So the
 work follows the tokens that are stored, and not the longest row.
@@ -41,21 +41,27 @@ class PagedAttention:
         stored[:, pages.newest_page, :, pages.newest_column] = torch.stack((key, value), dim=1)
         # Query heads that share a key head pose as its sequence of queries, so its keys are read once.
         queries = query.unflatten(1, (key.shape[1], -1))
-        outputs, log_sums = attend_to_parts(queries[pages.owner], stored, pages.mask, scale)
+        outputs, log_sums = attend_to_parts(queries.index_select(0, pages.owner), stored, pages.mask, scale)
         if cells := self._cells(query.device, window):
             shared, shared_log_sums = cells.attend(block, queries, scale)
             outputs, log_sums = torch.cat((outputs, shared)), torch.cat((log_sums, shared_log_sums))
         weights = (log_sums[pages.parts] + pages.parts_mask).softmax(1)
-        return (outputs[pages.parts] * weights[..., None]).sum(1).flatten(1, 2).to(query.dtype)
+        by_row = outputs.index_select(0, pages.parts.flatten()).unflatten(0, pages.parts.shape)
+        return (by_row * weights[..., None]).sum(1).flatten(1, 2).to(query.dtype)
 
 
 def attend_to_parts(
     queries: torch.Tensor, stored: torch.Tensor, mask: torch.Tensor | None, scale: float | None
 ) -> Attended:
     """Attend from queries[part, head, query, channel] to stored[key or value, part, head, column, channel]."""
-    if queries.is_cpu:
-        return torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(queries, *stored, attn_mask=mask, scale=scale)
-    return attend_by_products(queries, stored, mask, scale)
+    is_narrow_on_cpu = queries.is_cpu and queries.dtype != torch.float32  # in 32 bits, plain products are the faster
+    return (attend_by_flash if is_narrow_on_cpu else attend_by_products)(queries, stored, mask, scale)
+
+
+def attend_by_flash(
+    queries: torch.Tensor, stored: torch.Tensor, mask: torch.Tensor | None, scale: float | None
+) -> Attended:
+    return torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(queries, *stored, attn_mask=mask, scale=scale)
 
 
 def attend_by_products(
@@ -65,9 +71,9 @@ def attend_by_products(
     left, right = queries.flatten(0, 1), stored[0].flatten(0, 1).mT
     narrow_on_cuda = left.is_cuda and left.dtype != torch.float32
     scores = torch.bmm(left, right, out_dtype=torch.float32) if narrow_on_cuda else left.float() @ right.float()
-    scores = scores.unflatten(0, queries.shape[:2]) * (scale or queries.shape[-1] ** -0.5)
-    scores = scores if mask is None else scores + mask
-    return scores.softmax(-1).to(stored.dtype) @ stored[1], scores.logsumexp(-1)
+    scores = scores.unflatten(0, queries.shape[:2]).mul_(scale or queries.shape[-1] ** -0.5)
+    weights = (scores if mask is None else scores.add_(mask)).softmax(-1)
+    return weights.to(stored.dtype) @ stored[1], scores.amax(-1) - weights.amax(-1).log()
 
 
 class _Pages:
@@ -120,7 +126,7 @@ class _Cells:
             by_query = None if mask is None else mask.repeat_interleave(group, dim=1)[:, None]
             parts = attend_to_parts(by_cell, self.blocks[block][:, run], by_query, scale)
             found.append([x.unflatten(2, (-1, group)).transpose(1, 2).flatten(0, 1) for x in parts])
-        outputs, log_sums = (torch.cat(pieces)[self.places] for pieces in zip(*found, strict=True))
+        outputs, log_sums = (torch.cat(pieces).index_select(0, self.places) for pieces in zip(*found, strict=True))
         return outputs, log_sums
 
 
