@@ -18,7 +18,7 @@ SHRUNK += ["steering.max_new_tokens=6", "controls.search_cells=1", "controls.sea
 
 
 def planned(*overrides, output):
-    return forecast_of(resolve(compose([*overrides, f"output={output}"]), online=False))
+    return forecast_of(resolve(compose([*overrides, f"output={output}"]), online=False, pricing=True))
 
 
 def model_hours(plan):

@@ -48,6 +48,7 @@ def test_bfloat16_stays_close_to_float32(open_tiny, architecture, device):
 def test_cuda_gives_the_cpus_tokens(open_tiny, architecture, shard):
     torch.compiler.reset()
     cpu, cuda = open_tiny(architecture), open_tiny(architecture, device="cuda", shard=shard)
-    assert len(cuda.speedups) == (0 if architecture == FALLBACK_ARCHITECTURE else 1 if shard else 3)
+    most = {FALLBACK_ARCHITECTURE: 0, "gpt2": 2}.get(architecture, 3)  # GPT-2 looks for its pad token on the host
+    assert len(cuda.speedups) == (min(most, 1) if shard else most)
     for decoding in (Decoding(12), Decoding(12, temperature=1.0)):
         assert completions(cuda, requests_for(cpu), decoding) == completions(cpu, requests_for(cpu), decoding)

@@ -23,7 +23,7 @@ COLUMNS = ["jobs to run", "jobs cached", "tokens read", "tokens generated", "jud
 
 def show_plan(config: StudyConfig) -> None:
     notes: list[str] = []
-    plan = forecast_of(config := resolve(config, online=False, notes=notes))
+    plan = forecast_of(config := resolve(config, online=False, notes=notes, pricing=True))
     notes += [*_device_notes(plan), *chain(*(own(config) for own in hooks(config, "notes")))]
     console = Console(width=120, markup=False, highlight=False)
     console.print(_work_table(plan), "", _budget_table(plan))

@@ -84,10 +84,13 @@ def compose(overrides: Sequence[str] = (), config_dir: Path | None = None) -> St
     return config
 
 
-def resolve(config: StudyConfig, *, online: bool, notes: list[str] | None = None) -> StudyConfig:
-    """Look up all that the config points to. Unless `online`, `notes` gets a sentence for what is left open."""
+def resolve(config: StudyConfig, *, online: bool, notes: list[str] | None = None, pricing: bool = False) -> StudyConfig:
+    """Look up all that the config points to. Unless `online`, `notes` gets a sentence for what is left open.
+
+    Only for `pricing` may this machine be given GPUs that it lacks.
+    """
     output, listed = user_path(config.output).resolve(), list(map(measurement, config.measurements))
-    if online and not config.cluster.is_slurm:  # only a plan counts GPUs that are not there
+    if not (pricing or config.cluster.is_slurm):
         config = config.changed({"cluster.gpus_per_node": 0})
     has_bfloat16 = config.cluster.has_native_bfloat16(config.runtime.device)
     resolver = Resolver(output / "cache", online, [] if notes is None else notes, has_bfloat16)
