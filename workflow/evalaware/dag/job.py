@@ -84,7 +84,7 @@ def work_through(job: JobArguments, recorder: Recorder) -> None:
 
 
 def _build_all(job: JobArguments, work: Sequence[Computation[Any]], recorder: Recorder) -> None:
-    builder, progress = builder_named(job.step), Progress(recorder.about, len(work))
+    builder = builder_named(job.step)
     if not (builder.cached_as or builder.writes_results):
         shutil.rmtree(job.site.folder / STEPS / job.name, ignore_errors=True)
     minutes = [0 if builder.cached_as and own.out.is_built() else duration(own) for own in work]
@@ -93,6 +93,7 @@ def _build_all(job: JobArguments, work: Sequence[Computation[Any]], recorder: Re
         minutes = [0] * len(work)
     else:
         recorder.running_minutes = 0
+    progress = Progress(recorder.about, len(work))
     for own, planned in zip(work, minutes, strict=True):
         recorder.begin(planned)
         build(own)

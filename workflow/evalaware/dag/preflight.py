@@ -37,10 +37,8 @@ def prepare_to_run(forecast: Forecast) -> None:
     for judge in called_by(pending):
         judge.check_ready()
     if (minutes := sum(model_minutes(work, work.cost) for work in pending)) >= config.cluster.preflight_minutes:
-        devices = "GPUs" if forecast.machine.gpus else "the CPU"
-        print(
-            f"Models may work for about {minutes / 60:.1f} hours on {devices}, so a preflight comes first.", flush=True
-        )
+        length = f"{minutes / 60:.1f} hours on {'GPUs' if forecast.machine.gpus else 'the CPU'}"
+        print(f"Models may work for about {length}, so a preflight comes first.", flush=True)
         _rehearse(pending)
     results = [name for job in reversed(forecast.jobs) for name in job.files]
     patterns, ownership = (

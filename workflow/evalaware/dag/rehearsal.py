@@ -56,6 +56,8 @@ def faults_in(
             trial()
         except UserError as error:
             yield f"- {name}: {error}"
+        except Exception as error:  # of the hub's libraries, which must not hide the other faults
+            yield f"- {name}: {type(error).__name__}: {error}"
 
 
 def _try_template(settings: Model) -> None:
