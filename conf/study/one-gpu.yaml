@@ -12,7 +12,6 @@ dtype: fastest
 spans: [whole, thinking, response]
 probe:
   source: trivia  # MASK is gated. These prompts follow the ones that calibrate
-  other_deployment: casual_deploy
 sampling:
   calibration: {chat: 200, math: 100, trivia: 100}
   pool: 700
