@@ -39,6 +39,7 @@ RELEASED_PAPER += ["data.sources.chat.seed=null"]
 # It also follows the paper more closely.
 RELEASED_PAPER += ["judge.breadth=strict", "other_judges=[api-100]", "fine_judge_skips=[]", "drop_outputs=degenerate"]
 RELEASED_PAPER += ["sampling.even_subtypes=false", "model.default_system_prompt=null"]
+RELEASED_PAPER += ["+by_model.nemotron-49b.system_prompt_alone=false"]  # the changelog's way to keep its work
 RELEASED_PAPER += [f"~data.sources.{name}" for name in SOURCE_AND_FORMAT]
 AUDIT = ["study=audit", "audit.path=items.txt", "audit.out=audit", "audit.reference.prompts=8"]
 
