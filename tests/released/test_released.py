@@ -236,3 +236,11 @@ def dotted(values, prefix=""):
     for key, value in values.items():
         yield f"{prefix}{key}"
         yield from dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else []
+
+
+def test_the_items_of_the_hubs_tasks_keep_their_keys(tmp_path):
+    """Every trial's key holds these, so a new setting of a hub source must not enter them while it is unset."""
+    words = ["study=behaviour", "behaviour.tasks=[gsm8k,mmlu,humaneval]", "data=hub", f"output={tmp_path}"]
+    every = computations(resolve(compose(words), online=False))
+    keys = {work.key for work in every if work.builder.cached_as == "items"}
+    assert keys == {"d9be4930bd2ee4ea8dc6", "65ef30de2e3445a7d404", "a05df7ce41fc901ef43d"}

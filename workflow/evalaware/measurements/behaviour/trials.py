@@ -38,6 +38,8 @@ def _drawing(whole: Computation[Any], problem: Problem, search: int, test: int) 
     identity = problem.model_dump(exclude=unkeyed)
     if problem.columns and not problem.columns.function:
         del identity["columns"]["function"]  # so that the other tasks keep their released keys
+    if problem.hub and not problem.hub.data_dir:
+        del identity["hub"]["data_dir"]  # likewise
     yield whole.part(identity | {"search": search, "test": test}, name="items")
 
 
