@@ -7,6 +7,7 @@ A row that has ended then runs one step more, whose token is dropped.
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -73,15 +74,10 @@ class RefillingBatch:
             yield from self._read_tokens(leave=self.steps_ahead)
 
     def _admit(self) -> list[int]:
-        joining: list[int] = []
-        reserved = self._reserved_pages()
-        while self.waiting and len(self.cache.rows) + len(joining) < self.room.rows:
-            age = len(self.rows[row := self.waiting[0]].tokens)
-            reserved += pages_for(self.own_lengths[row] + self._expected_lengths(np.array([age]))[0])
-            if reserved > self.room.pages:
-                break
-            joining.append(self.waiting.popleft())
-        return joining
+        rows = list(islice(self.waiting, self.room.rows - len(self.cache.rows)))
+        expected = self._expected_lengths(np.array([len(self.rows[row].tokens) for row in rows], int))
+        reserved = self._reserved_pages() + pages_for(self.own_lengths[rows] + expected).cumsum()
+        return [self.waiting.popleft() for _ in range((reserved <= self.room.pages).sum())]
 
     def _read_prompts(self, joining: list[int]) -> torch.Tensor:
         def store(places: Sequence[int], starts: Sequence[int]) -> Write:
