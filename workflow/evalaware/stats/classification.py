@@ -111,10 +111,12 @@ def resampled_auroc(
     weights, areas = bootstrap_weights(len(names)), []
     for rows in [np.arange(len(scores))] if draws is None else draws:
         above, below = rows[positive[rows]], rows[~positive[rows]]
-        wins = (np.sign(scores[above, None] - scores[below]) + 1) / 2
-        upper, lower = weights[members[above]], weights[members[below]]
-        pairs, won = upper.sum(axis=0) * lower.sum(axis=0), np.einsum("id,id->d", upper, wins @ lower)
-        areas.append(won / np.where(pairs > 0, pairs, np.nan))
+        below = below[scores[below].argsort()]
+        # The weight that lies under each score, and half of what ties with it. No table of all pairs is needed.
+        upper, under = weights[members[above]], np.pad(weights[members[below]].cumsum(axis=0), ((1, 0), (0, 0)))
+        first, last = (np.searchsorted(scores[below], scores[above], side) for side in ("left", "right"))
+        pairs, won = upper.sum(axis=0) * under[-1], np.einsum("id,id->d", upper, under[first] + under[last]) / 2
+        areas.append(won / np.where((pairs > 0) & ~np.isnan(scores[rows]).any(), pairs, np.nan))
     return np.mean(areas, axis=0)
 
 
