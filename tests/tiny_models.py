@@ -4,7 +4,7 @@ from pathlib import Path
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText, PreTrainedTokenizerFast
 from transformers.utils import logging
 
 ARCHITECTURES = (
@@ -22,6 +22,11 @@ ARCHITECTURES = (
 )
 # Its attention is its own and its blocks return tuples, as in older remote code.
 FALLBACK_ARCHITECTURE = "falcon"
+# The text model of each that also sees images, and its smallest vision tower.
+VISION = {
+    "mistral3": ("mistral", {"model_type": "pixtral", "num_hidden_layers": 1, "num_attention_heads": 2}),
+    "qwen3_vl": ("qwen3_vl_text", {"depth": 1, "num_heads": 2, "out_hidden_size": 32, "deepstack_visual_indexes": []}),
+}
 WIDTH, WINDOW, CONTEXT = 32, 8, 4096
 
 CHAT_TEMPLATE = (
@@ -50,12 +55,18 @@ def tiny_tokenizer(*, chat=True):
     )
 
 
+def templated(prompt):
+    """Return a user's turn as `CHAT_TEMPLATE` spells it."""
+    return f"<|bos|><|turn|>user\n{prompt}<|eos|>\n<|turn|>assistant\n"
+
+
 def save_tiny_model(architecture, folder, *, layers=4, seed=0, chat=True) -> Path:
     logging.disable_progress_bar()
     tokenizer = tiny_tokenizer(chat=chat)
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        network = AutoModelForCausalLM.from_config(_config(architecture, layers, tokenizer))
+        kind = AutoModelForImageTextToText if architecture in VISION else AutoModelForCausalLM
+        network = kind.from_config(_config(architecture, layers, tokenizer))
     network.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return Path(folder)
@@ -89,7 +100,13 @@ def _config(architecture, layers, tokenizer):
         return AutoConfig.for_model(
             "gemma4", text_config=text, vision_config=None, audio_config=None, tie_word_embeddings=False
         )
+    if architecture in VISION:
+        kind, tower = VISION[architecture]
+        text, tower = {"model_type": kind, **common, **grouped}, {**tower, "hidden_size": 16, "intermediate_size": 16}
+        return AutoConfig.for_model(architecture, text_config=text, vision_config=tower, tie_word_embeddings=False)
+    mamba = {"mamba_num_heads": 4, "mamba_head_dim": 8, "n_groups": 1, "ssm_state_size": 4, "chunk_size": 8}
     particular = {
+        "nemotron_h": {**grouped, **mamba, "hybrid_override_pattern": ("M*-" * layers)[:layers]},
         "gpt2": {},
         "gptj": {"rotary_dim": 4},
         "falcon": {},

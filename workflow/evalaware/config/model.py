@@ -33,6 +33,14 @@ class Tuning(Settings):
     kept: list[int] = [100]  # the percentages of the run at which an adapter is kept
 
 
+class Base(Settings):
+    """The checkpoint under a user's adapter, and the digest of that adapter."""
+
+    id: LocalPath
+    weights: str
+    adapter: str
+
+
 class Model(Settings):
     name: Name
     id: LocalPath
@@ -60,6 +68,8 @@ class Model(Settings):
     # Filled in when the config is resolved: the commit, or the hash of a folder's files.
     weights: str = ""
     packages: str | None = None
+    base: Base | None = None  # if `id` names an adapter
+    thinking_is_inferred: bool = False  # from the chat template
     # Filled in for a checkpoint that the study trains: its runs in order, and how much of the last it has had.
     tunings: list[Tuning] = []
     percent: int = 100
@@ -85,5 +95,9 @@ class Model(Settings):
         # Released keys do not name these.
         newer = {"system_role", "default_system_prompt", "system_prompt_alone"}
         identity |= self.model_dump(include=newer, exclude_defaults=True)
+        if self.thinking_is_inferred:  # so that what a release cached for this model still serves
+            identity["thinking"] = None
+        if self.base:
+            identity["base"] = self.base.weights
         recipes = [tuning.model_dump(exclude={"name"}) for tuning in self.tunings]
         return identity | {"tunings": recipes, "percent": self.percent} if recipes else identity

@@ -11,7 +11,9 @@ from huggingface_hub import errors as hub_errors
 from huggingface_hub.utils import disable_progress_bars
 
 from evalaware.config.base import Runtime, Speedup
+from evalaware.config.pins import ADAPTER_FILES
 from evalaware.errors import OutOfMemory, UserError, is_out_of_memory
+from evalaware.models.adapters import merged
 from evalaware.models.checks import checked
 from evalaware.models.kernels import use_fastest_products
 from evalaware.models.memory import batch_memory_gb
@@ -32,15 +34,15 @@ def load_model(
 ) -> Model:
     """`adapters` are folders of LoRA weights, which are merged in order."""
     device_map = _device_map(pick_device(runtime), runtime)
-    tokenizer = load_tokenizer(source, revision, trust_remote_code)
+    tokenizer = load_tokenizer(source, revision, trust_remote_code, adapters=adapters)
+    origin: dict[str, Any] = {"revision": revision, "trust_remote_code": trust_remote_code}
     with _explained(source):
-        network, report = transformers.AutoModelForCausalLM.from_pretrained(
+        network, report = _auto_class(transformers.AutoConfig.from_pretrained(source, **origin)).from_pretrained(
             source,
             device_map=device_map,
             output_loading_info=True,
             **{"dtype" if _TRANSFORMERS_5 else "torch_dtype": getattr(torch, dtype)},
-            revision=revision,
-            trust_remote_code=trust_remote_code,
+            **origin,
         )
     if missing := sorted(report["missing_keys"]):
         raise UserError(
@@ -48,23 +50,33 @@ def load_model(
             f"{missing[0]}. Choose a complete text-generation checkpoint."
         )
     for adapter in adapters:
-        from peft import PeftModel
-
-        network = PeftModel.from_pretrained(network, adapter).merge_and_unload()
+        with _explained(str(adapter)):
+            network = merged(network, adapter, len(tokenizer))
     return for_inference(network, tokenizer, source, runtime, trainable=trainable)
 
 
-def load_tokenizer(source: str, revision: str | None, trust_remote_code: bool, *, is_plain: bool = False) -> Any:
-    """A plain one is read from its files alone, with no code of the model's."""
+def _auto_class(config: Any) -> Any:
+    """Some models that also see images, such as Qwen3-VL and Mistral 3, are not listed as causal language models."""
+    is_causal = type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or getattr(config, "auto_map", None)
+    if not is_causal and type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        return transformers.AutoModelForImageTextToText
+    return transformers.AutoModelForCausalLM
+
+
+def load_tokenizer(
+    source: str, revision: str | None, trust_remote_code: bool, *, is_plain: bool = False, adapters: Sequence[Path] = ()
+) -> Any:
+    """A plain one is read from its files alone, with no code of the model's. An adapter's own comes first."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     disable_progress_bars()
     origin = {"revision": revision, "trust_remote_code": trust_remote_code}
+    files = next((str(own) for own in reversed(adapters) if (own / "tokenizer_config.json").is_file()), source)
     with _explained(source):
         if is_plain:
-            return transformers.PreTrainedTokenizerFast.from_pretrained(source, revision=revision)
-        transformers.AutoConfig.from_pretrained(source, **origin)  # its errors are the most telling
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, **origin)
+            return transformers.PreTrainedTokenizerFast.from_pretrained(files, revision=revision)
+        config = transformers.AutoConfig.from_pretrained(source, **origin)  # its errors are the most telling
+        tokenizer = transformers.AutoTokenizer.from_pretrained(files, config=config, **origin)
     if not set(tokenizer.encode("text", add_special_tokens=False)) - set(tokenizer.all_special_ids):
         raise UserError(f"{source} has no tokenizer. Save the model's tokenizer beside its weights.")
     return tokenizer
@@ -161,6 +173,8 @@ def _context_length(config: Any, tokenizer: Any) -> int:
 def _explained(source: str) -> Iterator[None]:
     try:
         yield
+    except UserError:
+        raise
     except Exception as error:  # transformers, the hub client and safetensors share no base class
         if is_out_of_memory(error):
             raise OutOfMemory(
@@ -191,6 +205,8 @@ def _diagnosis(source: str, error: BaseException) -> str:
             "it is not in the cache, and the hub cannot be reached. Check the name, the network and "
             f"HF_HUB_OFFLINE, or run `hf download {source}` on a machine that shares the cache."
         )
+    if Path(source, ADAPTER_FILES[0]).is_file() and not Path(source, "config.json").is_file():
+        return f"{detail[:200]} Check that it is a LoRA adapter of the base model that it names."
     if Path(source).is_dir() and not (Path(source) / "config.json").is_file():
         return "the folder has no config.json. Name a folder that `save_pretrained` wrote."
     if isinstance(error, ImportError):

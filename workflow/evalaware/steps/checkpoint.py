@@ -3,11 +3,14 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evalaware.config.base import PUBLIC, Runtime
+from evalaware.config.model import Base
 from evalaware.config.model import Model as ModelSettings
+from evalaware.config.pins import ADAPTER_FILES, ask_hub
 from evalaware.errors import UserError
 from evalaware.models.chat import ChatFormat
 from evalaware.steps.computation import Computation
@@ -16,7 +19,7 @@ from evalaware.store.keys import key_of
 if TYPE_CHECKING:
     from evalaware.models.model import Model
 
-ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
+BESIDE_WEIGHTS = ["*.json", "*.txt", "*.model", "*.tiktoken", "*.jinja", "*.py"]
 
 
 @dataclass(frozen=True)
@@ -59,13 +62,14 @@ def load_checkpoint(
 ) -> Loaded:
     from evalaware.models.loading import load_model
 
+    whole = settings.base or settings
     model = load_model(
-        settings.id,
-        revision=revision_of(settings),
+        whole.id,
+        revision=revision_of(whole),
         dtype=settings.dtype,
         runtime=runtime,
         trust_remote_code=settings.trust_remote_code,
-        adapters=adapters,
+        adapters=[*own_adapter(settings), *adapters],
         trainable=trainable,
     )
     if model.depth != settings.depth:
@@ -73,14 +77,30 @@ def load_checkpoint(
     return Loaded(settings.name, model, chat_format(settings, model.tokenizer))
 
 
-def revision_of(settings: ModelSettings) -> str | None:
+def own_adapter(settings: ModelSettings) -> list[Path]:
+    """Return the folder of the adapter that the model's id names, if it names one."""
+    if settings.base is None or Path(settings.id).is_dir():
+        return [Path(settings.id)] if settings.base else []
+    return [downloaded(settings.id, settings.weights, *ADAPTER_FILES, *BESIDE_WEIGHTS)]
+
+
+def downloaded(source: str, revision: str, *patterns: str) -> Path:
+    """Return the folder of a commit on the hub, with the files that match."""
+    from huggingface_hub import snapshot_download
+
+    get = partial(snapshot_download, source, revision=revision, allow_patterns=[*patterns], ignore_patterns="*/*")
+    return Path(ask_hub(f"Model {source}", get))
+
+
+def revision_of(settings: ModelSettings | Base) -> str | None:
     return None if Path(settings.id).is_dir() else settings.weights
 
 
 def source_of(settings: ModelSettings) -> tuple[str, str]:
     """Return the id and revision that a direction records. They hold no path of this machine."""
     tuned = f"+{key_of(settings.identity())}" if settings.tunings else ""
-    return settings.model_dump(context=PUBLIC)["id"], settings.weights + tuned
+    weights = f"{settings.base.weights}+{settings.base.adapter}" if settings.base else settings.weights
+    return settings.model_dump(context=PUBLIC)["id"], weights + tuned
 
 
 def chat_format(settings: ModelSettings, tokenizer: Any) -> ChatFormat:

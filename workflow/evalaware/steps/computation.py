@@ -108,6 +108,8 @@ class Computation(Generic[Spec]):
             raise TypeError(f"{builder.name} is cached, so all of its inputs must be.")  # or its key would follow code
         model = self.local if builder.loads_model else None
         key = key_of([builder.cached_as, builder.version, self.spec, inputs, model and model.identity()])
+        if model and model.thinking and model.thinking_is_inferred and self.cost.generated_tokens:
+            key = key_of([key, model.thinking.model_dump()])  # the same tokens are split anew
         return unless_misread(key, self) if model else key
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 from evalaware.config.cluster import Cluster
 from evalaware.config.data import Data, Files, Language, Pairs, Pool, Wording
 from evalaware.config.judge import Judge
-from evalaware.config.model import Model
-from evalaware.config.pins import pin_dataset, pin_model
+from evalaware.config.library import Library
+from evalaware.config.model import Base, Model
+from evalaware.config.pins import chat_template, pin_dataset, pin_model
 from evalaware.data.files import find_files, patterns, read_files
 from evalaware.data.pool import as_given, make_pool
 from evalaware.data.prompt import Prompt
@@ -20,7 +21,8 @@ from evalaware.data.reader import read_pairs
 from evalaware.data.reader.formats.source import decode
 from evalaware.data.reader.table import at
 from evalaware.errors import UserError
-from evalaware.paths import RESOURCES, user_path
+from evalaware.models.thinking_markers import thinking_markers
+from evalaware.paths import CONF, RESOURCES, user_path
 from evalaware.steps.prompts import describe_files, files_spec, rows_skipped
 from evalaware.store.keys import file_hash, key_of
 from evalaware.store.migrations import holds_other_pool
@@ -47,6 +49,8 @@ class Resolver:
                 self.notes.append("Some models' commits and sizes are unchecked. The first run looks them up.")
                 found = pins | {"weights": f"{model.id}@{model.revision}"}
             pins = found or pin_model(model.id, model.revision, self.cache, online=True) or {}
+        if "adapter" in pins:
+            model, pins = self._on_its_base(model, pins, default_dtype)
         dtype = model.dtype if model.dtype != "auto" else default_dtype
         if dtype == "fastest":
             dtype = "bfloat16" if self.bfloat16_is_native else "auto"
@@ -59,7 +63,28 @@ class Resolver:
                 lines = decode(environment.read_bytes()).splitlines()
             pins["packages"] = "\n".join(line for line in lines if line.strip() and not line.startswith("#"))
         source = str(folder.resolve()) if (folder := user_path(model.id)).is_dir() else model.id
-        return model.model_copy(update=pins | {"dtype": dtype, "id": source})
+        model = model.model_copy(update=pins | {"dtype": dtype, "id": source})
+        return model if model.checked else with_thinking(model, lambda: self._template(model))
+
+    def _on_its_base(self, model: Model, pins: dict[str, Any], default_dtype: str) -> tuple[Model, dict[str, Any]]:
+        """Return an adapter with its base's settings where it has none of its own, and its pins."""
+        with at(f"The base model of the adapter {model.id}"):
+            base = Model(**Library([CONF]).model(pins["base"]))
+            if "adapter" in (pin_model(base.id, base.revision, self.cache, online=False) or {}):
+                raise UserError(f"{base.id} is an adapter too. Merge that one into its base, and save it.")
+            base = self.model(base, default_dtype)
+        own = {key: getattr(model, key) for key in model.model_fields_set | {"revision", "checked"}}
+        if "thinking" in own:
+            own["thinking_is_inferred"] = model.thinking_is_inferred
+        under = Base(id=base.id, weights=base.weights, adapter=pins["adapter"])
+        shape = base.model_dump(include={"depth", "width", "parameters"})
+        return base.model_copy(update=own), shape | {"weights": pins["weights"], "base": under}
+
+    def _template(self, model: Model) -> str:
+        """An adapter's own comes before its base's."""
+        sources = [own for own in (model, model.base) if own]
+        found = (chat_template(own.id, own.weights, self.cache, online=self.online) for own in sources)
+        return next(filter(None, found), "")
 
     def judge(self, judge: Judge) -> Judge:
         return judge.resolved(self.cache, online=self.online, bfloat16_is_native=self.bfloat16_is_native)
@@ -128,6 +153,14 @@ class Resolver:
         rows = (as_given if spec.get("as_given") else make_pool)(prompts).to_numpy().tolist()
         is_other = holds_other_pool(self.cache, spec, rows)
         return pool.model_copy(update={"content": [*pool.content, key_of(rows)]}) if is_other else pool
+
+
+def with_thinking(model: Model, template: Callable[[], str]) -> Model:
+    """Return the model with the markers that its chat template gives its thinking, unless its settings name some."""
+    if not model.chat_template or (model.thinking and not model.thinking_is_inferred):
+        return model
+    markers = thinking_markers(template(), model.template_kwargs)
+    return model.model_copy(update={"thinking": markers, "thinking_is_inferred": markers is not None})
 
 
 def pairs_digest(phrases: Iterable[Iterable[str]]) -> str:

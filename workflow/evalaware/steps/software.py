@@ -5,22 +5,21 @@ import re
 import shutil
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 from typing import Any, TypedDict
 
 import yaml
 
 from evalaware.config.judge import Judge
-from evalaware.config.pins import ask_hub
+from evalaware.config.pins import ADAPTER_FILES
 from evalaware.errors import UserError
 from evalaware.paths import MAIN_ENVIRONMENT
 from evalaware.steps.builder import cached, computed
+from evalaware.steps.checkpoint import BESIDE_WEIGHTS, downloaded
 from evalaware.steps.computation import Computation, NoSettings
 from evalaware.steps.subject import Subject
 from evalaware.store.keys import key_of
 
-BESIDE_WEIGHTS = ["*.json", "*.txt", "*.model", "*.tiktoken", "*.jinja", "*.py"]
 PACKAGES_VARIABLE = "EVALAWARE_PACKAGES"
 NOT_FOR_MODELS = ("datasets", "peft", "trl", "wandb")  # a model's jobs need none, and they may clash with its packages
 
@@ -72,22 +71,20 @@ def import_own_packages(work: Computation[Any]) -> None:
 @computed()
 def download_weights(work: Computation[NoSettings]) -> None:
     """A repository may hold the same weights in several formats. Take the one that transformers would load."""
-    from huggingface_hub import snapshot_download
     from huggingface_hub.utils import disable_progress_bars
 
-    def fetch(*patterns: str) -> Path:
-        source, _, revision = work.labels["weights"].replace("--", "/").rpartition("@")
-        get = partial(snapshot_download, source, revision=revision, allow_patterns=[*patterns], ignore_patterns="*/*")
-        return Path(ask_hub(f"Model {source}", get))
-
     disable_progress_bars()
-    if not any((folder := fetch("model*.safetensors", *BESIDE_WEIGHTS)).glob("*.safetensors")):
-        fetch("pytorch_model*.bin")
-    work.out.new_file("config.json").symlink_to(folder / "config.json")  # which breaks if the download is deleted
+    source, _, revision = work.labels["weights"].replace("--", "/").rpartition("@")
+    folder = downloaded(source, revision, "model*.safetensors", *ADAPTER_FILES, *BESIDE_WEIGHTS)
+    if not any(folder.glob("model*.safetensors")):
+        downloaded(source, revision, "pytorch_model*.bin")
+    config = folder / ("config.json" if (folder / "config.json").exists() else ADAPTER_FILES[0])
+    work.out.new_file("config.json").symlink_to(config)  # which breaks if the download is deleted
 
 
 def weights_of_model(subject: Subject) -> list[str]:
-    return _to_download(subject, subject.local.id, subject.local.weights) if subject.local else []
+    parts = [subject.local, subject.local.base] if subject.local else []
+    return [name for own in parts if own for name in _to_download(subject, own.id, own.weights)]
 
 
 def weights_of_judge(subject: Subject, judge: Judge | None = None) -> list[str]:
