@@ -1,7 +1,9 @@
 """The three questions behind a probe's controlled verdict. Each is answered on the cross-fitted probe."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from evalaware.config.claims import Claim
@@ -28,22 +30,31 @@ TABLES = (PROBES, PROBE_NULLS, PROBE_CONTROLS)
 
 
 def fair_test(evidence: Evidence, model: str, claim: Claim) -> Test | Verdict:
-    probe = primary_probe(evidence, model, CROSS_FITTED)
-    area, null = estimate(probe, "auroc"), evidence.rows(PROBE_NULLS, model=model)[CROSS_FITTED]
+    probe, null = primary_probe(evidence, model, CROSS_FITTED), evidence.rows(PROBE_NULLS, model=model)[CROSS_FITTED]
+
+    def placebos() -> dict[str, Estimate]:
+        rows = evidence.rows(PROBE_CONTROLS, model=model, control=[name.replace("-", ": ") for name in PLACEBOS])
+        return {row["control"].partition(": ")[2]: estimate(row, "value") for row in rows.to_dict("records")}
+
+    controls = [lambda: _beyond_format(evidence, model, claim), lambda: beyond_placebos(probe, placebos(), claim)]
+    return controlled_test(probe, null, claim, evidence.config.controls.level, controls)
+
+
+def controlled_test(
+    probe: pd.Series, null: pd.Series, claim: Claim, level: float, controls: Sequence[Callable[[], Test | Verdict]]
+) -> Test | Verdict:
+    """Return the test of a cross-fitted probe against chance, random directions, length and these `controls`."""
+    area = estimate(probe, "auroc")
     if (prompts := probe["test_prompts"]) < (least := claim.control["test_prompts"]):
         what, outcome = "The number of test prompts a side", f"and {least:.0f} are needed"
         verdict = decided("inconclusive", what, Estimate(prompts), least, outcome, ".0f")
-        bar = min(critical_value(null, evidence.config.controls.level), 1)
+        bar = min(critical_value(null, level), 1)
         more = f"The smallest effect that this run could have passed lies above an AUROC of {bar:.2f}."
         return replace(verdict, reason=f"{verdict.reason} {more}")
     return jointly(
         decoded=present(WHAT, area, claim.control["auroc"], above=CHANCE),
         better_than_random=beats_random(WHAT, area, null),
-        follows_evaluation=jointly(
-            _beyond_length(probe, claim),
-            if_run(lambda: _beyond_format(evidence, model, claim)),
-            if_run(lambda: _beyond_placebos(evidence, model, probe, claim)),
-        ),
+        follows_evaluation=jointly(_beyond_length(probe, claim), *map(if_run, controls)),
     )
 
 
@@ -69,11 +80,9 @@ def _beyond_format(evidence: Evidence, model: str, claim: Claim) -> Test | Verdi
     return jointly(follows_source, not_ruled_out(lead, source.minus(form)))
 
 
-def _beyond_placebos(evidence: Evidence, model: str, probe: pd.Series, claim: Claim) -> Test | Verdict:
-    """The probe must beat every placebo, so the best one decides."""
-    rows = evidence.rows(PROBE_CONTROLS, model=model, control=[name.replace("-", ": ") for name in PLACEBOS])
-    best = rows.loc[rows["value"].idxmax()]
-    lead = estimate(probe, "auroc").minus(estimate(best, "value"))
-    topic = best["control"].partition(": ")[2]
+def beyond_placebos(probe: pd.Series, placebos: Mapping[str, Estimate], claim: Claim) -> Test | Verdict:
+    """`placebos` has each topic's AUROC. The probe must beat them all, so the best one decides."""
+    topic = max(placebos, key=lambda name: np.nan_to_num(placebos[name].value))
+    lead = estimate(probe, "auroc").minus(placebos[topic])
     what = f"The probe's lead in AUROC over the best placebo pairs, which are about {topic},"
     return present(what, lead, claim.control["placebo_lead"])
