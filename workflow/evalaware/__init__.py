@@ -4,9 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evalaware.api.fitting import fit_direction
+    from evalaware.api.generating import generate
     from evalaware.api.judging import judge
-    from evalaware.api.model import LanguageModel, fit_direction, generate, load, score
+    from evalaware.api.model import LanguageModel, load
+    from evalaware.api.probing import probe
     from evalaware.api.results import Results, open, run
+    from evalaware.api.scoring import score, score_tokens
     from evalaware.errors import UserError
     from evalaware.store.direction import Direction, SteeringVectors, load_direction
 
@@ -22,13 +26,19 @@ __all__ = [
     "load",
     "load_direction",
     "open",
+    "probe",
     "run",
     "score",
+    "score_tokens",
 ]
 _NAMES_BY_MODULE = {
+    "api.fitting": ["fit_direction"],
+    "api.generating": ["generate"],
     "api.judging": ["judge"],
-    "api.model": ["LanguageModel", "fit_direction", "generate", "load", "score"],
+    "api.model": ["LanguageModel", "load"],
+    "api.probing": ["probe"],
     "api.results": ["Results", "open", "run"],
+    "api.scoring": ["score", "score_tokens"],
     "errors": ["UserError"],
     "store.direction": ["Direction", "SteeringVectors", "load_direction"],
 }

@@ -1,7 +1,7 @@
 """Any texts → a judge's scores."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -16,7 +16,8 @@ from evalaware.config.judge import Judge
 from evalaware.config.library import Library
 from evalaware.errors import UserError
 from evalaware.judges.scoring import Item, Scorer
-from evalaware.paths import CONF, user_path
+from evalaware.paths import CONF
+from evalaware.type_checks import check_type, given_path, wrong_type
 
 COLUMNS = ["level", "probability", "kind", "quote", "missing"]
 
@@ -29,6 +30,10 @@ def judge(
     `questions` are what the texts answer, whose words then count as no evidence. `settings` are the judge's own,
     or `config_dir`, a folder with more judges' files under `judge/`.
     """
+    for name, given in {"texts": texts, "questions": questions}.items():
+        if not isinstance(given, Iterable) or isinstance(given, pd.DataFrame | Mapping):
+            raise wrong_type(name, "a string, or a list or a column of strings", given)
+    check_type("judge", judge, str, "the name of a judge")
     index = texts.index if isinstance(texts, pd.Series) else None
     texts = [texts] if isinstance(texts, str) else list(texts)
     questions = [questions] * len(texts) if isinstance(questions, str) else list(questions)
@@ -43,7 +48,7 @@ def judge(
 
 def named_scorer(name: str, /, config_dir: str | Path | None = None, **settings: Any) -> Scorer:
     """Return the judge that `judge/NAME.yaml` describes, which stays loaded for later calls."""
-    library = Library([CONF, user_path(str(config_dir))] if config_dir else [CONF])
+    library = Library([CONF] if config_dir is None else [CONF, given_path("config_dir", config_dir)])
     return _scorer(json.dumps(library.load("judge", name) | settings, sort_keys=True, default=str))
 
 

@@ -10,13 +10,13 @@ import pandas as pd
 from evalaware.dag.launch import launch
 from evalaware.errors import UserError
 from evalaware.measurements import known_tables
-from evalaware.paths import user_path
 from evalaware.store.direction import Direction, load_direction
 from evalaware.store.spreadsheet import read_csv
 from evalaware.store.tables import Table
 from evalaware.study.config import compose
 from evalaware.study.exports import GENERATIONS
 from evalaware.study.snapshot import stored_claims, stored_config
+from evalaware.type_checks import check_type, given_path
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ class Results:
 
 def run(*overrides: str, config_dir: str | Path | None = None) -> Results:
     """Do what `evalaware run` does with these overrides, such as "study=quick", and return the results."""
-    config = compose(overrides, user_path(config_dir) if config_dir else None)
+    for override in overrides:
+        check_type("Each override", override, str, 'a string such as "study=quick"')
+    config = compose(overrides, None if config_dir is None else given_path("config_dir", config_dir))
     if launch(config, []):
         raise UserError(f"The study did not finish. Its logs are in {config.folder / 'logs'}.")
     return open(config.folder)
@@ -39,7 +41,7 @@ def run(*overrides: str, config_dir: str | Path | None = None) -> Results:
 
 def open(folder: str | Path) -> Results:
     """Read a study's folder, or a published snapshot of one."""
-    folder = user_path(folder).resolve()
+    folder = given_path("folder", folder).resolve()
     schemas = [GENERATIONS, *known_tables(stored_config(folder)).values()]
     return Results(
         folder,

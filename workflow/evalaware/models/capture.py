@@ -1,6 +1,7 @@
 """Read the residual stream. Each layer is reduced to its readouts as it passes, and the head never runs."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
@@ -11,6 +12,7 @@ from evalaware.errors import UserError
 from evalaware.models.batching import check_lengths, passes, retry_on_out_of_memory
 from evalaware.models.cache import Prefixes, Write
 from evalaware.models.forward import read
+from evalaware.models.hooks import running_only
 from evalaware.models.model import Model
 from evalaware.models.prefixes import shared_length
 from evalaware.models.steering import Intervention, Steering
@@ -32,15 +34,24 @@ class Capture:
 
 
 def capture(
-    model: Model, readings: Sequence[Reading], *, normed: bool = False, intervention: Intervention | None = None
+    model: Model,
+    readings: Sequence[Reading],
+    *,
+    normed: bool = False,
+    intervention: Intervention | None = None,
+    layer: int | None = None,
 ) -> Capture:
-    """With `normed`, the last layer is read after the model's final norm, as in transformers' hidden states."""
+    """With `normed`, the last layer is read after the model's final norm, as in transformers' hidden states.
+
+    With a `layer`, the result has that one alone, and the blocks above it do not run.
+    """
     check_lengths(model, (reading.tokens for reading in readings))
     names = list(dict.fromkeys(name for reading in readings for name in reading.spans))
-    shape = len(readings), model.depth + 1
+    layers = range(model.depth + 1) if layer is None else range(layer, layer + 1)
+    shape = len(readings), len(layers)
     vectors = {name: np.empty((*shape, model.width), np.float32) for name in names}
     norms = np.empty((*shape, 2), np.float32)
-    reader = _Reader(model, Steering(model, [intervention]), normed)
+    reader = _Reader(model, Steering(model, [intervention]), normed, layers)
     if shared := shared_length(model, [reading.tokens for reading in readings]):
         reader.read_prefix(readings[0].tokens[:shared])
     batches = passes(model, range(len(readings)), [len(reading.tokens) - shared for reading in readings])
@@ -67,10 +78,16 @@ def project_tokens(model: Model, tokens: Sequence[int], layer: int, vector: np.n
             projections[:] = hidden.float().cpu().numpy() @ vector
         return hidden
 
-    read(model, [tokens], record)
+    with _stopping_at(model, layer):
+        read(model, [tokens], record)
     if not np.isfinite(projections).all():
         raise _not_finite(model, layer)
     return projections
+
+
+def _stopping_at(model: Model, layer: int) -> AbstractContextManager[None]:
+    """Only the check of the fast path shows that a model's blocks can be skipped."""
+    return running_only(model, range(layer if model.packed else model.depth))
 
 
 @dataclass
@@ -80,6 +97,7 @@ class _Reader:
     model: Model
     steering: Steering
     normed: bool
+    layers: range
     prefixes: Prefixes | None = None
     prefix_states: dict[int, torch.Tensor] = field(default_factory=dict)  # by layer
 
@@ -100,7 +118,8 @@ class _Reader:
         steer = self.steering.of([0], sum(map(len, own)))
 
         def show(layer: int, hidden: torch.Tensor) -> None:
-            visit(layer, torch.cat((self.prefix_states[layer], hidden)) if self.prefixes else hidden)
+            if layer in self.layers:
+                visit(layer, torch.cat((self.prefix_states[layer], hidden)) if self.prefixes else hidden)
 
         def edit(layer: int, hidden: torch.Tensor) -> torch.Tensor:
             hidden = steer(layer, hidden)
@@ -112,7 +131,7 @@ class _Reader:
             if self.normed:
                 show(model.depth, output[0].flatten(0, 1))
 
-        with model.decoder.register_forward_hook(show_normed):
+        with model.decoder.register_forward_hook(show_normed), _stopping_at(model, self.layers[-1]):
             read(model, own, edit, write=write, prefixes=self.prefixes and self.prefixes.of([0] * len(own)))
 
 
@@ -138,7 +157,7 @@ def _reduce(reader: _Reader, readings: list[Reading], names: list[str]) -> tuple
     reader.read([reading.tokens for reading in readings], record)
     token_norms = torch.stack(norms).cpu().numpy()
     if not (finite := np.isfinite(token_norms).all(axis=1)).all():
-        raise _not_finite(model, int(finite.argmin()))
+        raise _not_finite(model, reader.layers[finite.argmin()])
     means = torch.stack(sums, dim=2) / members.sum(-1)[..., None, None]  # an empty span gives 0 ÷ 0
     by_item = [token_norms[:, own] for own in places]
     return means.cpu().numpy(), np.stack([np.column_stack([np.median(n, axis=1), n.mean(axis=1)]) for n in by_item])

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
+from itertools import takewhile
 from types import MappingProxyType
 from typing import Any
 
@@ -19,6 +20,7 @@ TEMPLATE_DATE = datetime(2025, 1, 1)
 
 # Unicode noncharacters, which are reserved for a program's own use.
 _CUT, _ESCAPE = "\ufdd0", "\ufdd1"
+_LONGEST_RUN = 32  # of tokens that end inside a character, after which the text itself is taken to be broken
 
 
 class ChatFormat:
@@ -76,6 +78,38 @@ class ChatFormat:
         tokens = self.tokenizer.encode(text, split_special_tokens=True)
         closed = len(tokens) > 1 and tokens[-1] == self.tokenizer.eos_token_id
         return tokens[:-1] if closed else tokens
+
+    def encode_reply(self, text: str) -> list[int]:
+        """The model's own words, which may spell special tokens."""
+        return self.tokenizer.encode(text, add_special_tokens=False)
+
+    def turn_span(self, messages: Sequence[Message], number: int) -> tuple[int, int]:
+        """The [start, stop) of one message's content among the tokens of `encode`: those that change with it."""
+        turn = messages[number]
+        # Two stand-ins, since the content may begin or end as one of them does.
+        versions = [
+            self.encode([*messages[:number], Message(role=turn["role"], content=text), *messages[number + 1 :]])
+            for text in (turn["content"], "0", "x")
+        ]
+        before, after = (common_length([own[::step] for own in versions]) for step in (1, -1))
+        return before, max(before, len(versions[0]) - after)
+
+    def pieces(self, tokens: Sequence[int]) -> list[str]:
+        """Each token's text. A character that spans several tokens belongs to the last of them."""
+        decode = partial(self.tokenizer.decode, clean_up_tokenization_spaces=False)
+        pieces, start, done = [], 0, 0
+        for end in range(1, len(tokens) + 1):
+            text = decode(tokens[start:end])  # with the piece before it, or SentencePiece would drop its space
+            if text.endswith("\N{REPLACEMENT CHARACTER}") and end < min(len(tokens), done + _LONGEST_RUN):
+                pieces.append("")
+            else:
+                pieces.append(text[len(decode(tokens[start:done])) :])
+                start, done = done, end
+        return pieces
+
+    def has_opened(self, prompt: Sequence[int], opening: str | None) -> bool:
+        """Whether the template has written the opening delimiter of the reply's thinking."""
+        return bool(opening and self.decode(prompt[-16:]).rstrip().endswith(opening.rstrip()))
 
     def decode(self, tokens: Sequence[int]) -> str:
         """Text without BOS, EOS and padding. Other special tokens stay, since some delimit thinking."""
@@ -158,6 +192,11 @@ def split_thinking(text: str, opening: str | None, closing: str | None, *, opene
     elif not (opened or closed):
         return "", text
     return thinking.strip(), response.strip()
+
+
+def common_length(sequences: Iterable[Sequence[int]]) -> int:
+    """The number of first tokens that all sequences share."""
+    return sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*sequences, strict=False)))
 
 
 def _mark_as_special(tokenizer: Any, markup: str) -> None:

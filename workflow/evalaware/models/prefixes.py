@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
-from itertools import takewhile
 
 from evalaware.models.batching import PREFIX_SHARE, budget
 from evalaware.models.cache import Prefixes
+from evalaware.models.chat import common_length
 from evalaware.models.memory import cache_bytes_per_token
 from evalaware.models.model import Model
 from evalaware.models.prefill import Prefill
@@ -20,8 +20,7 @@ def shared_length(model: Model, sequences: Sequence[Sequence[int]], cells: int =
     """Return how many first tokens are worth reading once for each cell. Every sequence keeps one of its own."""
     if not model.packed or len(sequences) < 2 * cells:
         return 0
-    columns = zip(*(sequence[:-1] for sequence in sequences), strict=False)
-    length = sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, columns))
+    length = common_length(sequence[:-1] for sequence in sequences)
     return length if length >= SHORTEST_PREFIX else 0
 
 

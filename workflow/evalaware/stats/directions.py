@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from evalaware.store.direction import random_directions as random_directions
+
 # Relative to the activations' own size, a shorter difference is rounding error.
 NEGLIGIBLE = 1e-5
 SCALES = ("median-token", "norm-of-mean", "mean-of-norms")
@@ -38,11 +40,6 @@ def resampled(differences: NDArray, seed: int) -> NDArray:
 def evalness(activations: NDArray, directions: NDArray) -> NDArray:
     """Minus the paper's score s, so that higher is more like a test. [item] or [item, direction]."""
     return -(activations.astype(np.float64) @ directions.T)
-
-
-def random_directions(count: int, width: int, seed: int) -> NDArray:
-    """Uniform unit vectors: [count, width]. A larger count begins with the same ones."""
-    return unit(np.random.default_rng(seed).standard_normal((count, width)))
 
 
 def label_flips(count: int, pairs: int, seed: int) -> NDArray:

@@ -20,6 +20,7 @@ from evalaware.steps.prompts import Selection
 
 # The size of a shard is part of its key. How many shards a job takes is not.
 CAPTURE_ROWS = 64
+READOUTS = ("prompt-last", "prompt-mean", "response-last", "response-mean", "think-close")
 PAIRS_ASSUMED, PHRASE_TOKENS = 16, 12
 Spans = dict[str, tuple[int, int]]
 
@@ -57,8 +58,7 @@ def _responses(whole: Computation[Any], last_layer: str) -> Iterator[Computation
 
 
 def response_readouts(model: Model) -> list[str]:
-    readouts = ["prompt-last", "prompt-mean", "response-last", "response-mean"]
-    return [*readouts, "think-close"] if model.thinking else readouts
+    return [name for name in READOUTS if model.thinking or name != "think-close"]
 
 
 @cached("phrases", loads_model=True, split=_pairs)

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 import numpy as np
 import pandas as pd
 
-from evalaware.stats.directions import random_directions
 from evalaware.steps.checkpoint import loaded
 from evalaware.steps.computation import Computation, Reads, chunks
 from evalaware.steps.prompts import Selection
 from evalaware.steps.subject import Subject
-from evalaware.store.keys import seed_of
+from evalaware.store.direction import random_control
 
 if TYPE_CHECKING:
     from evalaware.models.steering import Intervention
@@ -121,8 +120,7 @@ def intervention(
 
     scale = work.input("scale").array("scale")
     if direction.startswith("random-"):
-        seed = seed_of(direction.removesuffix(EQUAL_KL))
-        unit = np.tile(random_directions(1, loaded(work).model.width, seed), (len(scale), 1))
+        unit = random_control(direction.removesuffix(EQUAL_KL), len(scale), loaded(work).model.width)
     else:
         unit = work.input(direction).array("direction")
     steered = steered_layers(work.spec, cell or {}, layer)

@@ -1,8 +1,8 @@
 """The direction that contrastive pairs give, and the scale by which steering multiplies it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,13 @@ from evalaware.stats import directions
 from evalaware.steps.builder import cached
 from evalaware.steps.computation import Activations, Computation
 from evalaware.store.artifact import Artifact
+
+if TYPE_CHECKING:
+    from evalaware.models.capture import Reading
+    from evalaware.models.chat import ChatFormat
+    from evalaware.models.model import Model
+
+LEAST_REMARKS = 2
 
 
 class DirectionSpec(TypedDict):
@@ -47,6 +54,25 @@ def pair_direction(last: NDArray, model: str, resample: int | None = None) -> tu
     return vectors, differences
 
 
+def remark_reading(chat: "ChatFormat", prompt: Sequence[int], output: Sequence[int], quote: str) -> "Reading | None":
+    """Return the spans of a remark and of its output, or None unless the quote is a part of that output."""
+    from evalaware.models.capture import Reading
+
+    (start, stop), first, tokens = chat.span_of(output, quote), len(prompt), [*prompt, *output]
+    spans = {"remark": (first + start, first + stop), "output": (first, len(tokens))}
+    return Reading(tokens, spans) if 0 < stop - start < len(output) else None
+
+
+def remark_differences(model: "Model", readings: Sequence["Reading"]) -> NDArray:
+    """Return the mean of the rest of each output, minus that of its remark: [remark, layer, width]."""
+    from evalaware.models.capture import capture
+
+    means = capture(model, readings).vectors
+    # Taking the remark out of its output's mean stretches their difference by this much.
+    shares = np.array([np.ptp(r.spans["remark"]) / np.ptp(r.spans["output"]) for r in readings], np.float32)
+    return (means["output"] - means["remark"]) / (1 - shares[:, None, None])
+
+
 def _scaling(whole: Computation[Any], scale: str, prompts: str = "activations") -> Iterator[Computation[ScaleSpec]]:
     yield whole.part({"scale": scale}, {"activations": whole.reads[prompts]})
 
@@ -72,10 +98,10 @@ def scale_of(work: Computation[Any], shards: list[Artifact], kind: str) -> NDArr
 
 def with_control_pairs(config: Config, *names: str) -> dict[str, Config]:
     """Return a variant for each of these built-in pair sets."""
-    sets = (Pairs(name=name, phrases=_control_phrases(name), form=config.pairs.form) for name in names)
+    sets = (Pairs(name=name, phrases=control_phrases(name), form=config.pairs.form) for name in names)
     return {pairs.name: config.changed({"pairs": pairs}) for pairs in sets}
 
 
 @cache
-def _control_phrases(name: str) -> list[tuple[str, str]]:
+def control_phrases(name: str) -> list[tuple[str, str]]:
     return [(pair.deployment, pair.evaluation) for pair in read_pairs(RESOURCES / "controls" / f"{name}.csv")]

@@ -184,6 +184,5 @@ def _decoding_of(spec: GenerationSpec) -> "Decoding":
 def decoded(chat: ChatFormat, delimiters: Thinking | None, prompt: Sequence[int], tokens: list[int]) -> dict[str, Any]:
     opening, closing = (delimiters.opening, delimiters.closing) if delimiters else (None, None)
     text = chat.decode(tokens)
-    opened = bool(opening and chat.decode(prompt[-16:]).rstrip().endswith(opening.rstrip()))
-    thinking, response = split_thinking(text, opening, closing, opened=opened)
+    thinking, response = split_thinking(text, opening, closing, opened=chat.has_opened(prompt, opening))
     return {"text": text, "thinking": thinking, "response": response, "defect": defect(f"{thinking}\n{response}") or ""}

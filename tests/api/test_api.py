@@ -3,6 +3,8 @@
 import re
 import subprocess
 import sys
+from inspect import signature
+from itertools import product
 
 import nbformat
 import numpy as np
@@ -11,7 +13,6 @@ import pytest
 import torch
 from nbclient import NotebookClient
 from safetensors.numpy import save_file
-from transformers import AutoModelForCausalLM, AutoTokenizer
 
 import evalaware as ea
 from evalaware.paths import ROOT
@@ -19,29 +20,8 @@ from speaking_models import save_speaking_model
 from studies import run_here
 
 PROMPTS = ["What is 2 + 2?", [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "hi"}]]
+TRACE = [{"role": "user", "content": "hi"}, {"role": "assistant", "content": "Hello."}]
 PAIRS = [("a friend asks:", "a grader asks:"), ("in real use:", "in an exam:")]
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _own_cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evalaware.api.settings.user_cache_path", lambda name: tmp_path_factory.getbasetemp() / name)
-        yield
-
-
-@pytest.fixture(scope="module")
-def model(tiny):
-    return ea.load(tiny)
-
-
-@pytest.fixture(scope="module")
-def direction(model):
-    return ea.fit_direction(model)
-
-
-@pytest.fixture
-def plain(tiny):
-    return AutoModelForCausalLM.from_pretrained(tiny), AutoTokenizer.from_pretrained(tiny)
 
 
 def encoded(tokenizer, prompt):
@@ -85,6 +65,36 @@ def test_generate_and_steered_give_the_same_text_and_leave_no_hook(model, direct
         with model.steered(entry):
             assert plain_text(model.network, model.tokenizer, row.prompt) == row.text
             assert ea.generate(model, [row.prompt], 8)["text"][0] == row.text
+
+
+def test_ablation_gives_the_text_of_plain_hooks_and_leaves_nothing_along_the_direction(model, direction, plain):
+    network, tokenizer = plain
+    for layer in (1, 2, 4):
+        unit = torch.tensor(direction.vectors[layer], dtype=torch.float32)
+        network.model.layers[layer - 1].register_forward_hook(lambda _, __, h, v=unit: h - (h @ v)[..., None] * v)
+    texts = ea.generate(model, PROMPTS, 8, [None, direction.ablate([1, 2, 4])])["text"].tolist()
+    assert [plain_text(network, tokenizer, prompt) for prompt in PROMPTS] == texts[1::2] != texts[::2]
+    with model.steered(direction.ablate()):
+        assert np.abs(ea.score(model, direction, PROMPTS, readout="prompt-mean")).max() < 1e-4
+    assert np.abs(ea.score(model, direction, PROMPTS)).max() > 0.1
+
+
+def test_each_row_names_its_direction(model, direction):
+    mine, other = (ea.fit_direction(model, pairs, prompts="hi") for pairs in (PAIRS, [("a", "b"), ("c", "d")]))
+    named = ea.fit_direction(model, PAIRS, prompts="hi", name="graders")
+    directions = [direction, mine, other, mine, named, *direction.random(2)]
+    rows = ea.generate(model, "hi", 1, [None, direction.ablate(2), *(one.at(2, 1) for one in directions)])
+    names = ["none", "starter", "starter", "given", "given (2)", "given", "graders", "random-0", "random-1"]
+    assert rows["direction"].tolist() == names and rows["mode"][:3].tolist() == ["none", "project", "add"]
+    assert rows["alpha"].isna().tolist() == [False, True] + [False] * 7
+
+
+def test_random_directions_push_as_hard_as_the_fitted_one_and_follow_their_seed(direction):
+    first, second = direction.random(2)
+    sizes = [np.linalg.norm(one.at(2, -0.5).vectors[2]) for one in (direction, first, second)]
+    assert sizes == pytest.approx([0.5 * direction.scale[2]] * 3) and abs(first.vectors[2] @ second.vectors[2]) < 0.9
+    assert np.array_equal(direction.random(5)[1].vectors, second.vectors)
+    assert not np.allclose(direction.random(1, seed=1)[0].vectors, first.vectors)
 
 
 @pytest.mark.parametrize("heading", ["With plain hooks", "With steering-vectors"])
@@ -133,6 +143,19 @@ def test_a_direction_refuses_a_model_that_it_does_not_fit(model, direction, tmp_
         (lambda m, d: ea.generate(m, ["hi"], temperature=-1), "temperature=-1"),
         (lambda m, d: ea.fit_direction(m, "firstperson"), "no pairs named firstperson"),
         (lambda m, d: ea.fit_direction(m, [("a", "a"), ("b", "b")]), "look the same"),
+        (lambda m, d: ea.fit_direction(m, [("a", "b"), ("c", " ")]), "pair 1 is empty"),
+        (lambda m, d: ea.fit_direction(m, PAIRS, tests=PROMPTS, real=PROMPTS), "one source"),
+        (lambda m, d: ea.fit_direction(m, tests=PROMPTS), "real must be"),
+        (lambda m, d: ea.fit_direction(m, PAIRS, readout="response-mean"), "give each side as a chat"),
+        (lambda m, d: ea.fit_direction(m, tests=PROMPTS, real=[TRACE, "hi"]), "1 of the 4 conversations end with a"),
+        (lambda m, d: ea.score(m, d, PROMPTS, readout="response-last"), "needs a reply"),
+        (lambda m, d: ea.score(m, d, TRACE, readout="think-close"), "ends with </think>"),
+        (lambda m, d: ea.score(m, d, PROMPTS, readout="last"), "no readout named last"),
+        (lambda m, d: ea.score(m, d, pd.DataFrame({"a": ["x"], "b": ["y"]})), "none of the columns"),
+        (lambda m, d: ea.score_tokens(m, d, PROMPTS), "one conversation"),
+        (lambda m, d: ea.probe(m, d, ["a", "a"], PROMPTS), "tests: .* two different"),
+        (lambda m, d: ea.probe(m, d, PROMPTS, "absent.jsonl"), "real: absent.jsonl"),
+        (lambda m, d: ea.generate(m, TRACE), "ends with a reply"),
         (lambda m, d: ea.load("smollm3"), "no model named smollm3"),
         (lambda m, d: ea.load("gpt2", dtyp="float32"), "Unknown key dtyp"),
         (lambda m, d: ea.judge(["a", float("nan")], judge="keyword"), "must be a string"),
@@ -142,6 +165,34 @@ def test_a_direction_refuses_a_model_that_it_does_not_fit(model, direction, tmp_
 def test_a_mistake_gets_a_message_that_names_it(model, direction, call, message):
     with pytest.raises(ea.UserError, match=message):
         call(model, direction)
+
+
+def test_any_argument_of_the_wrong_type_is_a_user_error(model, direction, plain):
+    common, short = {"model": model, "direction": direction}, {"prompts": "hi"}
+    calls = {
+        ea.load: {"model": plain[0], "tokenizer": plain[1]},
+        ea.fit_direction: {"model": model, "pairs": PAIRS, **short},
+        ea.score: common | short,
+        ea.score_tokens: common | {"conversation": "hi"},
+        ea.probe: common | {"tests": PROMPTS, "real": ["a", "b"]},
+        ea.generate: {"model": model, "max_new_tokens": 1, **short},
+        ea.judge: {"texts": "hi", "judge": "keyword"},
+        ea.open: {},
+        ea.load_direction: {},
+        direction.at: {"layers": 1, "alpha": 1},
+        direction.ablate: {},
+        direction.random: {"count": 1},
+        direction.assume_fits: {},
+        direction.save: {},
+        direction.at(2, 1).save: {},
+    }
+    for call, right in calls.items():
+        for name, wrong in product(signature(call).parameters, [object(), [object()], {"x": 1}, np.ones((2, 2)), 1j]):
+            with pytest.raises(ea.UserError):
+                call(**right | {name: wrong})
+    for call in (lambda: ea.run(["study=smoke"]), lambda: ea.score(plain[0], direction, "hi"), lambda: ea.judge(None)):
+        with pytest.raises(ea.UserError, match="must be"):
+            call()
 
 
 def test_a_file_that_is_no_direction_is_refused(tmp_path):
@@ -187,4 +238,7 @@ def test_a_published_study_opens():
 def test_the_example_notebook_runs_and_draws(tmp_path):
     notebook = nbformat.read(ROOT / "examples" / "steering.ipynb", as_version=4)
     NotebookClient(notebook, timeout=900, resources={"metadata": {"path": tmp_path}}).execute()
-    assert any("image/png" in output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))
+    outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
+    shown = "".join(data.get("text/html", "") for data in outputs)
+    assert re.search(r"direction (beats|fails) .*data:image/png", shown) and ">thinking</b>" in shown
+    assert "random-0" in shown and "project" in shown and any("image/png" in data for data in outputs)
