@@ -5,7 +5,6 @@ from contextlib import suppress
 
 import pandas as pd
 
-from evalaware.measurements.dose_response.own_direction import LEAST_REMARKS
 from evalaware.measurements.dose_response.settings import OWN_REMARKS, RANDOM
 from evalaware.measurements.dose_response.tables import (
     CUED,
@@ -21,6 +20,7 @@ from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import Counted, Sentence, aside, question
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import MissingEvidence, counted, shown
+from evalaware.steps.directions import LEAST_REMARKS
 from evalaware.store.tables import Table
 
 DEMONSTRATION = "A demonstration: steering changes what the model talks about"
