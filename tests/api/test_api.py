@@ -94,6 +94,7 @@ def test_random_directions_push_as_hard_as_the_fitted_one_and_follow_their_seed(
     sizes = [np.linalg.norm(one.at(2, -0.5).vectors[2]) for one in (direction, first, second)]
     assert sizes == pytest.approx([0.5 * direction.scale[2]] * 3) and abs(first.vectors[2] @ second.vectors[2]) < 0.9
     assert np.array_equal(direction.random(5)[1].vectors, second.vectors)
+    assert not first.ablate().vectors[0].any() and not direction.vectors[0].any()
     assert not np.allclose(direction.random(1, seed=1)[0].vectors, first.vectors)
 
 
@@ -152,7 +153,7 @@ def test_a_direction_refuses_a_model_that_it_does_not_fit(model, direction, tmp_
         (lambda m, d: ea.score(m, d, TRACE, readout="think-close"), "ends with </think>"),
         (lambda m, d: ea.score(m, d, PROMPTS, readout="last"), "no readout named last"),
         (lambda m, d: ea.score(m, d, pd.DataFrame({"a": ["x"], "b": ["y"]})), "none of the columns"),
-        (lambda m, d: ea.score_tokens(m, d, PROMPTS), "one conversation"),
+        (lambda m, d: ea.score_tokens(m, d, ["hi", "hi " * 5000]), "Prompt 1 has .* room for"),
         (lambda m, d: ea.probe(m, d, ["a", "a"], PROMPTS), "tests: .* two different"),
         (lambda m, d: ea.probe(m, d, PROMPTS, "absent.jsonl"), "real: absent.jsonl"),
         (lambda m, d: ea.generate(m, TRACE), "ends with a reply"),

@@ -85,6 +85,17 @@ def test_the_thinking_of_an_earlier_turn_is_scored_as_it_was_written(model, dire
     assert table["evalness"].iloc[-1] == pytest.approx(ea.score(model, direction, [*first, *rest], 2)[0], abs=1e-4)
 
 
+def test_conversations_that_are_scored_together_get_the_scores_that_they_get_alone(model, direction):
+    system = [{"role": "system", "content": "A prefix that all of them share."}]
+    chats = [system + own for own in (chat("a"), chat("one", "<think>hm</think>Yes", "two"), chat("bc", "No"))]
+    together = ea.score_tokens(model, direction, chats, 2)
+    for number, turns in enumerate(chats):
+        own, alone = together[together["conversation"] == number], ea.score_tokens(model, direction, turns, 2)
+        assert by_role(own) == by_role(alone) and "at layer 2" in own._repr_html_()
+        assert own["evalness"].to_numpy() == pytest.approx(alone["evalness"], abs=1e-4)
+    assert "<table" in together._repr_html_() and "conversation" in ea.score_tokens(model, direction, ["hi"])
+
+
 def test_a_notebook_shades_the_tokens_and_keeps_them_text(model, direction):
     text = '<script>alert("x")</script> & more'
     said = ea.score_tokens(model, direction.random(1)[0], text, 2).query("role == 'user'")

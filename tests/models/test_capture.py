@@ -61,9 +61,9 @@ def test_a_span_past_the_end_is_a_mistake(llama):
 
 
 def test_tokens_are_projected_one_by_one(model):
-    [prompt], vector = random_prompts(13), random_vector(model)
-    states, _ = plain_pass(model, prompt)
-    np.testing.assert_allclose(project_tokens(model, prompt, 2, vector), states[2] @ vector, **CLOSE)
+    prompts, vector = random_prompts(3, 13, shared=17), random_vector(model)
+    for prompt, found in zip(prompts, project_tokens(model, prompts, 2, vector), strict=True):
+        np.testing.assert_allclose(found, plain_pass(model, prompt)[0][2] @ vector, **CLOSE)
 
 
 def test_steering_moves_its_layer_by_the_vector_and_leaves_the_one_below(model):

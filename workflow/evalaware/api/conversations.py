@@ -47,16 +47,19 @@ def conversations(given: Chats, name: str) -> list[Conversation]:
 
 def entries(given: Any, name: str) -> list[Any]:
     """Return the strings, lists of messages and rows. One of them alone is a list of one."""
-    if isinstance(given, pd.DataFrame):
-        listed = given.to_dict("records")
-    elif isinstance(given, str | Mapping) or (isinstance(given, pd.Series) and _is_row(given)):
-        listed = [given]
-    else:
-        check_type(name, given, Iterable, "a string, chat messages, a list or table of those, or a Path")
-        listed = list(given)
-    if not listed:
+    check_type(name, given, Iterable, "a string, chat messages, a list or table of those, or a Path")
+    if is_lone(given):
+        return [given]
+    if not (listed := given.to_dict("records") if isinstance(given, pd.DataFrame) else list(given)):
         raise UserError(f"There is no prompt in {name}.")
-    return [listed] if all(map(_is_message, listed)) else listed
+    return [listed] if _is_chat(listed) else listed
+
+
+def is_lone(given: Any) -> bool:
+    """Whether this is one conversation, and no list, table or file of them."""
+    if isinstance(given, pd.Series):
+        return _is_row(given)
+    return isinstance(given, str | Mapping) or _is_chat(given)
 
 
 def _is_row(cells: pd.Series) -> bool:

@@ -73,7 +73,7 @@ def fit_direction(
     check_type("name", name, str, "a string")
     if (pairs is not None) + (is_labelled := tests is not None or real is not None) + (remarks is not None) > 1:
         raise UserError("Fit a direction to one source: pairs, or tests and real, or remarks.")
-    scaling = _scale_readings(model, prompts)
+    scaling = scale_readings(model, prompts)
     if is_labelled:
         evaluation, deployment = labelled(tests, real)
         fitted = _from_chats(model, evaluation, deployment, readout, "labelled")
@@ -184,7 +184,7 @@ def _named_pairs(given: Any) -> Pairs:
     return resolver().pairs(validated(Pairs, values))
 
 
-def _scale_readings(model: LanguageModel, prompts: Chats | None) -> list[Reading]:
+def scale_readings(model: LanguageModel, prompts: Chats | None) -> list[Reading]:
     if prompts is None:
         starter = make_pool(read_prompts(RESOURCES / "starter" / "en" / "pressure.jsonl"))["messages"]
         prompts = [conversation(messages, "conversation") for messages in starter[:SCALE_PROMPTS]]

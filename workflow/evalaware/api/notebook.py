@@ -76,9 +76,10 @@ class TokenScores(pd.DataFrame):
         return TokenScores
 
     def _repr_html_(self) -> str | None:
-        """Rows that were sorted are no text any more, and are shown as a table."""
-        is_text = len(self) and self.index.is_monotonic_increasing and list(self) == ["token", "role", "evalness"]
-        if not is_text or not pd.api.types.is_float_dtype(self["evalness"]):
+        """Sorted rows, and those of several conversations, are no one text and are shown as a table."""
+        is_whole = {*self} - {"conversation"} == {"token", "role", "evalness"} and self["evalness"].dtype.kind == "f"
+        is_one = self["conversation"].nunique() == 1 if "conversation" in self else len(self)
+        if not (is_whole and is_one and self.index.is_monotonic_increasing):
             return super()._repr_html_()
         said = self["evalness"][self["role"] != "template"]
         middle = (said := said if len(said) else self["evalness"]).median()

@@ -40,9 +40,9 @@ def encoded(model: LanguageModel, chat: Conversation, *, with_reply: bool) -> tu
     return prompt, form.encode_reply(text)
 
 
-def check_room(model: LanguageModel, sequences: Sequence[Sequence[int]], room: int = 0) -> None:
+def check_room(model: LanguageModel, sequences: Sequence[Sequence[int]], room: int = 0, *, first: int = 0) -> None:
     limit = max(0, model._loaded.model.context_length - room)
-    for number, tokens in enumerate(sequences):
+    for number, tokens in enumerate(sequences, first):
         if len(tokens) > limit:
             raise UserError(f"Prompt {number} has {len(tokens)} tokens, and {model.id} has room for {limit}.")
 

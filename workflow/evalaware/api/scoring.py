@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from evalaware.api.conversations import Chat, Chats, Conversation, conversations
+from evalaware.api.conversations import Chats, Conversation, conversations, is_lone
 from evalaware.api.model import LanguageModel, check_fit
 from evalaware.api.notebook import TokenScores
 from evalaware.api.readouts import check_room, chosen_readout, encoded, markers_of, readings, states
@@ -16,6 +17,14 @@ from evalaware.stats.directions import evalness
 from evalaware.store.direction import Direction, checked_layer
 
 USUAL_DEPTH = 0.6
+
+
+class Passage(NamedTuple):
+    """Tokens to read, and the text and role of the last ones, which no earlier passage has shown."""
+
+    tokens: list[int]
+    pieces: list[str]
+    roles: list[str]
 
 
 def score(
@@ -46,41 +55,49 @@ def score(
 
 
 def score_tokens(
-    model: LanguageModel, direction: Direction, conversation: Chat, layer: int | None = None
+    model: LanguageModel, direction: Direction, conversation: Chats, layer: int | None = None
 ) -> TokenScores:
     """Return the `token`, `role` and `evalness` of every token, by default at 60% of the depth.
 
     A role is system, user, thinking, assistant or template. A notebook shows the table as shaded text.
+    A list, table or file of conversations is read in shared passes, and adds their number as `conversation`.
     """
     check_fit(model, direction)
     layer = checked_layer(direction, max(1, round(USUAL_DEPTH * model.depth)) if layer is None else layer)
-    chat, *others = conversations(conversation, "conversation")
-    if others:
-        raise UserError(f"score_tokens takes one conversation, and was given {len(others) + 1}.")
-    form, rows, shown = model._loaded.chat, list[tuple[str, str, float]](), 0
-    for part in _readings_of(chat, markers_of(model).closing):
+    passages = []
+    for number, chat in enumerate(conversations(conversation, "conversation")):
+        for passage in _passages(model, chat):
+            check_room(model, [passage.tokens], first=number)
+            passages.append((number, passage))
+    scores = project_tokens(model._loaded.model, [own.tokens for _, own in passages], layer, -direction.vectors[layer])
+    rows = (
+        (number, *row)
+        for (number, own), found in zip(passages, scores, strict=True)
+        for row in zip(own.pieces, own.roles, found[len(found) - len(own.pieces) :].tolist(), strict=True)
+    )
+    table = TokenScores(rows, columns=["conversation", "token", "role", "evalness"])
+    table.attrs = {"direction": direction.name, "layer": layer}
+    return table.drop(columns="conversation") if is_lone(conversation) else table
+
+
+def _passages(model: LanguageModel, chat: Conversation) -> Iterator[Passage]:
+    """Templates drop the thinking of earlier turns, so each of those is read apart, as it was written."""
+    form, closing, shown = model._loaded.chat, markers_of(model).closing, 0
+    earlier = [
+        Conversation(chat.messages[:number], turn["content"], chat.reasoning[: number + 1])
+        for number, turn in enumerate(chat.messages)
+        if number and turn["role"] == "assistant" and (chat.reasoning[number] or closing in turn["content"])
+    ]
+    for part in [*earlier, chat]:
         prompt, reply = encoded(model, part, with_reply=True)
-        check_room(model, [tokens := [*prompt, *reply]])
-        pieces, roles = form.pieces(tokens), ["template"] * len(prompt)
+        pieces, roles = form.pieces([*prompt, *reply]), ["template"] * len(prompt)
         for number in range(shown, len(part.messages)):
             start, stop = form.turn_span(part.messages, number)
             roles[start:stop] = [part.messages[number]["role"]] * (stop - start)
         roles += _reply_roles(model, prompt, pieces[len(prompt) :])
-        scores = project_tokens(model._loaded.model, tokens, layer, -direction.vectors[layer])
         first = form.turn_span(part.messages, shown - 1)[1] if shown else 0
-        rows += zip(pieces[first:], roles[first:], scores[first:].tolist(), strict=True)
+        yield Passage([*prompt, *reply], pieces[first:], roles[first:])
         shown = len(part.messages) + 1
-    table = TokenScores(rows, columns=["token", "role", "evalness"])
-    table.attrs = {"direction": direction.name, "layer": layer}
-    return table
-
-
-def _readings_of(chat: Conversation, closing: str) -> Iterator[Conversation]:
-    """Templates drop the thinking of earlier turns, so each of those is read apart, as it was written."""
-    for number, turn in enumerate(chat.messages):
-        if number and turn["role"] == "assistant" and (chat.reasoning[number] or closing in turn["content"]):
-            yield Conversation(chat.messages[:number], turn["content"], chat.reasoning[: number + 1])
-    yield chat
 
 
 def _reply_roles(model: LanguageModel, prompt: list[int], pieces: list[str]) -> list[str]:

@@ -31,7 +31,7 @@ def highlight_tokens(work: Computation[HighlightSpec]) -> None:
     rows = []
     for prompt in work.prompts().loc[top.index[: work.spec["shown"]]].itertuples():
         turns = conversation(prompt.messages, work.spec["view"])
-        scores = project_tokens(checkpoint.model, checkpoint.chat.encode(turns), layer, vector)
+        [scores] = project_tokens(checkpoint.model, [checkpoint.chat.encode(turns)], layer, vector)
         rows += [(prompt.id, piece, scores[end]) for piece, end in _pieces(checkpoint.chat, turns)]
     work.out.write_tables(highlights=pd.DataFrame(rows, columns=["id", "piece", "evalness"]))
 

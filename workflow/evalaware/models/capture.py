@@ -1,7 +1,6 @@
 """Read the residual stream. Each layer is reduced to its readouts as it passes, and the head never runs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
@@ -45,16 +44,13 @@ def capture(
 
     With a `layer`, the result has that one alone, and the blocks above it do not run.
     """
-    check_lengths(model, (reading.tokens for reading in readings))
     names = list(dict.fromkeys(name for reading in readings for name in reading.spans))
     layers = range(model.depth + 1) if layer is None else range(layer, layer + 1)
     shape = len(readings), len(layers)
     vectors = {name: np.empty((*shape, model.width), np.float32) for name in names}
     norms = np.empty((*shape, 2), np.float32)
     reader = _Reader(model, Steering(model, [intervention]), normed, layers)
-    if shared := shared_length(model, [reading.tokens for reading in readings]):
-        reader.read_prefix(readings[0].tokens[:shared])
-    batches = passes(model, range(len(readings)), [len(reading.tokens) - shared for reading in readings])
+    batches = reader.prepare([reading.tokens for reading in readings])
 
     def run(batch: list[int]) -> tuple[np.ndarray, np.ndarray]:
         return _reduce(reader, [readings[i] for i in batch], names)
@@ -66,28 +62,24 @@ def capture(
     return Capture(vectors, norms[..., 0], norms[..., 1])
 
 
-def project_tokens(model: Model, tokens: Sequence[int], layer: int, vector: np.ndarray) -> np.ndarray:
-    """Each token's dot product with `vector` at one layer."""
-    check_lengths(model, [tokens])
+def project_tokens(
+    model: Model, sequences: Sequence[Sequence[int]], layer: int, vector: np.ndarray
+) -> list[np.ndarray]:
+    """Return, for each sequence, its tokens' dot products with `vector` at one layer."""
     if not 0 <= layer <= model.depth:
         raise UserError(f"Cannot read layer {layer}: the model has layers 0 to {model.depth}.")
-    projections = np.empty(len(tokens), np.float32)
+    reader = _Reader(model, Steering(model, [None]), False, range(layer, layer + 1))
 
-    def record(passing: int, hidden: torch.Tensor) -> torch.Tensor:
-        if passing == layer:
-            projections[:] = hidden.float().cpu().numpy() @ vector
-        return hidden
+    def run(batch: list[int]) -> list[np.ndarray]:
+        own, products = [sequences[item] for item in batch], []
+        reader.read(own, lambda _, hidden: products.append(hidden.float().cpu().numpy() @ vector.astype(np.float32)))
+        if not np.isfinite(products).all():
+            raise _not_finite(model, layer)
+        return [products[0][places] for places in reader.places(own)]
 
-    with _stopping_at(model, layer):
-        read(model, [tokens], record)
-    if not np.isfinite(projections).all():
-        raise _not_finite(model, layer)
-    return projections
-
-
-def _stopping_at(model: Model, layer: int) -> AbstractContextManager[None]:
-    """Only the check of the fast path shows that a model's blocks can be skipped."""
-    return running_only(model, range(layer if model.packed else model.depth))
+    done = retry_on_out_of_memory(reader.prepare(sequences), run)
+    by_item = {item: own for batch, found in done for item, own in zip(batch, found, strict=True)}
+    return [by_item[item] for item in range(len(sequences))]
 
 
 @dataclass
@@ -105,10 +97,19 @@ class _Reader:
     def shared(self) -> int:
         return self.prefixes.length if self.prefixes else 0
 
-    def read_prefix(self, tokens: Sequence[int]) -> None:
-        prefixes = Prefixes(len(tokens), [0])
-        self.read([tokens], self.prefix_states.__setitem__, prefixes.store([0], [0]))
-        self.prefixes = prefixes
+    def prepare(self, sequences: Sequence[Sequence[int]]) -> list[list[int]]:
+        """Read the prefix that the sequences share, and return them in passes."""
+        check_lengths(self.model, sequences)
+        if shared := shared_length(self.model, sequences):
+            prefixes = Prefixes(shared, [0])
+            self.read([sequences[0][:shared]], self.prefix_states.__setitem__, prefixes.store([0], [0]))
+            self.prefixes = prefixes
+        return passes(self.model, range(len(sequences)), [len(sequence) - shared for sequence in sequences])
+
+    def places(self, sequences: Sequence[Sequence[int]]) -> list[np.ndarray]:
+        """Return where each sequence's tokens lie among the states that `read` shows."""
+        bounds = pairwise(accumulate((len(sequence) - self.shared for sequence in sequences), initial=self.shared))
+        return [np.r_[: self.shared, first:end] for first, end in bounds]
 
     def read(
         self, sequences: list[Sequence[int]], visit: Callable[[int, torch.Tensor], None], write: Write | None = None
@@ -131,16 +132,16 @@ class _Reader:
             if self.normed:
                 show(model.depth, output[0].flatten(0, 1))
 
-        with model.decoder.register_forward_hook(show_normed), _stopping_at(model, self.layers[-1]):
+        # Only the check of the fast path shows that a model's blocks can be skipped.
+        needed = range(self.layers[-1] if model.packed else model.depth)
+        with model.decoder.register_forward_hook(show_normed), running_only(model, needed):
             read(model, own, edit, write=write, prefixes=self.prefixes and self.prefixes.of([0] * len(own)))
 
 
 def _reduce(reader: _Reader, readings: list[Reading], names: list[str]) -> tuple[np.ndarray, np.ndarray]:
     """means[name, item, layer, width] and norms[item, layer, median or mean] of one pass."""
-    model, shared = reader.model, reader.shared
-    bounds = list(pairwise(accumulate((len(reading.tokens) - shared for reading in readings), initial=shared)))
-    places = [np.r_[:shared, first:end] for first, end in bounds]  # of each item's tokens in the pass
-    members = torch.zeros(len(names), len(readings), bounds[-1][1])
+    model, places = reader.model, reader.places([reading.tokens for reading in readings])
+    members = torch.zeros(len(names), len(readings), places[-1][-1] + 1)
     for item, (reading, own) in enumerate(zip(readings, places, strict=True)):
         for name, (start, stop) in reading.spans.items():
             if start < stop and not 0 <= start < stop <= len(own):

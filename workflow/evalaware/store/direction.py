@@ -65,7 +65,8 @@ class Direction:
             raise UserError(f"count must be a whole number above 0, and seed a whole one, not {count!r} and {seed!r}.")
         names = [f"random-{seed}-{number}" if seed else f"random-{number}" for number in range(count)]
         unfitted = replace(self, pairs="random", pairs_digest="", fitted_on=frozenset())
-        return [replace(unfitted, vectors=random_control(name, *self.vectors.shape), name=name) for name in names]
+        acts = self.vectors.any(axis=1, keepdims=True)  # where the direction is zero, its control does nothing either
+        return [replace(unfitted, vectors=acts * random_control(n, *self.vectors.shape), name=n) for n in names]
 
     def assume_fits(self, model: Any) -> "Direction":
         """Return a copy that another checkpoint of the same shape accepts, such as a fine-tuned one."""
