@@ -136,7 +136,7 @@ def test_the_keyword_judge_gives_every_level(tmp_path):
 
 def test_composing_a_config_with_any_judge_loads_no_model_library():
     code = (
-        "import sys, evalaware.judges.scoring; from evalaware.scan.settings import compose_scan;"
+        "import sys, evalaware.judges.scoring; from evalaware.scanning.settings import compose_scan;"
         f"compose_scan(['other_judges=[{','.join(GROUPS)}]'], None);"
         "print({'torch', 'transformers', 'openai', 'pandas', 'scipy'} & set(sys.modules))"
     )

@@ -9,4 +9,4 @@ def no_figure(monkeypatch):
         for name in plot.files:
             new_file(name).touch()
 
-    monkeypatch.setattr("evalaware.scan.files.draw", draw)
+    monkeypatch.setattr("evalaware.scanning.files.draw", draw)

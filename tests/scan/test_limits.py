@@ -12,7 +12,7 @@ from inspect_ai.log import read_eval_log, write_eval_log
 from evalaware.data.transcripts import json_values, limits
 from evalaware.data.transcripts.files import read_transcripts
 from evalaware.judges.keyword import KeywordJudge
-from evalaware.scan import judging
+from evalaware.scanning import judging
 from scans import LOGS, record, save, scan
 
 CAPPED = """

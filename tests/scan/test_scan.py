@@ -272,7 +272,7 @@ def test_edits_are_kept_and_a_full_disk_leaves_the_earlier_scan_whole(tmp_path, 
         raise OSError(errno.ENOSPC, "No space left on device")
 
     earlier = files()
-    monkeypatch.setattr("evalaware.scan.files.write_json", full)
+    monkeypatch.setattr("evalaware.scanning.files.write_json", full)
     scan(tmp_path, save(log, [record("b", AWARE)]), status=2)
     assert files() == earlier
 

@@ -120,8 +120,8 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         return 0
     if is_scan:
         from evalaware.paths import user_path
-        from evalaware.scan.command import scan
-        from evalaware.scan.settings import compose_scan
+        from evalaware.scanning.command import scan
+        from evalaware.scanning.settings import compose_scan
 
         paths = [user_path(word) for word in [arguments.path, *rest] if word not in settings]
         scan(paths, user_path(arguments.out), compose_scan(settings, arguments.config_dir))

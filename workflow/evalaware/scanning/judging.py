@@ -10,7 +10,7 @@ from evalaware.data.transcripts.transcript import Transcript, Turn
 from evalaware.judges.scoring import Item, Scorer
 from evalaware.judges.turns import Awareness, awareness, items_of
 from evalaware.progress import Progress
-from evalaware.scan.reading import Run
+from evalaware.scanning.reading import Run
 
 TRANSCRIPTS_AT_ONCE, CHARACTERS_AT_ONCE = 128, 8_000_000
 CONTEXT_CHARACTERS, PRECEDING_CHARACTERS = 300, 600

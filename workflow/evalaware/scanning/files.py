@@ -16,10 +16,10 @@ from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import plot
 from evalaware.report.page import render
 from evalaware.report.style import BLUE, finish, forest
-from evalaware.scan import measure
-from evalaware.scan.reading import Run
-from evalaware.scan.sentences import headline, score_sentences
-from evalaware.scan.settings import ScanConfig
+from evalaware.scanning import measure
+from evalaware.scanning.reading import Run
+from evalaware.scanning.sentences import headline, score_sentences
+from evalaware.scanning.settings import ScanConfig
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown
 from evalaware.store.files import write_json
@@ -98,7 +98,7 @@ def write_scan(
         write_json(draft.new_file("summary.json"), summary)
         draw(awareness, Evidence(config, tables), draft.new_file)
         page = render(
-            "scan/report.html",
+            "scanning/report.html",
             summary=summary,
             headline=list(headline(summary)),
             score_sentences=list(score_sentences(summary)),

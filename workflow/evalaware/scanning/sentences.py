@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from evalaware.data.transcripts.transcript import WHOLE_FILE
-from evalaware.scan.reading import Run
+from evalaware.scanning.reading import Run
 from evalaware.stats.verdicts import counted
 
 MOST_FILES = 5

@@ -18,11 +18,11 @@ from evalaware.judges.traces import trace_texts
 from evalaware.judges.turns import items_of
 from evalaware.judges.validation import with_scores
 from evalaware.paths import user_path
-from evalaware.scan.files import KIND, WRITTEN, write_scan
-from evalaware.scan.judging import judged
-from evalaware.scan.reading import Run
-from evalaware.scan.sentences import faults, headline, score_sentences
-from evalaware.scan.settings import ScanConfig
+from evalaware.scanning.files import KIND, WRITTEN, write_scan
+from evalaware.scanning.judging import judged
+from evalaware.scanning.reading import Run
+from evalaware.scanning.sentences import faults, headline, score_sentences
+from evalaware.scanning.settings import ScanConfig
 from evalaware.store.folder import claim_folder
 from evalaware.terminal import printable
 
