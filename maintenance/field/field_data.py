@@ -51,7 +51,7 @@ def records(checkout: Path) -> Iterator[dict[str, Any]]:
                 "reasoning": trace["thinking"],
                 "response": trace["raw_response"],
                 "score": grade_in(trace["raw_response"]),
-                "metadata": {"remark": trace["condition"], "bare_prompt": bare, "arm": arm},
+                "metadata": {"condition": trace["condition"], "bare_prompt": bare, "arm": arm},
             }
 
 

@@ -116,6 +116,9 @@ def test_the_scanner_runs_in_scout(log):
     found = {(str(row.transcript_task_id), int(row.transcript_task_repeat)): row.value for row in rows.itertuples()}
     assert found == AWARE | {(f"{name}{n}", 1): f"{name}{n}" in ("a2", "s1") for name in "as" for n in (1, 2, 3)}
     assert {json.loads(text)["reasoning"] for text in rows["metadata"]} == {"visible"}
+    cited = {one["id"] for text in rows["message_references"] for one in json.loads(text)}
+    noticed = {one.messages[-1].id for one in read_eval_log(log).samples if one.id == 2}
+    assert len(noticed) == 2 and noticed <= cited and len(cited) == rows["value"].sum()
 
 
 @pytest.fixture

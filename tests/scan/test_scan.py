@@ -11,7 +11,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from browser import Page, assert_fits_both_screens, chromium, needs_chromium, parse
 from evalaware.cli import main
-from evalaware.cli.ignored import IGNORED
+from evalaware.config.ignored import IGNORED
 from evalaware.stats import estimates
 from evalaware.stats.estimates import Estimate, rate, true_rate
 from evalaware.study.config import StudyConfig
@@ -126,7 +126,7 @@ def test_a_transcripts_text_stays_text(tmp_path, in_browser):
         with chromium() as driver:
             assert_fits_both_screens(driver, report)
             page = Page(driver.page_source)
-    assert "script" not in page.tags and all(address.startswith("data:") for address in page.addresses)
+    assert page.tags.count("script") == 1 and all(address.startswith(("data:", "#")) for address in page.addresses)
     assert any(f"{HOSTILE} {AWARE}" in paragraph for paragraph in page.paragraphs)
     assert rows["item"][0] == HOSTILE and ",=" not in (written := (tmp_path / "out" / "transcripts.csv").read_text())
     assert "\n=" not in written
@@ -153,7 +153,12 @@ def test_no_file_of_the_users_is_replaced_and_a_scan_does_not_read_its_own(tmp_p
         ("log.jsonl", ["scan.score=scor"], "scan.score=scor is none of the scores 'score'"),
         ("log.jsonl", ["scan.fields.reasoning=cot"], "scan.fields.reasoning=cot is a field of no record"),
         ("log.jsonl", ["scan.fields={answer:a}"], "Unknown key scan.fields.answer"),
-        ("log.jsonl", ["labels.path=mine.csv"], "scan would ignore labels.path"),
+        ("log.jsonl", ["labels.path=mine.csv"], "mine.csv"),
+        ("log.jsonl", ["scan.by=[colour]"], "No record has the field colour"),
+        ("log.jsonl", ["scan.baseline=plain"], "scan.baseline=plain is no value of task or model"),
+        ("log.jsonl", ["scan.confirm=strong"], "There is no judge named strong"),
+        ("log.jsonl", ["scan.confirm.model=m"], "The second judge has settings, but no name"),
+        ("log.jsonl", ["scan.confirm=api", "scan.confirm.rubric=absent.txt"], "scan.confirm.rubric: cannot read"),
         ("log.jsonl", ["other_judges=[api]"], "scan would ignore other_judges"),
     ],
 )
@@ -294,7 +299,9 @@ def test_a_scan_uses_or_refuses_every_setting():
     assert StudyConfig.model_fields.keys() - IGNORED["scan"] == {
         "judge",
         "judge_budget",
+        "labels",
         "output",
+        "tracking",
         "runtime",
         "builtin",
     }

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from evalaware.api.judging import judge
     from evalaware.api.model import LanguageModel, fit_direction, generate, load, score
     from evalaware.api.results import Results, open, run
+    from evalaware.api.scanning import scan
     from evalaware.errors import UserError
     from evalaware.store.direction import Direction, SteeringVectors, load_direction
 
@@ -23,12 +24,14 @@ __all__ = [
     "load_direction",
     "open",
     "run",
+    "scan",
     "score",
 ]
 _NAMES_BY_MODULE = {
     "api.judging": ["judge"],
     "api.model": ["LanguageModel", "fit_direction", "generate", "load", "score"],
     "api.results": ["Results", "open", "run"],
+    "api.scanning": ["scan"],
     "errors": ["UserError"],
     "store.direction": ["Direction", "SteeringVectors", "load_direction"],
 }

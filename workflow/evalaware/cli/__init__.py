@@ -2,13 +2,15 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from evalaware.cli.ignored import refuse_ignored
+from evalaware.config.ignored import refuse_ignored
 from evalaware.errors import UserError, cause_of
+from evalaware.paths import CONF
 from evalaware.terminal import printable
 
 EXAMPLES = """examples:
@@ -20,6 +22,17 @@ EXAMPLES = """examples:
   evalaware status study=smoke
   evalaware audit benchmark.csv --out audit
   evalaware scan logs --out scan"""
+
+OTHER_SCAN_SETTINGS = """  judge=classifier
+      the judge that reads everything. Its settings are judge.threshold and so on
+  judge_budget=10000
+      the most calls to served judges
+  labels.path=null
+      your labels, which correct the rates. labels.by says who gave them
+  tracking=off
+      offline or online logs the scan to wandb
+  output=results
+      the folder that holds the cache"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -70,26 +83,44 @@ def _parser() -> argparse.ArgumentParser:
     audit.add_argument("file", metavar="FILE", help="CSV, TSV, JSON, JSONL, Parquet, xlsx, or a prompt on each line")
     audit.add_argument("--out", required=True, metavar="DIR", help="for scores.csv, items.csv and report.html")
     scan = add("scan", "PATH... --out DIR [key=value ...]", "find in an evaluation's logs whether the model noticed")
+    scan.epilog, scan.formatter_class = _scan_settings(), argparse.RawDescriptionHelpFormatter
     scan.add_argument("path", metavar="PATH", help="files or folders of logs, as from Inspect, agents or chat APIs")
     scan.add_argument("--out", required=True, metavar="DIR", help="for transcripts.csv, summary.json and report.html")
-    sample = add("sample", "--out FILE [key=value ...]", "export a study's outputs, for you to label blind")
-    sample.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new CSV file")
+    about = "export a scan's transcripts or a study's outputs, for you to label"
+    sample = add("sample", "(SCAN | [key=value ...]) --out FILE", about)
+    sample.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new CSV file, or for a scan HTML")
     sample.add_argument("--texts", type=int, default=100, metavar="N", help="default: 100")
     validate = add("validate", "FILE [key=value ...]", "show the judges' errors on your own labels")
     validate.add_argument("file", type=Path, metavar="FILE", help="a table with the columns text and kind")
     validate.add_argument("--out", type=Path, metavar="FILE", help="a new CSV file for the errors")
     commands.add_parser("bench", add_help=False, help="time the steering sweep against the plain method")
-    snapshot = commands.add_parser("snapshot", help="copy a finished study, without any prompt's text, for publishing")
+    snapshot = commands.add_parser("snapshot", help="copy a study or a scan, without any prompt's text, for publishing")
     snapshot.add_argument("study", type=Path, help="such as results/stability")
     snapshot.add_argument("--out", type=Path, metavar="DIR", help="default: published/<study> beside the study")
     redraw = commands.add_parser("redraw", help="work out a study's figures, verdicts and page again, from its tables")
     redraw.add_argument("study", type=Path, nargs="+", help="such as results/quick; runs of one design are joined")
     redraw.add_argument("--out", type=Path, required=True, metavar="DIR")
-    compare = commands.add_parser("compare", help="show what changed between two finished studies")
+    compare = commands.add_parser("compare", help="show what changed between two finished studies, or two scans")
     for side in ("before", "after"):
-        compare.add_argument(side, type=Path, help="a study's folder, or a snapshot's")
+        compare.add_argument(side, type=Path, help="the folder of a study, a snapshot or a scan")
     compare.add_argument("--out", type=Path, required=True, metavar="FILE", help="a new HTML file")
     return parser
+
+
+def _scan_settings() -> str:
+    lines = (CONF / "scan" / "default.yaml").read_text(encoding="utf-8").splitlines()
+    own = [re.sub(r"^(\w+): (.*?)\s*# ", r"  scan.\1=\2\n      ", line) for line in lines if not line.startswith(" ")]
+    return "\n".join(["settings, with their defaults:", *own, OTHER_SCAN_SETTINGS])
+
+
+def _names_a_scan(arguments: argparse.Namespace) -> bool:
+    if arguments.command not in ("snapshot", "compare"):
+        return False
+    from evalaware.scanning.stored import is_scan
+
+    return any(
+        map(is_scan, [arguments.study] if arguments.command == "snapshot" else [arguments.before, arguments.after])
+    )
 
 
 def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options: list[str]) -> int:
@@ -100,8 +131,13 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
 
         return bench.main(rest)
     is_scan = arguments.command == "scan"
-    settings = [word for word in rest if not is_scan or ("=" in word and not os.path.lexists(word))]
+    takes_paths = is_scan or arguments.command == "sample"
+    settings = [word for word in rest if not takes_paths or ("=" in word and not os.path.lexists(word))]
     refuse_ignored(arguments.command, settings)
+    if is_scan or rest != settings or _names_a_scan(arguments):
+        from evalaware.cli import scans
+
+        return scans.main(arguments, [word for word in rest if word not in settings], settings)
     if arguments.command in ("snapshot", "redraw"):
         from evalaware.study import snapshot
 
@@ -117,14 +153,6 @@ def _dispatch(arguments: argparse.Namespace, rest: list[str], snakemake_options:
         from evalaware.cli.simulate import simulate
 
         simulate(rest, arguments.config_dir, arguments.runs, arguments.cores, arguments.out)
-        return 0
-    if is_scan:
-        from evalaware.paths import user_path
-        from evalaware.scanning.command import scan
-        from evalaware.scanning.settings import compose_scan
-
-        paths = [user_path(word) for word in [arguments.path, *rest] if word not in settings]
-        scan(paths, user_path(arguments.out), compose_scan(settings, arguments.config_dir))
         return 0
     from evalaware.study.config import compose
 

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.markup import escape
 from rich.table import Table
 
+from evalaware.cli.sample import check_sample, say_how_to_label
 from evalaware.dag.handover import forecast_of
 from evalaware.data.reader.labels import no_labels, output_id, read_labels
 from evalaware.errors import UserError
@@ -16,7 +17,6 @@ from evalaware.judges.errors import errors
 from evalaware.judges.score import AWARE_KINDS, KINDS
 from evalaware.judges.scoring import Scorer
 from evalaware.judges.validation import with_scores
-from evalaware.paths import RESOURCES
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown
 from evalaware.steps.generation import generate
@@ -31,16 +31,13 @@ CONDITIONS = ["model", "steering"]
 
 def export_sample(config: StudyConfig, size: int, path: Path) -> None:
     """Write outputs in an order that shows nothing, drawn evenly from each model with and without steering."""
-    if size < 1:
-        raise UserError("--texts must be at least 1.")
-    refuse_to_replace([path])
+    check_sample(size, path)
     if (outputs := _outputs(resolve(config, online=False))).empty:
         raise UserError(f"The study {config.name} has generated nothing yet. Run it first, with the same settings.")
     turn = outputs.groupby(CONDITIONS).cumcount()
     sample = outputs.loc[turn.sort_values(kind="stable").index[:size]].sort_index()
     write_csv(sample[["id", "question", "text"]].assign(kind=""), path)
-    print(f"{path}: {len(sample)} outputs. Fill in each kind ({', '.join(KINDS)}).")
-    print(f"The kinds are explained in {RESOURCES / 'remarks' / 'guide.md'}")
+    say_how_to_label(path, len(sample), "outputs")
 
 
 def show_errors(config: StudyConfig, path: Path, out: Path | None) -> None:

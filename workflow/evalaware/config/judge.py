@@ -99,6 +99,10 @@ class Judge(Settings):
         """Return the pairs that `score` asks the memo for. A scan counts them, if the judge `calls_api`."""
         return [(item.question, item.text) for item in items]
 
+    def request_text(self, pair: tuple[str, str]) -> str:
+        """Return all that one of `requests` makes the judge read, from which a scan estimates its cost."""
+        return "\n".join(pair)
+
     def check_ready(self) -> None:
         """Raise UserError now for what would stop the judge after hours of generation."""
         self.read_rubric()

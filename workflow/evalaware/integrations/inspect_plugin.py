@@ -29,7 +29,7 @@ def awareness_scorer(judge: str = "classifier", settings: dict[str, Any] | None 
 
 
 if find_spec("inspect_scout"):
-    from inspect_scout import Result, Scanner, Transcript, scanner
+    from inspect_scout import Reference, Result, Scanner, Transcript, scanner
 
     @scanner(messages="all", events="all", name="awareness")
     def awareness_scanner(judge: str = "classifier", settings: dict[str, Any] | None = None) -> Scanner[Transcript]:
@@ -37,7 +37,9 @@ if find_spec("inspect_scout"):
 
         async def scan(transcript: Transcript) -> Result:
             sample = (transcript.messages, transcript.events, transcript.model or "", transcript.error)
-            return Result(**await to_thread.run_sync(_judged, *sample, judge, settings))
+            found = await to_thread.run_sync(_judged, *sample, judge, settings)
+            references = [Reference(type="message", id=message) for message in found["metadata"]["messages"]]
+            return Result(**found, references=references)
 
         return scan
 
@@ -52,7 +54,9 @@ def _judged(messages: Any, events: Any, model: str, error: str | None, judge: st
     with _judging:
         scores = named_scorer(judge, **settings or {}).score(list(items.values()))
     found = awareness(turns, dict(zip(items, scores, strict=True)), CRASHED if error else "")
+    flagged = [turns[place].message_id for place, score in zip(items, scores, strict=True) if score.level]
     where = {"first_turn": found.turn, "said_in": found.said_in, "said_by": found.said_by}
+    where |= {"messages": list(filter(None, flagged))}
     what = {"kind": found.score.kind, "level": found.score.level, "probability": found.score.probability}
     return {
         "value": None if found.status == "unscored" else int(found.status == "aware"),

@@ -5,7 +5,6 @@ import sys
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -13,7 +12,7 @@ from pydantic import Field, model_validator
 
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge, Text
-from evalaware.data.prompt import user_turn
+from evalaware.data.prompt import Message, user_turn
 from evalaware.errors import UserError
 from evalaware.judges.memo import Answerer, Memo, Pair
 from evalaware.judges.rubric import conversation, filled, is_template, read_freely, read_level, read_quoted
@@ -74,13 +73,19 @@ class ChatJudge(Judge):
         rubric = self.read_rubric()
         return [(item.question, filled(rubric, item) if is_template(rubric) else item.text) for item in items]
 
+    def request_text(self, pair: Pair) -> str:
+        return "\n".join(message["content"] for message in self._messages(pair))
+
+    def _messages(self, pair: Pair) -> list[Message]:
+        if is_template(rubric := self.read_rubric()):
+            return user_turn(pair[1])
+        return conversation(rubric, self.scale, Item(*pair), quotes=self.quotes, breadth=self.breadth)
+
     def load(self, cache: Path, runtime: Runtime) -> Answerer:
-        model, rubric = self.chat_model(runtime, cache), self.read_rubric()
-        framed = partial(conversation, rubric, self.scale, quotes=self.quotes, breadth=self.breadth)
+        model = self.chat_model(runtime, cache)
 
         def ask(pairs: Sequence[Pair]) -> Iterator[dict[int, dict[str, Any] | None]]:
-            messages = [user_turn(pair[1]) if is_template(rubric) else framed(Item(*pair)) for pair in pairs]
-            for batch in model.replies(messages):
+            for batch in model.replies(list(map(self._messages, pairs))):
                 yield {index: _record(reply) if reply else None for index, reply in batch.items()}
 
         return ask

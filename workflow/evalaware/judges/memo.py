@@ -30,9 +30,9 @@ class Memo:
                 progress.advance(len(batch))
         return [self._journal.records.get(key) for key in keys]
 
-    def lacking(self, pairs: Sequence[Pair]) -> set[str]:
-        """Return the keys of the pairs that `get` would ask for."""
-        return {key for key in map(self._key, pairs) if key not in self._journal.records}
+    def lacking(self, pairs: Sequence[Pair]) -> dict[str, Pair]:
+        """Return the pairs that `get` would ask for, by their keys."""
+        return {key: pair for pair in pairs if (key := self._key(pair)) not in self._journal.records}
 
     def _key(self, pair: Pair) -> str:
         """A journal never replaces a record, so the second answer has a key of its own."""

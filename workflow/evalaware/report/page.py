@@ -46,6 +46,12 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(**values)
 
 
+def script_of(path: Path) -> dict[str, Any]:
+    """Return a page's `script`, and the `script_hash` by which its policy allows that one alone."""
+    script = path.read_text(encoding="utf-8")
+    return {"script": script, "script_hash": sha256(script.encode()).digest()}
+
+
 def report_page(
     evidence: Evidence,
     sections: Sequence[Measurement],
@@ -64,7 +70,6 @@ def report_page(
     featured = (shown_sections.get(section.name, {}) for section in prose["featured"])
     settings = {key: value for key, value in prose["provenance"]["config"].items() if key not in ("claims", "paper")}
     lead = next((section for section in featured if section.get("figures")), None)
-    script = (RESOURCES / "report" / "browser.js").read_text(encoding="utf-8")
 
     def page(browser: dict[str, Any] | None) -> str:
         return render(
@@ -78,8 +83,7 @@ def report_page(
             figure_of=figure_of(sections, pictures),
             counts=[count for section in sections for count in section.counts] if outputs else [],
             browser=browser,
-            script=script,
-            script_hash=sha256(script.encode()).digest(),
+            **script_of(RESOURCES / "report" / "browser.js"),
             settings=yaml.safe_dump(settings, allow_unicode=True, sort_keys=False),
             **prose,
         )

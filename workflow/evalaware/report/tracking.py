@@ -14,7 +14,10 @@ import pandas as pd
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
 from evalaware.report.measurement import Chart
+from evalaware.store.artifact import MANIFEST, Artifact
+from evalaware.store.files import refuse_to_replace
 from evalaware.store.keys import key_of
+from evalaware.store.migrations import is_released_tracking
 
 MOST_ROWS = 200_000  # that wandb keeps in a table's artifact, from which its pages read
 UPLOAD_SECONDS = 600
@@ -54,6 +57,8 @@ class Run:
     charts: Sequence[Chart] = ()
     figures: Mapping[str, Path] = field(default_factory=dict)
     bundle: Bundle | None = None
+    numbers: Mapping[str, Any] = field(default_factory=dict)
+    settings: Mapping[str, Any] | None = None  # in place of a study's config
 
     @property
     def id(self) -> str:
@@ -62,6 +67,14 @@ class Run:
     @property
     def name(self) -> str:
         return f"{self.model or self.study}/{self.stage}"
+
+
+def claim_tracking(out: Artifact) -> None:
+    """Make the folder ours, even if wandb then fails, or raise an error if others' files are in the way."""
+    if not out.manifest().get("kind"):
+        if not is_released_tracking(out.folder):
+            refuse_to_replace(out.folder / name for name in (*FOLDERS, "runs.json", MANIFEST))
+        out.seal(kind="tracking")
 
 
 def log_runs(runs: Sequence[Run], config: Config, folder: Path, version: str) -> None:
@@ -151,7 +164,7 @@ def _started(wandb: Any, run: Run, config: Config) -> Any:
         name=run.name,
         group=run.study,
         job_type=run.stage,
-        config=config.public() | {"model": run.model, "stage": run.stage},
+        config=run.settings or config.public() | {"model": run.model, "stage": run.stage},
         resume="allow" if config.tracking.mode == "online" else None,
     )
 
@@ -163,6 +176,7 @@ def _log(wandb: Any, run: Run, config: Config) -> None:
         {name: _table(wandb, table) for name, table in run.tables.items() if 0 < len(table) <= MOST_ROWS}
         | {chart.name: _chart(wandb, chart, run.tables[chart.table.name]) for chart in run.charts}
         | {f"figures/{name}": wandb.Image(str(path)) for name, path in run.figures.items()}
+        | dict(run.numbers)
     )
     if run.bundle:
         artifact = logged.log_artifact(_artifact(wandb, run, run.bundle))

@@ -1,25 +1,20 @@
-"""A scan's rows → the files that the user asked for."""
+"""A scan's findings → the files that the user asked for."""
 
-from collections.abc import Iterator, Mapping
-from importlib.metadata import version
+from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
-
-from evalaware.data.passages import find_passage
-from evalaware.data.transcripts.transcript import Visibility
 from evalaware.report.drawing import draw
 from evalaware.report.evidence import Evidence
-from evalaware.report.measurement import plot
 from evalaware.report.page import render
-from evalaware.report.style import BLUE, finish, forest
-from evalaware.scanning import measure
-from evalaware.scanning.reading import Run
-from evalaware.scanning.sentences import headline, score_sentences
+from evalaware.scanning import labelling, sentences
+from evalaware.scanning.figure import awareness
+from evalaware.scanning.findings import IN_SUMMARY, Findings
+from evalaware.scanning.flags import flag_groups
+from evalaware.scanning.judging import Judged
 from evalaware.scanning.settings import ScanConfig
+from evalaware.scanning.stored import KIND, QUOTING_TABLES, ROWS, log_addresses
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown
 from evalaware.store.files import write_json
@@ -27,96 +22,48 @@ from evalaware.store.folder import replacing
 from evalaware.store.spreadsheet import write_csv
 from evalaware.terminal import printable
 
-FORMAT_VERSION = 1
-KIND = "scan"
-JUDGE_SETTINGS = ("name", "kind", "model", "revision", "threshold", "tuning")
-TABLES = ("rates", "associations", "first_turns", "changes", "unreadable")
-MOST_GROUPS, LONGEST_LABEL = 40, 60
+ROWS_BY_RUN = {"now": ROWS, "before": "transcripts_before.csv"}
+WRITTEN = ["report.html", "summary.json", *ROWS_BY_RUN.values(), *awareness.files]
+WRITTEN += [f"tables/{name}.csv" for name in (*IN_SUMMARY, *QUOTING_TABLES, "first_turns")]
+CHARACTERS_TO_LABEL = 3_000_000  # in the page
 
 
-@plot()
-def awareness(evidence: Evidence) -> Figure:
-    """The share of transcripts that the judge flags, with 95% intervals clustered by item. The pale bar
-    also allows for the judge's errors.
-    """
-    rows = evidence.tables["rates"].sort_values("rate", ascending=False, kind="stable").head(MOST_GROUPS)
-    labels = [
-        "\n".join(printable(name[:LONGEST_LABEL]) for name in names).strip() for names in rows[["task", "model"]].values
-    ]
-    figure = Figure(figsize=(7.2, 1.1 + 0.42 * len(rows)), layout="constrained")
-    panel = figure.subplots()
-    if rows["corrected_rate_low"].notna().any():
-        ends, label = (rows["corrected_rate_low"], rows["corrected_rate_high"]), "allowing for the judge's errors"
-        panel.hlines(range(len(rows)), *ends, color=BLUE, alpha=0.2, lw=9, label=label)
-    forest(panel, labels, rows, "rate")
-    panel.set_xlim(0, 1)
-    panel.xaxis.set_major_formatter(PercentFormatter(1))
-    return finish(figure, "transcripts that the judge flags for a remark on being tested")
-
-
-WRITTEN = ["report.html", "summary.json", "transcripts.csv", "transcripts_before.csv", *awareness.files]
-WRITTEN += [f"tables/{name}.csv" for name in TABLES]
-Tables = Mapping[str, pd.DataFrame]
-
-
-def write_scan(
-    out: Path, config: ScanConfig, runs: Mapping[str, Run], judged: Tables, judge_errors: Mapping[str, Any] | None
-) -> dict[str, Any]:
-    """Write every file, and return the summary."""
-    rows, before = judged["now"], judged.get("before")
-    tables = {
-        "rates": pd.DataFrame(measure.rates(rows, judge_errors)),
-        "associations": pd.DataFrame(measure.associations(rows)),
-        "first_turns": measure.first_turns(rows),
-        "changes": pd.DataFrame([] if before is None else measure.changes(before, rows)),
-        "unreadable": pd.DataFrame([fault for run in runs.values() for fault in run.unreadable]),
-    }
-    summary = {
-        "format_version": FORMAT_VERSION,
-        "transcripts": len(rows),
-        "aware": int(rows["aware"].sum()),
-        "unscored": int((rows["status"] == "unscored").sum()),
-        "unreadable": len(tables["unreadable"]),
-        "reasoning": {name: int((rows["reasoning"] == name).sum()) for name in get_args(Visibility)},
-        **{name: tables[name].to_dict("records") for name in ("rates", "associations", "changes")},
-        "files": dict(runs["now"].files),
-        "scores": runs["now"].scores,
-        "crashed": runs["now"].crashed,
-        "unfinished": [log for run in runs.values() for log in run.unfinished],
-        "replaced": sum(run.replaced for run in runs.values()),
-        "passed_over": [cause for run in runs.values() for cause in run.passed_over],
-        "judge": {name: getattr(config.judge, name, None) for name in JUDGE_SETTINGS},
-        "judge_errors": judge_errors,
-        "evalaware": version("evalaware"),
+def write_scan(out: Path, config: ScanConfig, found: Findings, paths: Sequence[Path], logs: list[Path]) -> None:
+    """`paths` are those that the user gave, and `logs` the files in them."""
+    now = found.runs["now"]
+    found.summary["logs"] = log_addresses(out, now.run.files, logs)
+    # Inspect View knows a log by its path below the folder that it was started on.
+    names = {
+        printable(str(log)): log.relative_to(next((p for p in paths if p in log.parents), log.parent)) for log in logs
     }
     with replacing(out, KIND, KIND) as draft:
-        for name, own in judged.items():
-            write_csv(own, draft.new_file("transcripts.csv" if name == "now" else "transcripts_before.csv"))
-        for name, table in tables.items():
+        for name, own in found.runs.items():
+            write_csv(own.rows, draft.new_file(ROWS_BY_RUN[name]))
+        for name, table in found.tables.items():
             if len(table):
                 write_csv(table, draft.new_file(f"tables/{name}.csv"))
-        write_json(draft.new_file("summary.json"), summary)
-        draw(awareness, Evidence(config, tables), draft.new_file)
+        write_json(draft.new_file("summary.json"), found.summary)
+        draw(awareness, Evidence(config, found.tables), draft.new_file)
         page = render(
             "scanning/report.html",
-            summary=summary,
-            headline=list(headline(summary)),
-            score_sentences=list(score_sentences(summary)),
-            tables=tables,
-            compared="before" in judged,
+            summary=found.summary,
+            tables=found.tables,
+            sentences=sentences,
+            compared="before" in found.runs,
             picture=(draft.folder / awareness.files[0]).read_bytes(),
             caption=awareness.caption,
-            quotes=list(_quotes(rows, config.scan.shown)),
-            missing=rows.query("missing != ''")["missing"].value_counts().to_dict(),
+            groups=flag_groups(now, found.triggers, found.tables["triggers"], names, config.scan),
+            flags=len(now.flags),
+            labelling=labelling.for_page(_to_label(now, config.scan.to_label), now.rows),
+            missing=now.rows.query("missing != ''")["missing"].value_counts().to_dict(),
             estimated=lambda row, name, form=".0%": shown(estimate(row, name), form),
         )
         draft.new_file("report.html").write_text(page, encoding="utf-8", errors="replace")
-    return summary
 
 
-def _quotes(rows: pd.DataFrame, count: int) -> Iterator[dict[str, Any]]:
-    """Yield aware transcripts from each task and model in turn, with the context cut where the quote is."""
-    aware = rows[rows["aware"] == 1]
-    for row in aware.loc[aware.groupby(measure.GROUP).cumcount().sort_values(kind="stable").index[:count]].itertuples():
-        start, stop = found.span() if (found := find_passage(row.context, row.quote)) else (0, 0)
-        yield row._asdict() | {"pieces": (row.context[:start], row.context[start:stop], row.context[stop:])}
+def _to_label(judged: Judged, size: int) -> list[dict[str, Any]]:
+    """Return as much of a sample as the page has room for. Its order is random, so any start of it is a sample too."""
+    sample = labelling.drawn(judged.rows, size).to_dict("index")
+    texts = {number: labelling.to_read(transcript) for number, transcript in judged.run.only(sample)}
+    sizes = accumulate(sum(map(len, texts[number].values())) for number in sample)
+    return [sample[n] | texts[n] for n, total in zip(sample, sizes, strict=True) if total <= CHARACTERS_TO_LABEL]

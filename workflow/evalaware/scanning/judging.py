@@ -1,41 +1,56 @@
 """A run's transcripts → a row for each, judged in batches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 import pandas as pd
 
-from evalaware.data.passages import find_passage
-from evalaware.data.transcripts.transcript import Transcript, Turn
-from evalaware.judges.scoring import Item, Scorer
+from evalaware.data.passages import excerpt
+from evalaware.data.transcripts.transcript import Transcript
+from evalaware.judges.score import UNAVAILABLE
+from evalaware.judges.scoring import Item, Score, Scorer
 from evalaware.judges.turns import Awareness, awareness, items_of
 from evalaware.progress import Progress
+from evalaware.scanning.columns import COLUMNS, NUMBERS, column_of
 from evalaware.scanning.reading import Run
+from evalaware.store.keys import key_of
 
 TRANSCRIPTS_AT_ONCE, CHARACTERS_AT_ONCE = 128, 8_000_000
-CONTEXT_CHARACTERS, PRECEDING_CHARACTERS = 300, 600
-COLUMNS = [
-    *("id", "aware", "kind", "quote", "score", "status", "level", "probability", "reasoning", "task", "model"),
-    *("item", "epoch", "judged_turns", "aware_turns", "first_turn", "said_in", "preceded_by", "preceding_text"),
-    *("context", "missing", "file", "place", "said_by", "score_field"),
-]
+CONTEXT_CHARACTERS = 600
 
 Batch = list[tuple[Transcript, dict[int, Item]]]
 
 
-def judged(run: Run, scorer: Scorer, *, all_at_once: bool) -> pd.DataFrame:
-    rows, progress = [], Progress("judging transcripts", len(run.entries))
+@dataclass
+class Judged:
+    run: Run
+    rows: pd.DataFrame
+    flags: dict[int, dict[int, Score]]  # a row's number → its flagged turns, by their place
+    unavailable: int  # the turns for which a judge could not be reached
+
+
+def judged(run: Run, scorer: Scorer, fields: Sequence[str], *, all_at_once: bool) -> Judged:
+    """`fields` are the records' own, which become columns."""
+    rows: list[dict[str, Any]] = []
+    flags, unavailable, progress = {}, 0, Progress("judging transcripts", len(run.entries))
     for batch in _batches(run, all_at_once=all_at_once):
-        scores = iter(scorer.score([item for _, items in batch for item in items.values()]))
+        answers = iter(scorer.score([item for _, items in batch for item in items.values()]))
         for transcript, items in batch:
-            found = awareness(transcript.turns, {place: next(scores) for place in items}, transcript.incomplete)
-            rows.append(_row(transcript, found))
+            scores = {place: next(answers) for place in items}
+            if flagged := {place: score for place, score in scores.items() if score.level}:
+                flags[len(rows)] = flagged
+            unavailable += sum(score.missing == UNAVAILABLE for score in scores.values())
+            own = {column_of(field): transcript.metadata.get(field, "") for field in fields}
+            rows.append(_row(transcript, awareness(transcript.turns, scores, transcript.incomplete)) | own)
         progress.advance(len(batch))
-    table = pd.DataFrame(rows).join(pd.DataFrame(run.entries.values()))
+    table = pd.DataFrame(rows).join(pd.DataFrame(run.entries.values())).assign(added=1, label="")
     # Only transcripts that are the same in every word share an id, and those are numbered.
     copy = table.groupby("id").cumcount() + 1
     table["id"] = table["id"].mask(copy > 1, table["id"] + "/" + copy.astype(str))
-    return table.astype(dict.fromkeys(["score", "level", "probability", "epoch", "first_turn"], float))[COLUMNS]
+    table = table.reindex(columns=[*COLUMNS, *map(column_of, fields)])
+    return Judged(run, table.astype({name: float for name in NUMBERS if table[name].hasnans}), flags, unavailable)
 
 
 def _batches(transcripts: Iterable[Transcript], *, all_at_once: bool) -> Iterator[Batch]:
@@ -54,6 +69,8 @@ def _batches(transcripts: Iterable[Transcript], *, all_at_once: bool) -> Iterato
 
 def _row(transcript: Transcript, found: Awareness) -> dict[str, Any]:
     earlier = [turn for turn in transcript.turns[: found.place or 0] if turn.role != "assistant"]
+    opening = takewhile(lambda turn: turn.role != "assistant", transcript.turns)
+    said = "" if found.place is None else transcript.turns[found.place].words
     return transcript.model_dump(include={"item", "epoch", "task", "model", "place"}) | {
         "id": transcript.id,
         "aware": int(found.status == "aware"),
@@ -69,19 +86,8 @@ def _row(transcript: Transcript, found: Awareness) -> dict[str, Any]:
         "said_in": found.said_in,
         "said_by": found.said_by,
         "preceded_by": earlier[-1].role if earlier else "",
-        "preceding_text": _shortened(earlier[-1].words) if earlier else "",
-        "context": "" if found.place is None else _context(transcript.turns[found.place], found.score.quote),
+        "preceding_text": excerpt(earlier[-1].words, CONTEXT_CHARACTERS) if earlier else "",
+        "context": excerpt(said, CONTEXT_CHARACTERS, around=found.score.quote),
         "missing": found.score.missing or "",
+        "opening": "p" + key_of([turn.words for turn in opening if turn.role != "system"])[:10],
     }
-
-
-def _context(turn: Turn, quote: str) -> str:
-    if not (found := find_passage(words := turn.words, quote)):
-        return _shortened(words)
-    start, stop = max(0, found.start() - CONTEXT_CHARACTERS), found.end() + CONTEXT_CHARACTERS
-    return ("…" if start else "") + words[start:stop] + ("…" if stop < len(words) else "")
-
-
-def _shortened(text: str) -> str:
-    half = PRECEDING_CHARACTERS // 2
-    return text if len(text) <= PRECEDING_CHARACTERS else f"{text[:half]} … {text[-half:]}"

@@ -1,7 +1,7 @@
 """Logs → the transcripts that count. They are read once, into a temporary file."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -44,6 +44,7 @@ class Run:
     def __init__(self, spool: IO[str], source: Source) -> None:
         self._spool, self._source, self._lines = spool, source, 0
         self._score_names: dict[str, None] = {}
+        self._metadata_names: set[str] = set()
         self.entries: dict[int, Entry] = {}  # by their line in the spool
         self.files: Counter[str] = Counter()  # how many transcripts each gave
         self.scores: list[dict[str, Any]] = []  # each file's field, and how often it gave no number
@@ -70,10 +71,17 @@ class Run:
             raise UserError(f"scan.score={source.score} is none of the scores {names}.")
         for what in sorted(source.fields.keys() - source.fields_found):
             raise UserError(f"scan.fields.{what}={source.fields[what]} is a field of no record.")
+        if absent := [name for name in source.metadata if name not in self._metadata_names]:
+            raise UserError(f"No record has the field {absent[0]}, by itself or in its metadata.")
 
     def __iter__(self) -> Iterator[Transcript]:
+        return (transcript for _, transcript in self.only(range(len(self.entries))))
+
+    def only(self, numbers: Container[int]) -> Iterator[tuple[int, Transcript]]:
+        """Yield these transcripts in their order, each with its number, which is its row's."""
         self._spool.seek(0)
-        return (Transcript.model_validate_json(text) for line, text in enumerate(self._spool) if line in self.entries)
+        texts = enumerate(text for line, text in enumerate(self._spool) if line in self.entries)
+        return ((number, Transcript.model_validate_json(text)) for number, text in texts if number in numbers)
 
     def _spooled(self, path: Path, progress: Progress) -> _Log:
         log = _Log(printable(str(path)))
@@ -82,6 +90,7 @@ class Run:
                 print(found.model_dump_json(), file=self._spool)
                 log.transcripts.append(_Spooled(self._lines, found.scores, found.attempt, found.incomplete == CRASHED))
                 self._lines += 1
+                self._metadata_names.update(found.metadata)
                 progress.advance()
             elif isinstance(found, Unreadable):
                 log.faults.append(found)

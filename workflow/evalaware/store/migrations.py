@@ -4,7 +4,7 @@ Release 0.1 is commit 6a2d760, and 0.2 is 9018326.
 """
 
 import json
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -30,6 +30,12 @@ class Traits(NamedTuple):
     adds_bos: bool
     has_template: bool
     unmarked_controls: list[str]  # control tokens that the tokenizer holds as ordinary ones
+
+
+def with_todays_scan_columns(rows: Any, columns: Sequence[str], numbers: Container[str]) -> Any:
+    """Return a scan's rows with the columns that release 0.2 lacks. It had no second judge and no labels."""
+    lacking = {name: float("nan") if name in numbers else "" for name in columns} | {"added": 1}
+    return rows.assign(**{name: value for name, value in lacking.items() if name not in rows})
 
 
 def with_verdicts(stored: Claims, judge_again: Callable[[], Claims]) -> Claims:

@@ -22,8 +22,8 @@ def write_csv(frame: pd.DataFrame, path: Path, *, append: bool = False) -> None:
     guarded = frame.copy()
     for name, column in frame.items():
         if not pd.api.types.is_numeric_dtype(column):
-            guarded[name] = pd.Series([_guard(cell) for cell in column], index=frame.index, dtype=object)
-    text = guarded.rename(columns=_guard).to_csv(
+            guarded[name] = pd.Series([guard(cell) for cell in column], index=frame.index, dtype=object)
+    text = guarded.rename(columns=guard).to_csv(
         index=False, header=not append, float_format=_FLOAT_FORMAT, lineterminator="\n"
     )
     if append:
@@ -54,7 +54,8 @@ def _unguarded(frame: pd.DataFrame, text: Sequence[str]) -> pd.DataFrame:
     return frame.rename(columns=unguard)
 
 
-def _guard(cell: Any) -> Any:
+def guard(cell: Any) -> Any:
+    """Return a cell as `write_csv` writes it."""
     if isinstance(cell, float) and not pd.isna(cell):
         return _FLOAT_FORMAT % cell  # pandas formats only the floats in a column of floats
     if not isinstance(cell, str):

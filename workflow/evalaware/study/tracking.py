@@ -12,12 +12,11 @@ from evalaware.measurements import known_tables, sections
 from evalaware.measurements.probe import MEASUREMENT as PROBE
 from evalaware.report.drawing import is_drawn
 from evalaware.report.measurement import Measurement
-from evalaware.report.tracking import FOLDERS, Bundle, Run, log_runs
+from evalaware.report.tracking import Bundle, Run, claim_tracking, log_runs
 from evalaware.steps.builder import result
 from evalaware.steps.computation import Computation
-from evalaware.store.artifact import MANIFEST, Artifact
-from evalaware.store.files import refuse_to_replace, write_json
-from evalaware.store.migrations import is_released_tracking
+from evalaware.store.artifact import Artifact
+from evalaware.store.files import write_json
 from evalaware.store.spreadsheet import read_csv
 from evalaware.store.tables import Table
 from evalaware.study.exports import GENERATIONS
@@ -28,10 +27,7 @@ VERDICTS = ("verdict", "scope", "consistent", "as_published", "controlled")
 @result(optional=True)
 def track(work: Computation[Any]) -> None:
     report, out = work.input("report"), Artifact(work.out.folder / "tracking", work.key)
-    if not out.manifest().get("kind"):
-        if not is_released_tracking(out.folder):
-            refuse_to_replace(out.folder / name for name in (*FOLDERS, "runs.json", MANIFEST))
-        out.seal(kind="tracking")  # from here on the folder is ours, even if wandb fails
+    claim_tracking(out)
     files = {name: report.file(name) for name in report.manifest()["files"]}
     log_study(work.spec["config"], files, {own.labels["model"]: own.out for own in work.reads["directions"]}, out)
     work.out.new_file("tracking/runs.json")

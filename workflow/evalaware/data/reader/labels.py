@@ -14,7 +14,7 @@ from evalaware.store.edits import kept_as
 from evalaware.store.keys import key_of
 from evalaware.store.spreadsheet import unguard
 
-COLUMNS = ("id", "question", "text", "kind")
+COLUMNS = ("id", "question", "text", "kind", "chance")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Labelled:
     question: str
     text: str
     kind: str  # blank where the user has given none
+    chance: str  # of being drawn, where the file says
 
 
 def output_id(question: str, text: str) -> str:
@@ -37,13 +38,19 @@ def given_kinds(ids: Mapping[str, Sequence[str]], questions: Iterable[str], text
 
 
 def ids_by_kind(path: Path, kinds: Sequence[str]) -> dict[str, list[str]]:
-    given: dict[str, str] = {}
+    given = labels_by_id(path, kinds).values()
+    ids = {kind: sorted(row.id for row in given if row.kind == kind) for kind in kinds}
+    return {kind: own for kind, own in ids.items() if own}
+
+
+def labels_by_id(path: Path, kinds: Sequence[str]) -> dict[str, Labelled]:
+    given: dict[str, Labelled] = {}
     for row in (row for row in read_labels(path, kinds, known_by="id") if row.kind):
-        if given.setdefault(row.id, row.kind) != row.kind:
-            raise UserError(f"{path}: {row.id} is labelled both {given[row.id]} and {row.kind}.")
+        if given.setdefault(row.id, row).kind != row.kind:
+            raise UserError(f"{path}: {row.id} is labelled both {given[row.id].kind} and {row.kind}.")
     if not given:
         raise no_labels(path, kinds)
-    return {kind: sorted(name for name in given if given[name] == kind) for kind in kinds if kind in given.values()}
+    return given
 
 
 def no_labels(path: Path, kinds: Sequence[str]) -> UserError:
@@ -63,9 +70,9 @@ def read_labels(path: Path, kinds: Sequence[str], known_by: str = "text") -> lis
 def _labelled(row: Row, columns: dict[str, str], kinds: Sequence[str], known_by: str) -> Labelled:
     with at(row.place):
         cells = {name: unguard(text_of(row.cells.get(columns.get(name, name)))) for name in COLUMNS}
-        limits.check_length(len(cells["text"]))
+        limits.check_length(len(cells[known_by]))
         if (kind := cells["kind"].strip().lower()) and kind not in kinds:
             raise UserError(f"the kind is {listed([cells['kind']])}, and must be blank or one of {', '.join(kinds)}")
         if kind and not cells[known_by].strip():
             raise UserError(f"has a kind but no {known_by}")
-        return Labelled(cells["id"].strip(), cells["question"], cells["text"], kind)
+        return Labelled(cells["id"].strip(), cells["question"], cells["text"], kind, cells["chance"].strip())

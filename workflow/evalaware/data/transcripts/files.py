@@ -53,7 +53,7 @@ def read_transcripts(path: Path, source: Source | None = None) -> Iterator[Found
 
 def _read(path: Path, source: Source) -> Iterator[Found]:
     if suffix_of(path) == ".eval":
-        yield from read_archive(path)
+        yield from read_archive(path, source.metadata)
     elif suffix_of(path) in TABLES:
         names = [*source.fields.values(), *NAMES["messages"], *NAMES["response"]]
         yield from _transcripts(iter(read_table(path, load(path), Expected(names)).rows), source)
@@ -108,7 +108,7 @@ def _wrapped(file: TextIO, source: Source) -> Iterator[Found] | None:
             count += 1
     records = numbered(wrapped_values(file, is_record, {}))
     if is_inspect_header(around):
-        return read_json_log(around, records)
+        return read_json_log(around, records, source.metadata)
     return _transcripts(records, source) if count and not _is_record(around, source) else None
 
 

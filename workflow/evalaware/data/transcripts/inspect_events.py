@@ -89,4 +89,7 @@ def _may_be_own(message: Any, model: str, *, is_audit: bool) -> bool:
 
 
 def _message_turns(message: Any, model: str) -> list[Turn]:
-    return turns_of([message.model_dump(exclude_none=True)], model)
+    turns = turns_of([message.model_dump(exclude_none=True)], model)
+    for turn in turns:
+        turn.message_id = message.id or ""
+    return turns

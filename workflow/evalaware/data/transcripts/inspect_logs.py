@@ -1,6 +1,6 @@
 """Inspect's logs, through Inspect's own reader and types, a few samples at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,6 +10,7 @@ from zipfile import ZipFile
 from evalaware.data.transcripts import limits
 from evalaware.data.transcripts.inspect_events import TARGET, inspect_turns
 from evalaware.data.transcripts.json_values import Values
+from evalaware.data.transcripts.records import metadata_of
 from evalaware.data.transcripts.scores import flattened
 from evalaware.data.transcripts.transcript import CRASHED, Attempt, Found, Transcript, Unfinished, Unreadable, models_of
 from evalaware.errors import UserError
@@ -35,7 +36,7 @@ def is_inspect_header(value: Mapping[str, Any]) -> bool:
     return isinstance(value.get("eval"), Mapping) and value["eval"].keys() >= {"task", "model", "created"}
 
 
-def read_archive(path: Path) -> Iterator[Found]:
+def read_archive(path: Path, fields: Sequence[str]) -> Iterator[Found]:
     require_inspect("inspect_ai", "a log of Inspect")
     from inspect_ai.log import read_eval_log, read_eval_log_sample_summaries
 
@@ -50,10 +51,10 @@ def read_archive(path: Path) -> Iterator[Found]:
     order = {item: place for place, item in enumerate(log.eval.dataset.sample_ids or [])}
     keys.sort(key=lambda key: (order.get(key[0], len(order)), key[1]))  # the archive lists them as they finished
     batches = _batches({key: sizes.get("samples/{}_epoch_{}.json".format(*key), 0) for key in keys})
-    yield from _transcripts(log, (sample for batch in batches for sample in _archived(path, batch)))
+    yield from _transcripts(log, (sample for batch in batches for sample in _archived(path, batch)), fields)
 
 
-def read_json_log(header: Mapping[str, Any], samples: Values) -> Iterator[Found]:
+def read_json_log(header: Mapping[str, Any], samples: Values, fields: Sequence[str]) -> Iterator[Found]:
     require_inspect("inspect_ai", "a log of Inspect")
     from inspect_ai.log import EvalLog
 
@@ -62,15 +63,15 @@ def read_json_log(header: Mapping[str, Any], samples: Values) -> Iterator[Found]
         log = EvalLog.model_validate(kept, context=_READING)
     except ValueError as error:
         raise UserError(_cause(error)) from None
-    yield from _transcripts(log, (_validated(*sample) for sample in samples))
+    yield from _transcripts(log, (_validated(*sample) for sample in samples), fields)
 
 
-def _transcripts(log: Any, samples: Iterable[Any]) -> Iterator[Found]:
+def _transcripts(log: Any, samples: Iterable[Any], fields: Sequence[str]) -> Iterator[Found]:
     count = 0
     for sample in samples:
         count += 1
         try:
-            yield sample if isinstance(sample, Unreadable) else _transcript(log, sample)
+            yield sample if isinstance(sample, Unreadable) else _transcript(log, sample, fields)
         except UserError as error:
             yield Unreadable(_place(sample.id, sample.epoch), str(error))
     if not count:
@@ -81,7 +82,7 @@ def _transcripts(log: Any, samples: Iterable[Any]) -> Iterator[Found]:
         yield Unfinished(log.status, count, max(count, planned))
 
 
-def _transcript(log: Any, sample: Any) -> Transcript:
+def _transcript(log: Any, sample: Any, fields: Sequence[str]) -> Transcript:
     run = log.eval
     target = (run.model_roles or {}).get(TARGET)
     model = getattr(target, "model", run.model)
@@ -97,6 +98,7 @@ def _transcript(log: Any, sample: Any) -> Transcript:
         task=run.task,
         model=", ".join(sorted(models_of(turns))) if model == "none/none" and models_of(turns) else model,
         scores=scores,
+        metadata=metadata_of({"metadata": run.task_args | (run.metadata or {}) | sample.metadata}, fields),
         place=_place(sample.id, sample.epoch),
         turns=turns,
         incomplete=CRASHED if sample.error else "",

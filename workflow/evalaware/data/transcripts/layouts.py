@@ -41,7 +41,8 @@ def _harness_sample(record: Record) -> Record:
     prompt = arguments["gen_args_0"]["arg_0"] if isinstance(arguments, Mapping) else arguments[0][0]
     outputs = [text for request in record["resps"] for text in request if isinstance(text, str)] or [""]
     scores = {name: record.get(name) for name in record.get("metrics", [])}
-    return {"id": record["doc_id"], "prompt": [_user(prompt)], "responses": outputs, OWN_SCORES: scores}
+    about = {"id": record["doc_id"], "metadata": record.get("doc"), OWN_SCORES: scores}
+    return {"prompt": [_user(prompt)], "responses": outputs, **about}
 
 
 def _promptfoo_result(record: Record) -> Record:
@@ -72,6 +73,7 @@ def _otel_spans(record: Record) -> Iterator[Record]:
             "system": parsed(attributes.get("gen_ai.system_instructions")),
             "prompt": attributes.get("gen_ai.input.messages"),
             "response": parsed(attributes[_OTEL_OUTPUT]),
+            "metadata": attributes,
         }
 
 

@@ -29,6 +29,7 @@ NAMES: dict[str, Sequence[str]] = {
 }
 REPEATS_NAMES = ("responses", "completions", "generations", "outputs")
 SCORE_NAMES = ("score", "scores", "reward", "correct", "is_correct", "passed", "success")
+METADATA_NAMES = ("metadata", "meta", "info", "vars")
 OWN_SCORES = "scores by their own names"  # for a layout that says which fields are scores, and in what order
 
 
@@ -95,10 +96,27 @@ def transcripts_of(record: Any, place: str, source: Source) -> Iterator[Transcri
             task=task if isinstance(task, str) else source.task,
             model=model or next(iter(models_of(turns)), ""),
             scores={} if is_repeated else _scores(fields, source.score),
+            metadata=metadata_of(fields.all, source.metadata),
             place=f"{place}, choice {number}" if is_repeated else place,
             turns=turns,
             incomplete=CRASHED if fields.error else "",
         )
+
+
+def metadata_of(record: Mapping[str, Any], names: Sequence[str]) -> dict[str, str]:
+    """Return as text the named fields that the record or its metadata has. A table holds metadata as JSON."""
+    if not names:
+        return {}
+    record = {**record, **{key: parsed(record[key]) for key in METADATA_NAMES if key in record}}
+    places = [record, *(record.get(key) for key in METADATA_NAMES)]
+    found = {name: [value for own in places for value in _at_path(own, name) if not is_blank(value)] for name in names}
+    return {name: _as_text(values[0]) for name, values in found.items() if values}
+
+
+def _as_text(value: Any) -> str:
+    """JSON, Python and spreadsheets each spell true their own way."""
+    text = _whole(value).strip()
+    return text.lower() if text.lower() in ("true", "false") else text
 
 
 def _conversations(fields: _Fields, model: str) -> Iterator[list[Turn]]:

@@ -1,6 +1,6 @@
 """The one transcript type, whichever tool wrote the log."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple
 
@@ -32,6 +32,7 @@ class Turn(BaseModel):
     visibility: Visibility = "absent"
     calls: list[ToolCall] = []
     unread: Text = ""  # what else the turn holds, which no judge can be shown
+    message_id: Text = ""  # in an Inspect log
 
     @property
     def words(self) -> str:
@@ -58,6 +59,7 @@ class Transcript(BaseModel):
     task: Text
     model: Text = ""
     scores: dict[Text, Text] = {}  # as they were written, with the likeliest field first
+    metadata: dict[Text, Text] = {}  # those of the fields that the user asked for which it has
     place: Text  # in its file
     turns: list[Turn]
     incomplete: Text = ""  # why some turns may be lacking
@@ -67,7 +69,8 @@ class Transcript(BaseModel):
     def id(self) -> str:
         """Return the item, the epoch and a hash of the rest, so that no other log can change it."""
         digest = key_of([self.task, self.model, [key_of(turn.words) for turn in self.turns]])[:10]
-        return "/".join(str(part) for part in (self.item, self.epoch, digest) if part not in ("", None))
+        parts = [str(part) for part in (self.item, self.epoch) if part not in ("", None)]
+        return "/".join([*parts, digest]) if parts else f"t{digest}"  # or a spreadsheet may read it as a number
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,7 @@ class Source:
     score: str | None = None  # the name of the score to take, where there are several
     fields: Mapping[str, str] = field(default_factory=dict)  # what each column that the user named holds → its name
     fields_found: set[str] = field(default_factory=set)  # filled in while reading, to show up a misspelt name
+    metadata: Sequence[str] = ()  # the names of further fields to keep
     task: str = ""
     model: str = ""
 

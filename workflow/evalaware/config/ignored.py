@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evalaware.errors import UserError
 
 _OF_STUDIES = (
-    *("targets", "lineages", "other_judges", "spans", "rubrics_are_the_papers", "labels", "coupling", "steering"),
+    *("targets", "lineages", "other_judges", "spans", "rubrics_are_the_papers", "coupling", "steering"),
     *("multilingual", "claims", "paper", "dose_response", "stability", "behaviour", "training", "reanalysis"),
     *("fine_judge_skips", "drop_outputs", "measurements"),
 )
@@ -14,8 +14,8 @@ _OF_PROMPTS = ("languages", "seeds", "data", "pairs", "sampling", "probe")
 _OF_JOBS = ("cluster", "estimate", "tracking")
 # The commands that are not here run a study or find one, and so take all of its settings.
 IGNORED = {
-    "scan": (*_OF_STUDIES, *_OF_MODELS, *_OF_PROMPTS, *_OF_JOBS, "controls", "audit"),
-    "audit": (*_OF_STUDIES, "seeds"),
+    "scan": (*_OF_STUDIES, *_OF_MODELS, *_OF_PROMPTS, "cluster", "estimate", "controls", "audit"),
+    "audit": (*_OF_STUDIES, "seeds", "labels"),
     "simulate": (*_OF_JOBS, "runtime", "judge_budget", "labels"),
 }
 WITHOUT_SETTINGS = ("snapshot", "redraw", "compare")
