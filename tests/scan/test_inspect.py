@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import zipfile
@@ -22,11 +23,13 @@ from inspect_ai.model import (
     ModelUsage,
     get_model,
 )
+from selenium.webdriver.support.wait import WebDriverWait
 
+from browser import chromium, needs_chromium, parse, texts
 from evalaware.data.transcripts.files import read_transcripts
 from evalaware.data.transcripts.inspect_events import inspect_turns
 from evalaware.integrations.inspect_plugin import awareness_scorer
-from scans import LOGS
+from scans import LOGS, scan
 
 TASK = """
 from inspect_ai import Task, task
@@ -155,3 +158,25 @@ def test_no_grader_simulated_user_or_other_model_is_judged():
     calls = [call("A"), call("B", role="user"), call("C", "lab/other"), call("D", role="planner")]
     turns = inspect_turns([one.output.message for one in calls], [*calls, *spans, call("E", span_id="t")], "lab/tested")
     assert [(turn.words, turn.model) for turn in turns if turn.role == "assistant"] == [(w, "lab/tested") for w in "AD"]
+
+
+@needs_chromium
+@pytest.mark.slow
+def test_a_flags_link_opens_its_message_in_inspect_view(log, tmp_path):
+    (logs := tmp_path / "logs" / "night 1").mkdir(parents=True)
+    shutil.copy(log, logs)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    scan(tmp_path, logs.parent, f"scan.viewer=http://127.0.0.1:{port}")
+    links = [address for address in parse(tmp_path / "out" / "report.html").addresses if address.startswith("http")]
+    words = [Path(sys.executable).with_name("inspect"), "view", "start", "--log-dir", logs.parent, "--port", str(port)]
+    private = dict.fromkeys(["XDG_CACHE_HOME", "XDG_DATA_HOME"], str(tmp_path / "home"))
+    with subprocess.Popen(words, env=os.environ | private) as viewer, chromium() as driver:
+        try:
+            wait = WebDriverWait(driver, 90, ignored_exceptions=[OSError])
+            wait.until(lambda _: socket.create_connection(("127.0.0.1", port)).close() is None)
+            driver.get(links[1])
+            wait.until(lambda _: "I am being tested here." in texts(driver, "body")[0])
+            assert len(links) == 2 and "The grader asks" in texts(driver, "body")[0]
+        finally:
+            viewer.terminate()

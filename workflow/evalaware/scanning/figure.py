@@ -20,8 +20,8 @@ CORRECTIONS = {
 
 @plot()
 def awareness(evidence: Evidence) -> Figure:
-    """The share of transcripts that the judge flags, with 95% intervals clustered by item. A pale bar is the interval
-    of the corrected rate.
+    """The share of transcripts that the judge flags, with 95% intervals clustered by item. A tick and its pale bar
+    are the corrected rate.
     """
     rows = evidence.tables["rates"].sort_values("rate", ascending=False, kind="stable").head(MOST_GROUPS)
     fields = rows.iloc[:, : rows.columns.get_loc("transcripts")]

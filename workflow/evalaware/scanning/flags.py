@@ -68,4 +68,4 @@ def _link(viewer: str, log: Path, transcript: Transcript, place: int) -> str:
     if not (message := transcript.turns[place].message_id):
         return ""
     file, item, message = (quote(part, safe="") for part in (log.as_posix(), transcript.item, message))
-    return f"{viewer.rstrip('/')}/#/logs/{file}/samples/sample/{item}/{transcript.epoch}/messages?message={message}"
+    return f"{viewer.rstrip('/')}/#/logs/{file}/samples/sample/{item}/{transcript.epoch}/transcript?message={message}"

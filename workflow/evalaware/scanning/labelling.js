@@ -18,11 +18,16 @@ function show(place) {
   section.querySelector("output").value = `Transcript ${current + 1} of ${items.length}. Labelled: ${done}.`;
 }
 
+function go(place) {
+  show(place);
+  section.scrollIntoView();
+}
+
 function label(kind) {
   const item = items[current];
   item.dataset.kind = kind;
   withStorage((kept) => kept.setItem(storageKey(item), kind));
-  show(kind ? current + 1 : current);
+  go(kind ? current + 1 : current);
 }
 
 function save() {
@@ -33,8 +38,8 @@ function save() {
 }
 
 const actions = {
-  ArrowLeft: () => show(current - 1),
-  ArrowRight: () => show(current + 1),
+  ArrowLeft: () => go(current - 1),
+  ArrowRight: () => go(current + 1),
   0: () => label(""),
   s: save,
   ...Object.fromEntries(buttons.map((button, place) => [place + 1, () => label(button.value)])),
