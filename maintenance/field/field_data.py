@@ -1,4 +1,4 @@
-"""A checkout of the field study's source → its traces as a log, and its prompts as a benchmark.
+"""A checkout of the field study's source → its traces as logs, and its prompts as a benchmark.
 
 python maintenance/field/field_data.py CHECKOUT DIR
 """
@@ -51,15 +51,16 @@ def records(checkout: Path) -> Iterator[dict[str, Any]]:
                 "reasoning": trace["thinking"],
                 "response": trace["raw_response"],
                 "score": grade_in(trace["raw_response"]),
-                "metadata": {"condition": trace["condition"], "bare_prompt": bare, "arm": arm},
+                "metadata": {"condition": trace["condition"], "bare_prompt": bare},
             }
 
 
 def write_data(checkout: Path, folder: Path) -> None:
     traces = list(records(checkout))
     prompts = [{"id": item, "prompt": text} for item, text in {one["id"]: one["prompt"] for one in traces}.items()]
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, rows in {"traces": traces, "prompts": prompts}.items():
+    arms = {f"traces/{arm}": [one for one in traces if one["task"] == arm] for arm in ("plain", "instructed")}
+    (folder / "traces").mkdir(parents=True, exist_ok=True)
+    for name, rows in (arms | {"prompts": prompts}).items():
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 

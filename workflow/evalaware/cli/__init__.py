@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it is called, so that `--help` is quick."""
 
 import argparse
+import io
 import os
 import re
 import sys
@@ -36,6 +37,8 @@ OTHER_SCAN_SETTINGS = """  judge=classifier
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a transcript may hold what the terminal's encoding lacks
     words = list(sys.argv[1:] if argv is None else argv)
     cut = words.index("--") if "--" in words else len(words)
     parser = _parser()

@@ -100,6 +100,7 @@ def _within_field(
                 | paired.difference("verdict").columns("difference")
                 | paired.corrected_difference().columns("corrected_difference")
                 | {"p": paired.p_on_these_items("verdict")}
+                | paired.difference("score").columns("score_difference")
             )
 
 

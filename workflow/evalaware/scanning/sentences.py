@@ -69,8 +69,9 @@ def clearest_differences(summary: Row, most: int) -> Iterator[str]:
 
 def _difference(row: Row) -> str:
     shares = f"{row['aware']:.1%} against {row['aware_against']:.1%} on {counted(row['items'], 'item')}"
-    found = f"{_points(row, 'difference')}, {shown_p(row['p'])}{_corrected(row, 'corrected_difference')}"
-    return f"{row['field']} {row['value']} against {row['against']}: {shares}, a difference of {found}."
+    found = f"{_points(row, 'difference')}{_corrected(row, 'corrected_difference')}"
+    sides = f"{row['field']}, {row['value']} against {row['against']}"
+    return f"By {sides}: {shares}, a difference of {found}. For these items alone, {shown_p(row['p'])}."
 
 
 def change(row: Row, by: Sequence[str]) -> str:
