@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from evalaware.api.model import LanguageModel, load
     from evalaware.api.probing import probe
     from evalaware.api.results import Results, open, run
+    from evalaware.api.scanning import scan
     from evalaware.api.scoring import score, score_tokens
     from evalaware.errors import UserError
     from evalaware.store.direction import Direction, SteeringVectors, load_direction
@@ -28,6 +29,7 @@ __all__ = [
     "open",
     "probe",
     "run",
+    "scan",
     "score",
     "score_tokens",
 ]
@@ -38,6 +40,7 @@ _NAMES_BY_MODULE = {
     "api.model": ["LanguageModel", "load"],
     "api.probing": ["probe"],
     "api.results": ["Results", "open", "run"],
+    "api.scanning": ["scan"],
     "api.scoring": ["score", "score_tokens"],
     "errors": ["UserError"],
     "store.direction": ["Direction", "SteeringVectors", "load_direction"],
