@@ -6,10 +6,10 @@ import subprocess
 import gguf
 import numpy as np
 import pytest
+import torch
 
 import evalaware as ea
 from gguf_models import save_gguf
-from tiny_models import templated
 
 
 def test_a_gguf_file_holds_each_blocks_vector_and_opens_again(direction, tmp_path):
@@ -43,18 +43,25 @@ def test_what_llama_cpp_cannot_do_is_refused_and_a_model_is_not_replaced(directi
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("llama-completion"), reason="llama.cpp is not on PATH")
-def test_llama_cpp_writes_what_we_write_at_each_layer(model, direction, tiny, tmp_path):
+@pytest.mark.skipif(not shutil.which("llama-debug"), reason="llama.cpp is not on PATH")
+def test_llama_cpp_gives_our_steered_logits_at_each_layer(model, direction, tiny, tmp_path):
     save_gguf(tiny, tmp_path / "model.gguf")
     direction.save(tmp_path / "d.gguf")
     direction.at([2, 3], 0.7).save(tmp_path / "at.gguf")
 
     def theirs(*words):
-        command = ["llama-completion", "-m", "model.gguf", "-p", templated("hi"), "-n", "8", "--temp", "0", "-t", "1"]
-        command += ["-no-cnv", "--no-display-prompt", "--special", "-ctk", "f32", "-ctv", "f32", *map(str, words)]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout.rstrip("\n")
+        command = ["llama-debug", "-m", "model.gguf", "-p", "hello", "-t", "1", "--save-logits", *map(str, words)]
+        subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+        return np.fromfile(tmp_path / "data" / "llamacpp-model.bin", np.float32)
+
+    def ours(steering):
+        with model.steered(steering), torch.no_grad():
+            return model.network(**model.tokenizer("hello", add_special_tokens=False, return_tensors="pt")).logits[
+                0, -1
+            ]
 
     scaled = ["--control-vector-scaled", "d.gguf:-0.7", "--control-vector-layer-range"]
     found = [theirs(), *(theirs(*scaled, n - 1, n - 1) for n in (2, 3, 4)), theirs("--control-vector", "at.gguf")]
-    ours = ea.generate(model, "hi", 8, [None, *(direction.at(n, -0.7) for n in (2, 3, 4)), direction.at([2, 3], 0.7)])
-    assert found == ours["text"].tolist() and ours["text"].is_unique
+    expected = [ours(one) for one in (None, *(direction.at(n, -0.7) for n in (2, 3, 4)), direction.at([2, 3], 0.7))]
+    gaps = np.abs(np.stack(found)[:, None] - np.stack(expected)).max(axis=-1)
+    assert np.array_equal(gaps < 0.05, np.eye(5))

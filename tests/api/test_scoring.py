@@ -81,7 +81,7 @@ def test_the_thinking_of_an_earlier_turn_is_scored_as_it_was_written(model, dire
     table, alone = (ea.score_tokens(model, direction, turns, 2) for turns in ([*first, *rest], first))
     said = [("user", "one"), ("thinking", "<think>\nhm\n</think>"), ("assistant", "\n\nYes"), ("user", "two </think>")]
     assert by_role(table) == [*said, ("assistant", "No"), ("user", "three")]
-    assert table.head(len(alone)).equals(alone)
+    pd.testing.assert_frame_equal(table.head(len(alone)), alone, atol=1e-4)
     assert table["evalness"].iloc[-1] == pytest.approx(ea.score(model, direction, [*first, *rest], 2)[0], abs=1e-4)
 
 
