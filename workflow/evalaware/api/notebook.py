@@ -88,7 +88,7 @@ class TokenScores(pd.DataFrame):
         for role, rows in groupby(self.itertuples(), lambda row: row.role):
             shown = dropwhile(lambda row: not str(row.token).strip("\n"), rows)  # a turn starts beside its role
             text = "".join(_shaded(row.token, row.evalness, (row.evalness - middle) / reach) for row in shown)
-            faint = "color:#666;font-size:80%;white-space:normal" if role == "template" else ""
+            faint = "color:#444;font-size:80%;white-space:normal" if role == "template" else ""
             turns.append(TURN.format("" if faint else escape(str(role)), faint, text))
         where = f" along {self.attrs['direction']} at layer {self.attrs['layer']}" if "layer" in self.attrs else ""
         ends = _shaded("more like a test", middle + reach, 1), _shaded("more like real use", middle - reach, -1)
