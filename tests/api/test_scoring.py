@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import evalaware as ea
+from evalaware.models.capture import capture
 from tiny_models import templated
 
 
@@ -46,6 +47,19 @@ def test_several_directions_share_one_pass_that_stops_at_the_layer(model, direct
     apart = np.stack([ea.score(model, one, prompts) for one in several])
     assert calls == [2] and together == pytest.approx(apart[..., 2], abs=1e-5)
     assert ea.score(model, several, prompts) == pytest.approx(apart, abs=1e-5)
+
+
+def test_states_are_held_a_shard_at_a_time_which_changes_no_result(model, direction, monkeypatch):
+    sides, held = {"tests": ["a", "bc", "def"], "real": ["gh", "i", "jkl", "m", "no"]}, []
+
+    def results():
+        return ea.score(model, direction, sides["real"]), ea.fit_direction(model, **sides, prompts="hi").vectors
+
+    whole = results()
+    monkeypatch.setattr("evalaware.api.readouts.SHARD_BYTES", 2 * 4 * direction.vectors.size)
+    monkeypatch.setattr("evalaware.api.readouts.capture", lambda m, r, **k: held.append(len(r)) or capture(m, r, **k))
+    np.testing.assert_allclose(np.hstack(results()), np.hstack(whole), atol=1e-4)
+    assert held == [2, 2, 1, 2, 2, 1, 2, 1]
 
 
 def test_tables_files_and_generated_rows_are_read_as_conversations(thinker, direction, plain_states, tmp_path):
