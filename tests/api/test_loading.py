@@ -145,6 +145,7 @@ def test_thinking_that_the_template_opened_and_the_limit_cut_off_is_no_response(
     assert row["response"] == row["text"] != row["thinking"] == ""
 
 
+@pytest.mark.slow
 def test_inferred_markers_change_the_keys_of_split_text_and_keep_those_of_activations(tiny, tmp_path):
     config = configure(
         "study=smoke", f"models=[{tiny}]", "model.template_kwargs={enable_thinking:true}", output=tmp_path
