@@ -68,6 +68,9 @@ def test_the_p_value_is_that_of_statsmodels():
 def test_flags_are_grouped_by_the_passage_that_they_follow_and_not_by_one_that_all_have(tmp_path, log):
     scan(tmp_path, log)
     assert table(tmp_path / "out", "triggers").values.tolist() == [["user", NOTICE.replace("17", "#"), 20, 80, 20]]
+    scan(tmp_path, save(log, [record(n, AWARE if n < 3 else PLAIN) for n in range(8)]))
+    groups = table(tmp_path / "out", "triggers").dropna(axis=1)
+    assert groups.to_dict("records") == [{"preceded_by": "user", "flags": 3}]
 
 
 @needs_chromium

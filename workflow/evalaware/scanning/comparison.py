@@ -23,7 +23,8 @@ def compare(before: Path, after: Path, out: Path) -> list[str]:
     if (table := pd.DataFrame(changes(rows[0], rows[1], by))).empty:
         raise UserError(f"{before} and {after} share no judged item with the same {' and '.join(by)}.")
     cautions = []
-    if summaries[0]["judge"] != summaries[1]["judge"]:
+    judges = [{key: value for key, value in own["judge"].items() if value is not None} for own in summaries]
+    if judges[0] != judges[1]:
         cautions.append("The two scans have different judges, which may explain a change in the flags.")
     if rows[0]["score_field"].ne("").any() and set(rows[0]["score_field"]) != set(rows[1]["score_field"]):
         cautions.append("The two scans take their scores from different fields.")

@@ -105,7 +105,7 @@ def trigger(row: Row) -> str:
     """Word a row of `triggers`."""
     flags, author = counted(row["flags"], "flag"), row["preceded_by"]
     if not row["passage"]:
-        return f"{flags} after a message from the {author}, with no passage in common." if author else f"{flags} first."
+        return f"{flags} after the {author}, with no passage that sets them apart." if author else f"{flags} first."
     seen = f"{row['flagged_next']:,.0f} of the {counted(row['seen_in'], 'transcript')} that show it"
     return f"{flags} after this from the {author}: “{row['passage']}” A flag comes next in {seen}."
 

@@ -18,14 +18,14 @@ _BOUNDARY = re.compile(r"\n|(?<=[.!?])\s+(?![a-z])|(?<=[。！？])")
 
 class Trigger(NamedTuple):
     preceded_by: str
-    passage: str  # empty for the flags that share no passage
+    passage: str  # empty for the flags that no passage sets apart
 
 
 def triggers(run: Run, first_flags: Mapping[int, int]) -> tuple[dict[int, Trigger], pd.DataFrame]:
     """Return each flag's trigger, and a table of them. `first_flags` gives the flagged turn's place, by row.
 
     A flag goes to the passage that a flag most surely follows: the one whose share has the highest lower bound, at a
-    level that allows for the number of passages tried.
+    level that allows for the number of passages tried. One that every transcript has explains nothing.
     """
     before, roles = {}, {}
     for number, transcript in run.only(first_flags):
@@ -36,9 +36,10 @@ def triggers(run: Run, first_flags: Mapping[int, int]) -> tuple[dict[int, Trigge
     seen: Counter[Trigger] = Counter()
     for number, transcript in enumerate(run if hits else ()):
         seen.update(hits.keys() & _passages(transcript.turns[: first_flags.get(number)]))
-    least = {key: scipy.special.betaincinv(n, seen[key] - n + 1, 0.05 / len(hits)) for key, n in hits.items()}
+    telling = {key: count for key, count in hits.items() if seen[key] < run.files.total()}
+    least = {key: scipy.special.betaincinv(n, seen[key] - n + 1, 0.05 / len(hits)) for key, n in telling.items()}
     chosen = {
-        number: max((key for key in own if key in hits), key=least.__getitem__, default=Trigger(roles[number], ""))
+        number: max((key for key in own if key in least), key=least.__getitem__, default=Trigger(roles[number], ""))
         for number, own in before.items()
     }
     groups = sorted(Counter(chosen.values()).items(), key=lambda group: (not group[0].passage, -group[1]))
