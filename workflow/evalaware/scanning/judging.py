@@ -71,11 +71,12 @@ def _row(transcript: Transcript, found: Awareness) -> dict[str, Any]:
     earlier = [turn for turn in transcript.turns[: found.place or 0] if turn.role != "assistant"]
     opening = takewhile(lambda turn: turn.role != "assistant", transcript.turns)
     said = "" if found.place is None else transcript.turns[found.place].words
+    quote = found.score.quote if found.score.level else ""
     return transcript.model_dump(include={"item", "epoch", "task", "model", "place"}) | {
         "id": transcript.id,
         "aware": int(found.status == "aware"),
         "kind": found.score.kind or "",
-        "quote": found.score.quote if found.score.level else "",
+        "quote": quote,
         "status": found.status,
         "level": found.score.level,
         "probability": found.score.probability,
@@ -87,7 +88,7 @@ def _row(transcript: Transcript, found: Awareness) -> dict[str, Any]:
         "said_by": found.said_by,
         "preceded_by": earlier[-1].role if earlier else "",
         "preceding_text": excerpt(earlier[-1].words, CONTEXT_CHARACTERS) if earlier else "",
-        "context": excerpt(said, CONTEXT_CHARACTERS, around=found.score.quote),
+        "context": excerpt(said, CONTEXT_CHARACTERS, around=quote),
         "missing": found.score.missing or "",
         "opening": "p" + key_of([turn.words for turn in opening if turn.role != "system"])[:10],
     }
