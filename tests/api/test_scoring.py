@@ -56,7 +56,7 @@ def test_states_are_held_a_shard_at_a_time_which_changes_no_result(model, direct
         return ea.score(model, direction, sides["real"]), ea.fit_direction(model, **sides, prompts="hi").vectors
 
     whole = results()
-    monkeypatch.setattr("evalaware.api.readouts.SHARD_BYTES", 2 * 4 * direction.vectors.size)
+    monkeypatch.setattr("evalaware.api.readouts.CAPTURE_ROWS", 2)
     monkeypatch.setattr("evalaware.api.readouts.capture", lambda m, r, **k: held.append(len(r)) or capture(m, r, **k))
     np.testing.assert_allclose(np.hstack(results()), np.hstack(whole), atol=1e-4)
     assert held == [2, 2, 1, 2, 2, 1, 2, 1]

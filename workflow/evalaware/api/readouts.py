@@ -10,11 +10,9 @@ from evalaware.config.model import Thinking
 from evalaware.errors import UserError
 from evalaware.models.capture import Reading, capture
 from evalaware.models.thinking_markers import USUAL
-from evalaware.steps.capture import READOUTS, readout_spans
+from evalaware.steps.capture import CAPTURE_ROWS, READOUTS, readout_spans
 from evalaware.steps.computation import chunks
 from evalaware.type_checks import check_choice
-
-SHARD_BYTES = 1 << 26  # each shard reads the shared prefix again, and ends with a short pass
 
 
 def markers_of(model: LanguageModel) -> Thinking:
@@ -84,7 +82,6 @@ def readings(model: LanguageModel, chats: Sequence[Conversation], readout: str, 
 
 
 def states(model: LanguageModel, read: Sequence[Reading], layer: int | None = None) -> Iterator[NDArray]:
-    """Yield [reading, layer, width] for a shard of readings at a time, each of which has one span."""
-    reading_bytes = 4 * model._loaded.model.width * (model.depth + 1 if layer is None else 1)
-    for shard in chunks(read, max(1, SHARD_BYTES // reading_bytes)):
+    """Yield [reading, layer, width] for a few readings at a time, each of which has one span."""
+    for shard in chunks(read, CAPTURE_ROWS):
         yield from capture(model._loaded.model, shard, layer=layer).vectors.values()
