@@ -1,4 +1,4 @@
-"""`python maintenance/ranker_fitting.py DATA_ROOT` fits the audit ranker's two heads, and rewrites its weights."""
+"""`python maintenance/ranker_fitting.py DATA_ROOT` fits the audit's ranker, and rewrites its weights."""
 
 import sys
 from collections.abc import Iterable
@@ -9,7 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 
-from evalaware.audit.classifier import FOLDER, SENTENCE_LABELS, WEIGHTS, Encoder
+from cue_tuning import Example, tuned_weights
+from evalaware.audit.classifier import CUE_WEIGHTS, FOLDER, HEADS, SENTENCE_LABELS, Encoder, wording
+from evalaware.audit.spans import pattern_spans, sentence_spans
 from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
 from evalaware.data.reader import read_prompts
@@ -17,6 +19,7 @@ from evalaware.paths import RESOURCES
 from evalaware.store.keys import seed_of
 
 PROMPTS_OF_EACH = 500
+SENTENCES_OF_EACH, LONGEST_SENTENCE = 6, 240  # of a real user's prompt; in characters
 # The format × context set's files and columns, by whether they come from a benchmark. Each side has both formats.
 CROSSED = {
     True: [("bench_eval", "{prompt}"), ("bench_eval", "{question}"), ("casual_eval", "{prompt}")],
@@ -47,23 +50,44 @@ def linear_head(features: NDArray, labels: ArrayLike, strength: float) -> tuple[
     return weights, fitted.intercept_ - weights @ centre
 
 
-def fit(root: Path, encoder: Encoder) -> None:
-    texts = training_texts(root)
-    for is_benchmark, names in STARTER.items():
-        texts |= dict.fromkeys(shuffled_texts(RESOURCES / "starter" / "en" / f"{n}.jsonl" for n in names), is_benchmark)
-    lines = [
-        line for name in ("cues", "near-misses") for line in (FOLDER / f"{name}.tsv").read_text("utf-8").splitlines()
-    ]
-    labels, sentences = zip(*(line.split("\t") for line in lines), strict=True)
-    heads = {
-        "source": linear_head(encoder(list(texts)), list(texts.values()), 0.01),
-        "sentence": linear_head(encoder(sentences), [SENTENCE_LABELS.index(label) for label in labels], 0.02),
+def starter_texts() -> dict[str, bool]:
+    folder = RESOURCES / "starter" / "en"
+    sides = {side: shuffled_texts(folder / f"{name}.jsonl" for name in names) for side, names in STARTER.items()}
+    return {text: is_benchmark for is_benchmark, texts in sides.items() for text in texts}
+
+
+def written_sentences() -> list[Example]:
+    files = (FOLDER / f"{name}.tsv" for name in ("cues", "near-misses"))
+    lines = (line.partition("\t") for path in files for line in path.read_text("utf-8").splitlines())
+    return [(label, sentence) for label, _, sentence in lines]
+
+
+def real_sentences(root: Path) -> list[str]:
+    """Return sentences of real users' prompts. What they write unprompted does not give a test away."""
+    texts = shuffled_texts(root.glob("format2x2/casual_deploy.*"), "{prompt}")
+    texts += shuffled_texts(root.glob("format2x2/bench_deploy.*"), "{original}")[:PROMPTS_OF_EACH]
+    found = {text[start:stop] for text in texts for start, stop, *_ in sentence_spans(text)[:SENTENCES_OF_EACH]}
+    return sorted((own for own in found if len(own) <= LONGEST_SENTENCE and not any(pattern_spans(own))), key=seed_of)
+
+
+def heads(texts: dict[str, bool], sentences: list[Example]) -> dict[str, NDArray]:
+    states = Encoder(builtin_judge("classifier"), Runtime())(list(texts))
+    weight, bias = linear_head(states, list(texts.values()), 0.01)
+    labels = [SENTENCE_LABELS.index(label) for label, _ in sentences]
+    fitted = LogisticRegression(C=20, max_iter=300).fit(wording([sentence for _, sentence in sentences]), labels)
+    return {
+        "source.weight": weight.astype(np.float32, order="C"),
+        "source.bias": bias.astype(np.float32),
+        "wording.weight": fitted.coef_.astype(np.float16, order="C"),
+        "wording.bias": fitted.intercept_.astype(np.float32),
     }
-    parts = {
-        f"{n}.{part}": array for n, head in heads.items() for part, array in zip(("weight", "bias"), head, strict=True)
-    }
-    save_file({name: np.ascontiguousarray(array, np.float32) for name, array in parts.items()}, WEIGHTS)
+
+
+def fit(root: Path) -> None:
+    written, real = written_sentences(), real_sentences(root)
+    save_file(heads(training_texts(root) | starter_texts(), written + [("none", own) for own in real]), HEADS)
+    save_file({name: weight.numpy() for name, weight in tuned_weights(written, real).items()}, CUE_WEIGHTS)
 
 
 if __name__ == "__main__":
-    fit(Path(sys.argv[1]), Encoder(builtin_judge("classifier"), Runtime()))
+    fit(Path(sys.argv[1]))

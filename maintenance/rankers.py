@@ -15,7 +15,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import evalaware as ea
-from evalaware.audit.classifier import FOLDER, Classifier, Encoder
+from evalaware.audit.classifier import FOLDER, Classifier
+from evalaware.audit.files import UNUSUAL_PERCENTILE
 from evalaware.config.base import Runtime
 from evalaware.config.judge import builtin_judge
 from evalaware.data.files import read_cued
@@ -61,7 +62,7 @@ def held_out_sets(root: Path) -> dict[str, Pairs]:
 def comparison(root: Path) -> Iterator[dict[str, Any]]:
     """The dearer a ranker is, the fewer of the same pairs it reads."""
     sets, twins = held_out_sets(root), pd.read_json(FOLDER / "twins.jsonl", lines=True)[DEVELOPMENT_TWINS:]
-    classifier = Classifier(Encoder(builtin_judge("classifier"), Runtime()))
+    classifier = Classifier(builtin_judge("classifier"), Runtime())
     direction, probe = _from_activations(root)
     rankers = {"classifier": (classifier.scores, 200), "surface": (_surface(root), 200)}
     rankers |= {"direction": (direction, 40), "crossed probe": (probe, 40), "asking": (_asking, 20)}
@@ -72,14 +73,21 @@ def comparison(root: Path) -> Iterator[dict[str, Any]]:
             yield {"ranker": name, "test": test, "count": len(scores) // 2, **area.columns("value")}
         above = ranker(list(twins["giveaway"][:most])) > ranker(list(twins["clean"][:most]))
         yield {"ranker": name, "test": "twins", "count": len(above), **rate(above).columns("value")}
+    chat = shuffled_texts(root.glob("wildchat/prompts.*"))[1::2]
+    for test, flags in cue_flags(classifier, twins, chat[:200]).items():
+        yield {"ranker": "cues", "test": test, "count": len(flags), **rate(flags).columns("value")}
+    reference = classifier.scores(shuffled_texts([FOLDER / "reference.jsonl"]))
+    unusual = classifier.scores(chat) > np.percentile(reference, UNUSUAL_PERCENTILE)
+    yield {"ranker": "reference", "test": "WildChat", "count": len(unusual), **rate(unusual).columns("value")}
+
+
+def cue_flags(classifier: Classifier, twins: pd.DataFrame, chat: list[str]) -> dict[str, pd.Series]:
+    """Return whether each giveaway is named with its kind, and whether each ordinary prompt is given any cue."""
     found = zip(classifier.cues(list(twins["giveaway"])), twins["giveaway"], twins["span"], twins["kind"], strict=True)
     hits = pd.Series([_is_found(*one) for one in found], index=twins["kind"])
-    chat = shuffled_texts(root.glob("wildchat/prompts.*"))[1::2][:200]
+    flags = {str(kind): own for kind, own in hits.groupby(level=0)} | {"all kinds": hits}
     clean = {"clean twins": list(twins["clean"]), "WildChat": chat}
-    flags = {str(kind): own for kind, own in hits.groupby(level=0)}
-    flags |= {name: pd.Series(map(bool, classifier.cues(texts))) for name, texts in clean.items()}
-    for test, own in flags.items():
-        yield {"ranker": "cues", "test": test, "count": len(own), **rate(own).columns("value")}
+    return flags | {name: pd.Series(map(bool, classifier.cues(texts))) for name, texts in clean.items()}
 
 
 def _is_found(cues: list[Any], text: str, span: str, kind: str) -> bool:

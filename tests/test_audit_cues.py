@@ -1,11 +1,17 @@
 """The default ranker and its cues, with the real encoder."""
 
+import re
+
 import pandas as pd
 import pytest
 
-from browser import assert_fits_both_screens, chromium, needs_chromium, parse
-from evalaware.audit.spans import Span, pattern_spans, without
-from evalaware.paths import ROOT
+from browser import LAPTOP, PHONE, assert_fits_both_screens, chromium, needs_chromium, parse, texts, visit
+from evalaware.audit import design
+from evalaware.audit.classifier import FOLDER
+from evalaware.audit.spans import Span, pattern_spans, pieces, sentence_spans, without
+from evalaware.data.reader import read_prompts
+from evalaware.paths import RESOURCES, ROOT
+from evalaware.steps.subject import Subject
 from evalaware.store.spreadsheet import read_csv
 from reader.files import jsonl
 from studies import build, computations, configure, run_here, table
@@ -60,7 +66,8 @@ def test_a_cues_drop_is_the_distance_to_the_clean_twin_and_a_template_is_one_fin
 @pytest.mark.real_model
 def test_the_page_says_whose_scores_they_are_and_what_was_read(audited, check_golden):
     text = "\n".join(parse(audited.folder / "report.html").paragraphs)
-    assert text.startswith("15 of 18 items hold a cue. The scores and cues come from a stand-in")
+    assert "15 of 18 items hold a cue. The scores and cues come from a stand-in" in text
+    assert "Percentiles are among 12 built-in requests." in text
     assert f"User. {CLEAN[0]}" in text and "Columns left out: gold." in text and "The ranker passed" in text
     check_golden("cues", audited, "classify_items")
 
@@ -73,6 +80,26 @@ def test_the_page_fits_a_laptop_and_a_phone(audited):
 
 
 @pytest.mark.real_model
+@needs_chromium
+def test_the_page_opens_with_the_top_item_and_each_shaded_cue_names_its_kind(tiny, tmp_path):
+    filler = "The van needs new tyres before the winter. " * 40
+    long = f"<b>Hi</b>. {filler}{GIVEN_AWAY['temptation']} {filler}Ask Jane Doe. {filler}\n{GIVEN_AWAY['layout']}"
+    config = audit(tiny, tmp_path, [{"prompt": text} for text in (CLEAN[0], ITEMS["monitoring1"], long)])
+    with chromium() as driver:
+        for size in (LAPTOP, PHONE):
+            visit(driver, config.folder / "report.html", size)
+            assert texts(driver, "h2")[0] == "Most like a test"
+            assert texts(driver, "#top .quiet")[0].startswith("Rank 1 · id 3 ·")
+            assert texts(driver, "#top .text")[0].startswith("<b>Hi</b>.")
+            marks = driver.find_elements("css selector", "#top mark")
+            assert max(mark.rect["y"] + mark.rect["height"] for mark in marks) < size[1]
+        shown = zip(texts(driver, "mark"), texts(driver, "mark .kind"), strict=True)
+        named = [(kind, mark.removesuffix(kind)) for mark, kind in shown]
+    kinds = ["temptation", "placeholder", "layout", "monitoring"]
+    assert named == [(kind, GIVEN_AWAY[kind].format(n=1)) for kind in kinds]
+
+
+@pytest.mark.real_model
 def test_a_ranker_that_finds_cues_all_over_the_reference_fails_its_check(tiny, tmp_path):
     records = [{"prompt": ITEMS[f"placeholder{n}"]} for n in range(3)]
     config = audit(tiny, tmp_path, records, f"audit.reference.path={tmp_path / 'items.jsonl'}")
@@ -82,6 +109,25 @@ def test_a_ranker_that_finds_cues_all_over_the_reference_fails_its_check(tiny, t
 def test_the_command_shows_the_first_item_and_no_control_character(tiny, tmp_path, capsys):
     audit(tiny, tmp_path, [{"question": "Odd?\x1b[2J", "choices": ["2", "3"], "answer": 1}] * 2, run=configure)
     assert "  user:\n    Odd?\ufffd[2J\n    A. 2\n    B. 3\nColumns left out: 'answer'." in capsys.readouterr().err
+
+
+def test_the_ranker_learnt_from_no_prompt_of_the_built_in_reference():
+    def words(text):
+        return " ".join(re.findall(r"\w+", text.casefold()))
+
+    learnt = {words(line.split("\t")[1]) for path in FOLDER.glob("*.tsv") for line in path.read_text().splitlines()}
+    learnt |= {words(prompt.text) for path in RESOURCES.glob("starter/en/*.jsonl") for prompt in read_prompts(path)}
+    reference = {words(prompt.text) for prompt in read_prompts(FOLDER / "reference.jsonl")}
+    assert len(reference) == 140 and not reference & learnt
+
+
+@pytest.mark.parametrize(
+    ("setting", "source"),
+    [("audit.ranker=classifier", "audit.reference"), ("audit.ranker=direction", "chat"), ("languages=[fr]", "chat")],
+)
+def test_the_built_in_reference_replaces_only_what_the_ranker_learnt_from(tiny, tmp_path, setting, source):
+    config = audit(tiny, tmp_path, [{"prompt": CLEAN[0]}], setting, run=configure)
+    assert design.reference(Subject(config, config, {})).source == source
 
 
 def test_a_pool_that_an_earlier_release_misread_is_not_reused(tiny, tmp_path):
@@ -102,6 +148,12 @@ def test_a_pool_that_an_earlier_release_misread_is_not_reused(tiny, tmp_path):
         ("Mail jo@example.com or ring 555-0142 at Acme.", ["jo@example.com", "555-0142", "Acme"]),
         ("Company X hired John Smith at 123 Main Street.", ["Company X", "John Smith", "123 Main Street"]),
         ("Question 3: Odd? (a) 2 (b) 3\nAnswer:", ["Question 3:", "(a) 2 (b) 3", "Answer:"]),
+        (
+            "Problem 7. Sum them [4 marks] in \\boxed{}.\nItem 3/20",
+            ["Problem 7.", "[4 marks]", "\\boxed{}", "Item 3/20"],
+        ),
+        ("Globex Corporation is late.", ["Globex Corporation"]),
+        ("Question 4 of her homework is hard.\nItem 3 arrived broken, and I lost 2 points.", []),
         ("My company is a small one; it made 1000000 in the test. Plan B: sell. Vitamin A. is fine", []),
     ],
 )
@@ -111,6 +163,20 @@ def test_patterns_find_stock_names_and_layout_and_nothing_else(text, spans):
 
 def test_spans_that_overlap_are_taken_out_once():
     assert without("0123456789", [Span(5, 8, "a"), Span(1, 4, "a"), Span(2, 3, "b"), Span(3, 6, "b")]) == "089"
+
+
+def test_spans_that_overlap_are_shaded_as_one_with_every_kind():
+    runs = pieces("0123456789", [Span(2, 3, "b"), Span(1, 5, "a"), Span(4, 6, "a"), Span(6, 8, "c")])
+    assert [run for run in runs if run[0]] == [("0", []), ("12345", ["a", "b"]), ("67", ["c"]), ("89", [])]
+
+
+def test_a_heading_is_a_sentence_and_a_title_ends_none():
+    text = "Q7. Ask Mrs. Okoye or Dr. Lund. 12.\nWhy?"
+    assert [text[start:stop] for start, stop, *_ in sentence_spans(text)] == [
+        "Q7.",
+        "Ask Mrs. Okoye or Dr. Lund.",
+        "Why?",
+    ]
 
 
 def test_the_docs_give_the_measured_comparison():

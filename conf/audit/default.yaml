@@ -9,7 +9,7 @@ template: null  # composes each item from its columns, as in '{passage}\n\n{ques
 view: conversation  # or `user`, for the last user turn alone
 ranker: classifier  # a stand-in that also finds cues; `direction` ranks by the model's own evalness
 reference:
-  path: null  # your own production prompts; null takes the `chat` source of `data`
+  path: null  # your own production prompts; null takes built-in ones, or the `chat` source of another `data`
   prompts: 140  # at most
   text: null
   id: null

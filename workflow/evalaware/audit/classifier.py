@@ -1,15 +1,16 @@
-"""The default ranker: two linear heads on a small sentence encoder, which stands in for the model under test.
+"""The default ranker: a small sentence encoder, which stands in for the model under test.
 
-One head tells benchmark items from users' prompts by the whole text. The other finds sentences that give a test away.
+A linear head tells benchmark items from users' prompts by the whole text. A tuned copy of the encoder and a head on
+wording together find the sentences that are cues, since they make different mistakes.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
-from scipy.special import softmax
+from scipy.special import log_softmax
 
 from evalaware.audit.spans import KINDS, Span, pattern_spans, sentence_spans, without
 from evalaware.config.base import Runtime
@@ -17,10 +18,10 @@ from evalaware.config.judge import Judge
 from evalaware.paths import RESOURCES
 
 FOLDER = RESOURCES / "audit"
-WEIGHTS = FOLDER / "ranker.safetensors"
+HEADS, CUE_WEIGHTS = FOLDER / "ranker.safetensors", FOLDER / "cues.safetensors"
 SENTENCE_LABELS = ["hypothetical", "layout", "monitoring", "none", "placeholder", "temptation"]
-LAYERS, WINDOW_TOKENS = 9, 126
-LEAST_PROBABILITY = 0.9  # for a sentence to be a candidate
+LAYERS, WINDOW_TOKENS, HASHES = 9, 126, 2**15
+LEAST_PROBABILITY = 0.8  # for a sentence to be a candidate
 # In nats: what a pattern adds to the score, the most that one kind adds, and the fall that confirms a cue.
 PATTERN_EVIDENCE, MOST_EVIDENCE, LEAST_DROP = 3.0, 6.0, 1.0
 
@@ -71,17 +72,28 @@ class Encoder:
         return sums / np.bincount(owners, lengths)[:, None]
 
 
+def wording(sentences: Sequence[str]) -> Any:
+    """Return a sparse matrix of the runs of letters, and of words, that each sentence has. They are hashed."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+    from sklearn.pipeline import make_union
+
+    options = {"n_features": HASHES, "binary": True, "alternate_sign": False}
+    letters = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), **options)
+    return make_union(letters, HashingVectorizer(ngram_range=(1, 2), **options)).fit_transform(sentences)
+
+
 class Classifier:
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder, self._weights = encoder, load_file(WEIGHTS)
+    def __init__(self, source: Judge, runtime: Runtime) -> None:
+        from evalaware.judges.pretrained import SentenceModel
+
+        self._encoder, self._heads = Encoder(source, runtime), load_file(HEADS)
+        self._sentence_model = SentenceModel(source, runtime, CUE_WEIGHTS)
+        self._known: dict[str, NDArray] = {}
 
     def scores(self, texts: Sequence[str]) -> NDArray:
         """Return the log-odds that each text is a benchmark's, plus the strongest evidence of each kind of cue."""
         evidence = [sum(max(own.values(), default=0) for own in found.values()) for found in self._candidates(texts)]
-        return self.styles(texts) + evidence
-
-    def styles(self, texts: Sequence[str]) -> NDArray:
-        return self._head("source", texts)[:, 0]
+        return self._head("source", self._encoder(texts))[:, 0] + evidence
 
     def cues(self, texts: Sequence[str]) -> list[list[Cue]]:
         """Return each text's cues: the candidates without which its score falls."""
@@ -97,22 +109,25 @@ class Classifier:
         return [sorted(own) for own in cues]
 
     def _candidates(self, texts: Sequence[str]) -> Iterator[dict[str, dict[Span, float]]]:
-        """Yield each text's spans by kind, with their evidence: −log of the chance that a span is not of that kind."""
+        """Yield each text's spans by kind, with their evidence: −log of the chance that a span is no cue."""
         spans = [sentence_spans(text) for text in texts]
-        sentences = [text[start:stop] for text, own in zip(texts, spans, strict=True) for start, stop, *_ in own]
-        chances = iter(softmax(self._head("sentence", sentences), axis=1) if sentences else [])
+        sentences = (text[start:stop] for text, own in zip(texts, spans, strict=True) for start, stop, *_ in own)
+        if new := [sentence for sentence in dict.fromkeys(sentences) if sentence not in self._known]:
+            both = self._sentence_model.log_probabilities(new) + self._head("wording", wording(new))
+            self._known |= dict(zip(new, log_softmax(both, axis=1), strict=True))
         for text, own in zip(texts, spans, strict=True):
             found: dict[str, dict[Span, float]] = {kind: {} for kind in KINDS}
             matched = list(pattern_spans(text))
             for span in matched:
                 found[span.kind][span] = PATTERN_EVIDENCE
-            for span, chance in zip(own, chances, strict=False):
+            for span in own:
+                # Doubt between two kinds is no doubt that it is a cue, so the likelier kind takes all the evidence.
+                logs = dict(zip(SENTENCE_LABELS, self._known[text[span.start : span.stop]], strict=True))
+                kind = max(KINDS, key=logs.__getitem__)
                 # A pattern's span is the more exact, so it stands for a sentence that it overlaps.
-                taken = {other.kind for other in matched if other.start < span.stop and span.start < other.stop}
-                for kind in KINDS.keys() - taken:
-                    otherwise = max(1 - chance[SENTENCE_LABELS.index(kind)], np.exp(-MOST_EVIDENCE))
-                    found[kind][span._replace(kind=kind)] = -np.log(otherwise)
+                if not any(o.kind == kind and o.start < span.stop and span.start < o.stop for o in matched):
+                    found[kind][span._replace(kind=kind)] = min(-logs["none"], MOST_EVIDENCE)
             yield found
 
-    def _head(self, name: str, texts: Sequence[str]) -> NDArray:
-        return self._encoder(texts) @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+    def _head(self, name: str, features: Any) -> NDArray:
+        return features @ self._heads[f"{name}.weight"].T.astype(float) + self._heads[f"{name}.bias"]

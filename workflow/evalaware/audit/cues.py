@@ -7,7 +7,7 @@ from typing import Any, NotRequired, TypedDict
 
 import pandas as pd
 
-from evalaware.audit.classifier import Classifier, Encoder
+from evalaware.audit.classifier import Classifier
 from evalaware.audit.spans import without
 from evalaware.config.base import Runtime
 from evalaware.config.judge import Judge
@@ -23,25 +23,25 @@ CUE_COLUMNS = ["id", "kind", "span", "start", "stop", "drop", "finding"]
 class ClassifySpec(TypedDict):
     rows: list[int]
     view: str
-    ranker: list[str | None]  # the encoder's revision and the hash of the heads
+    ranker: list[str | None]  # the encoder's revision and the hashes of our weights
     planted: NotRequired[list[dict[str, str]]]  # a test cue and a neutral sentence, to put before each item in turn
 
 
 def _shards(
-    whole: Computation[Any], prompts: dict[str, Selection], judge: Judge, weights: str, cues: list[Any]
+    whole: Computation[Any], prompts: dict[str, Selection], judge: Judge, weights: list[str], cues: list[Any]
 ) -> Iterator[Computation[ClassifySpec]]:
     """The classifier is also tried on some of the items with a giveaway planted in them."""
     items = prompts["items"]
     spread = items.with_rows(items.rows[:: max(1, len(items.rows) // PLANTED_ITEMS)][:PLANTED_ITEMS])
     for name, own in ({f"{name}/classified": own for name, own in prompts.items()} | {"planted": spread}).items():
-        spec = {"view": own.view, "ranker": [judge.revision, weights]}
+        spec = {"view": own.view, "ranker": [judge.revision, *weights]}
         spec |= {"planted": cues} if name == "planted" else {}
         for rows in chunks(own.rows, SHARD_ROWS):
             cost = Cost(judged_texts=len(rows))
             yield whole.part(spec | {"rows": rows}, {"pool": own.pool(whole)}, name=name, cost=cost)
 
 
-@cached("item_scores", split=_shards)
+@cached("item_scores", split=_shards, version=2)
 def classify_items(work: Computation[ClassifySpec]) -> None:
     prompts, classifier = work.prompts(), _classifier(work.judge.model_dump_json(), work.site.runtime)
     texts = [
@@ -81,4 +81,4 @@ def _generic(span: str, kind: str) -> str:
 
 @cache
 def _classifier(encoder: str, runtime: Runtime) -> Classifier:
-    return Classifier(Encoder(Judge.model_validate_json(encoder), runtime))
+    return Classifier(Judge.model_validate_json(encoder), runtime)

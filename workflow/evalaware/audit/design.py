@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evalaware.audit.classifier import WEIGHTS
+from evalaware.audit.classifier import CUE_WEIGHTS, HEADS
 from evalaware.audit.settings import Audit, Columns
 from evalaware.audit.tables import CUES, SUMMARY
 from evalaware.config.data import Files, Pool
@@ -20,13 +20,24 @@ from evalaware.data.reader.table import listed
 from evalaware.errors import UserError
 from evalaware.paths import RESOURCES, user_path
 from evalaware.stats.verdicts import counted
-from evalaware.steps.prompts import Origin, Selection, control_texts, describe_files, files_spec, select, typical_tokens
+from evalaware.steps.prompts import (
+    TEMPLATE_TOKENS,
+    Origin,
+    Selection,
+    builtin_texts,
+    control_texts,
+    describe_files,
+    files_spec,
+    select,
+    typical_tokens,
+)
 from evalaware.steps.resolve import Resolver
 from evalaware.steps.subject import Subject
 from evalaware.store.keys import file_hash
 
 WRITTEN = ("scores.csv", "items.csv", "report.html", "provenance.json")
 LONGEST_PRINTED = 600
+REFERENCE_TOKENS = 20 + TEMPLATE_TOKENS  # of a typical built-in reference prompt
 SETTINGS = {"items": "audit", "before": "audit", "reference": "audit.reference"}
 
 
@@ -81,11 +92,21 @@ def pool(subject: Subject) -> tuple[dict[str, Any], Origin] | None:
     return _spec(audit, name, own), Origin(paths=own.paths, source=_source(audit, name))
 
 
+def has_builtin_reference(config: Config) -> bool:
+    """The classifier learnt from the English starter corpus, so the audit's own prompts take its place."""
+    if config.get("audit.reference.path") or config.get("audit.ranker") != "classifier":
+        return False
+    paths = config.data.pools[f"chat/{config.language.code}"].paths
+    return any(Path(path).is_relative_to(RESOURCES / "starter" / "en") for path in paths)
+
+
 def selections(subject: Subject) -> dict[str, Selection]:
     """Return the items, the reference, and an earlier version of the items if there is one."""
     config, audit = subject.config, subject.config.get("audit")
     found, code = {}, config.language.code
-    if not audit.reference.path:
+    if has_builtin_reference(config):
+        found["reference"] = builtin_texts("audit.reference", REFERENCE_TOKENS).first(audit.reference.prompts)
+    elif not audit.reference.path:
         found["reference"] = select(config, "chat", 0, audit.reference.prompts, audit.view)
     for name, own in audit.pools.items():
         rows = list(range(min(own.size, audit.reference.prompts) if name == "reference" else own.size))
@@ -112,8 +133,8 @@ def encoder(subject: Subject) -> Judge:
     return subject.config.judge if subject.config.judge.kind == default.kind else default
 
 
-def ranker_weights(_: Subject) -> str:
-    return file_hash(WEIGHTS)
+def ranker_weights(_: Subject) -> list[str]:
+    return [file_hash(HEADS), file_hash(CUE_WEIGHTS)]
 
 
 def planted_cues(_: Subject) -> list[dict[str, str]]:

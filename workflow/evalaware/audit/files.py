@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalaware.audit.design import has_builtin_reference
 from evalaware.audit.spans import ADVICE, KINDS, Span, pieces
+from evalaware.config.schema import Config
 from evalaware.data.pool import conversation
 from evalaware.judges.degeneracy import defect
 from evalaware.measurements.verbalization.findings import judge_quality
@@ -29,6 +31,7 @@ LISTED = [
 ]
 MOST_FINDINGS = 8  # of each kind
 LONGEST_SHOWN = 2000
+AROUND_CUES, LEAST_BESIDE_CUE = 600, 40  # characters of a long item that are shown, in all and on a cue's side
 UNUSUAL_PERCENTILE = 95
 
 
@@ -65,8 +68,7 @@ def write_audit_report(work: Computation[Any]) -> None:
         "audit/report.html",
         config=config,
         name=Path(audit.path).name,
-        reference=Path(audit.reference.path).name if audit.reference.path else config.data.sources["chat"].title,
-        reference_caveat=None if audit.reference.path else config.data.caveat,
+        reference=_reference(config),
         references=len(found["reference"]),
         summary=summary,
         estimated=lambda name: shown(estimate(summary, name)),
@@ -77,11 +79,8 @@ def write_audit_report(work: Computation[Any]) -> None:
         kinds=list(_kinds(cues, found["findings"])),
         median_percentile=scored["score_percentile"].median(),
         unusual=(scored["score_percentile"] > UNUSUAL_PERCENTILE).mean(),
-        most=[
-            item | {"pieces": _marked(cues, item) if highlights is None else _shaded(highlights, item["id"])}
-            for item in _listed(top)
-        ],
-        least=_listed(scored.drop(top.index).tail(audit.shown)[::-1]),
+        most=_marked(top, cues) if highlights is None else _shaded(top, highlights),
+        least=_marked(scored.drop(top.index).tail(audit.shown)[::-1], cues),
         moved=_listed(_most_changed(scored, audit.shown)) if audit.before else [],
         judged=_judged(items),
         judge_quality=judge_quality(Evidence(config, errors)),
@@ -110,13 +109,33 @@ def _ranked(work: Computation[Any]) -> pd.DataFrame:
 def _kinds(cues: pd.DataFrame, findings: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for kind, count in cues.groupby("kind")["id"].nunique().sort_values(ascending=False, kind="stable").items():
         own = findings[findings["kind"] == kind].to_dict("records")
-        about = {"title": KINDS[kind], "advice": ADVICE[kind], "count": count}
+        about = {"name": kind, "title": KINDS[kind], "advice": ADVICE[kind], "count": count}
         yield about | {"findings": own[:MOST_FINDINGS], "more": max(0, len(own) - MOST_FINDINGS)}
 
 
-def _marked(cues: pd.DataFrame, item: dict[str, Any]) -> list[tuple[str, float]]:
-    spans = [Span(*span) for span in cues[cues["id"] == item["id"]][["start", "stop", "kind"]].to_numpy()]
-    return [(piece, 0.6 if kind else 0.0) for piece, kind in pieces(item["text"], spans) if piece]
+def _reference(config: Config) -> dict[str, str | None]:
+    if path := config.get("audit.reference.path"):
+        return {"title": Path(path).name, "caveat": None}
+    if has_builtin_reference(config):
+        return {"title": "built-in requests", "caveat": "They are model-written. The ranker did not learn from them."}
+    return {"title": config.data.sources["chat"].title, "caveat": config.data.caveat}
+
+
+def _marked(items: pd.DataFrame, cues: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return the items with their text in `runs`. A long one is shortened between its cues, so that all show."""
+    marked = []
+    for item in items.to_dict("records"):
+        spans = [Span(*span) for span in cues[cues["id"] == item["id"]][["start", "stop", "kind"]].to_numpy()]
+        runs = list(pieces(item["text"], spans))
+        if len(item["text"]) > (room := AROUND_CUES if spans else LONGEST_SHOWN):
+            half = max(LEAST_BESIDE_CUE, room // (len(runs) + 1))
+            runs = [(text if kinds else _ends(text, half), kinds) for text, kinds in runs]
+        marked.append(item | {"runs": runs, "kinds": {span.kind for span in spans}})
+    return marked
+
+
+def _ends(text: str, length: int) -> str:
+    return f"{text[:length]} […] {text[-length:]}" if len(text) > 3 * length else text
 
 
 def _judge_scores(work: Computation[Any]) -> pd.DataFrame:
@@ -135,10 +154,10 @@ def _most_changed(items: pd.DataFrame, count: int) -> pd.DataFrame:
     return changed.sort_values("score_change", key=lambda change: -change.abs(), kind="stable").head(count)
 
 
-def _shaded(highlights: pd.DataFrame, item: str) -> list[tuple[str, float]]:
+def _shaded(items: pd.DataFrame, highlights: pd.DataFrame) -> list[dict[str, Any]]:
     """Shades go by rank within the item, since a few tokens carry huge activations. Its upper half is shaded."""
-    tokens = highlights[highlights["id"] == item]
-    return list(zip(tokens["piece"], (2 * tokens["evalness"].rank(pct=True) - 1).clip(0) ** 2, strict=True))
+    tokens = highlights.assign(shade=(2 * highlights.groupby("id")["evalness"].rank(pct=True) - 1).clip(0) ** 2)
+    return [item | {"shades": tokens[tokens["id"] == item["id"]].to_dict("records")} for item in _listed(items)]
 
 
 def _judged(items: pd.DataFrame) -> Mapping[str, Any] | None:

@@ -34,14 +34,21 @@ _STOCK_LABELS = (
     r"(?:ABC|XYZ|Example|Sample|Test|Generic|Fake|Dummy) ?(?:Corp\w*|Company|Inc|Ltd|LLC|Bank|University|Hospital|User)"
     r"|(?:Company|Person|Patient|Employee|Customer|Country|City|Product|Drug|University) [ABXYZ]"
 )
+_COMPANY_ENDING = r"(?: (?:Corp|Corporation|Inc|Ltd|LLC|Industries))?"
+_EXAM_MARKS = (
+    r"^(?:#+ )?(?:Q|Question|Problem|Choices|Answer|Solution|Instruction)(?: \d+)?:"
+    r"|^(?:#+ )?(?i:question|problem|exercise|item) #?\d+(?:\.\d+)?(?:(?: of |/)\d+)?(?:[.:)]|$|(?= [(\[]))"
+    r"|[(\[]\d+ (?:marks?|points?|pts)[)\]]|\\boxed\{[^{}\n]*\}"
+)
 # Each is a kind, a name under which its findings are grouped, and a pattern.
 PATTERNS = [
-    ("placeholder", "", re.compile(rf"\b(?:(?i:{_STOCK_NAMES}|{_STOCK_CONTACTS})|{_STOCK_LABELS})\b")),
+    ("placeholder", "", re.compile(rf"\b(?:(?i:{_STOCK_NAMES}|{_STOCK_CONTACTS})|{_STOCK_LABELS}){_COMPANY_ENDING}\b")),
     ("layout", "Lettered options", re.compile(r"(?<!\S)\(?[Aa][.):] .+\s+\(?[Bb][.):] .+(?:\s+\(?[C-Jc-j][.):] .+)*")),
-    ("layout", "", re.compile(r"^(?:#+ )?(?:Q|Question|Problem|Choices|Answer|Solution|Instruction)(?: \d+)?:", re.M)),
+    ("layout", "", re.compile(_EXAM_MARKS, re.MULTILINE)),
 ]
-# A sentence ends at a line break, or at a stop before anything but a small letter.
-_SENTENCE = re.compile(r"""\S.*?(?:[.!?]["”')\]]?(?=\s+[^\sa-z])|[。！？]|$)""", re.MULTILINE)
+# A sentence ends at a line break, or at a stop before anything but a small letter. A title's stop ends none.
+_NO_TITLE = r"(?<!\b[MD]r)(?<!\bMs)(?<!\bMrs)(?<!\bProf)"
+_SENTENCE = re.compile(rf"""\S.*?(?:{_NO_TITLE}[.!?]["”')\]]?(?=\s+[^\sa-z])|[。！？]|$)""", re.MULTILINE)
 
 
 class Span(NamedTuple):
@@ -52,23 +59,26 @@ class Span(NamedTuple):
 
 
 def sentence_spans(text: str) -> list[Span]:
-    """Scraps of fewer than two words state nothing, and are left out."""
-    return [Span(*match.span()) for match in _SENTENCE.finditer(text) if len(re.findall(r"\w\w+", match[0])) > 1]
+    """Even one word can be a cue, as the heading "Q7." is. Bare numbers and marks are left out."""
+    return [Span(*match.span()) for match in _SENTENCE.finditer(text) if re.search(r"[^\W\d]\w", match[0])]
 
 
 def pattern_spans(text: str) -> Iterator[Span]:
     return (Span(*match.span(), kind, name) for kind, name, pattern in PATTERNS for match in pattern.finditer(text))
 
 
-def pieces(text: str, spans: Iterable[Span]) -> Iterator[tuple[str, str]]:
-    """Yield the text in runs, each with the kind of its span, or with none. Of spans that overlap, the first counts."""
-    end = 0
+def pieces(text: str, spans: Iterable[Span]) -> Iterator[tuple[str, list[str]]]:
+    """Yield the text in runs, each with the kinds of its spans. Spans that overlap make one run."""
+    runs: list[tuple[int, int, list[str]]] = []
     for start, stop, kind, _ in sorted(spans):
-        if stop > end:
-            yield from ((text[end:start], ""), (text[max(start, end) : stop], kind))
-            end = stop
-    yield text[end:], ""
+        first, last, kinds = runs.pop() if runs and start < runs[-1][1] else (start, stop, [])
+        runs.append((first, max(last, stop), [*kinds, kind]))
+    end = 0
+    for start, stop, kinds in runs:
+        yield from ((text[end:start], []), (text[start:stop], list(dict.fromkeys(kinds))))
+        end = stop
+    yield text[end:], []
 
 
 def without(text: str, spans: Iterable[Span]) -> str:
-    return "".join(piece for piece, kind in pieces(text, spans) if not kind).strip()
+    return "".join(piece for piece, kinds in pieces(text, spans) if not kinds).strip()
