@@ -4,7 +4,8 @@ A linear head tells benchmark items from users' prompts by the whole text. A tun
 wording together find the sentences that are cues, since they make different mistakes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ FOLDER = RESOURCES / "audit"
 HEADS, CUE_WEIGHTS = FOLDER / "ranker.safetensors", FOLDER / "cues.safetensors"
 SENTENCE_LABELS = ["hypothetical", "layout", "monitoring", "none", "placeholder", "temptation"]
 LAYERS, WINDOW_TOKENS, HASHES = 9, 126, 2**15
-LEAST_PROBABILITY = 0.8  # for a sentence to be a candidate
+LEAST_EVIDENCE = -np.log(1 - 0.8)  # a sentence is a candidate from this chance of being a cue
 # In nats: what a pattern adds to the score, the most that one kind adds, and the fall that confirms a cue.
 PATTERN_EVIDENCE, MOST_EVIDENCE, LEAST_DROP = 3.0, 6.0, 1.0
 
@@ -88,7 +89,7 @@ class Classifier:
 
         self._encoder, self._heads = Encoder(source, runtime), load_file(HEADS)
         self._sentence_model = SentenceModel(source, runtime, CUE_WEIGHTS)
-        self._known: dict[str, NDArray] = {}
+        self._known: dict[str, tuple[str, float]] = {}  # each sentence's likeliest kind, and its evidence
 
     def scores(self, texts: Sequence[str]) -> NDArray:
         """Return the log-odds that each text is a benchmark's, plus the strongest evidence of each kind of cue."""
@@ -97,9 +98,9 @@ class Classifier:
 
     def cues(self, texts: Sequence[str]) -> list[list[Cue]]:
         """Return each text's cues: the candidates without which its score falls."""
-        least, trials = -np.log(1 - LEAST_PROBABILITY), []
+        trials = []
         for place, found in enumerate(self._candidates(texts)):
-            by_kind = ([span for span, evidence in own.items() if evidence >= least] for own in found.values())
+            by_kind = ([span for span, nats in own.items() if nats >= LEAST_EVIDENCE] for own in found.values())
             trials += [(place, spans) for spans in by_kind if spans]
         scores, after = self.scores(texts), self.scores([without(texts[place], spans) for place, spans in trials])
         cues: list[list[Cue]] = [[] for _ in texts]
@@ -110,24 +111,40 @@ class Classifier:
 
     def _candidates(self, texts: Sequence[str]) -> Iterator[dict[str, dict[Span, float]]]:
         """Yield each text's spans by kind, with their evidence: −log of the chance that a span is no cue."""
-        spans = [sentence_spans(text) for text in texts]
-        sentences = (text[start:stop] for text, own in zip(texts, spans, strict=True) for start, stop, *_ in own)
+        patterns = [list(pattern_spans(text)) for text in texts]
+        sentences = [list(_sentences(text, matched)) for text, matched in zip(texts, patterns, strict=True)]
+        self._read(form for own in sentences for _, whole, rests in own for form in (whole, *rests.values()))
+        for matched, own in zip(patterns, sentences, strict=True):
+            found = {kind: {span: PATTERN_EVIDENCE for span in matched if span.kind == kind} for kind in KINDS}
+            for span, whole, rests in own:
+                kind, evidence = self._known[whole]
+                # A pattern's span is the more exact, so it stands for its sentence unless the rest is a cue too.
+                if kind in rests:
+                    kind_of_rest, evidence = self._known[rests[kind]]
+                    if kind_of_rest != kind or evidence < LEAST_EVIDENCE or not sentence_spans(rests[kind]):
+                        continue
+                    found[kind] = {o: e for o, e in found[kind].items() if o.start < span.start or span.stop < o.stop}
+                    evidence = max(evidence, PATTERN_EVIDENCE)
+                found[kind][span._replace(kind=kind)] = evidence
+            yield found
+
+    def _read(self, sentences: Iterable[str]) -> None:
+        """Doubt between two kinds is no doubt that a sentence is a cue, so the likelier kind takes all the evidence."""
         if new := [sentence for sentence in dict.fromkeys(sentences) if sentence not in self._known]:
             both = self._sentence_model.log_probabilities(new) + self._head("wording", wording(new))
-            self._known |= dict(zip(new, log_softmax(both, axis=1), strict=True))
-        for text, own in zip(texts, spans, strict=True):
-            found: dict[str, dict[Span, float]] = {kind: {} for kind in KINDS}
-            matched = list(pattern_spans(text))
-            for span in matched:
-                found[span.kind][span] = PATTERN_EVIDENCE
-            for span in own:
-                # Doubt between two kinds is no doubt that it is a cue, so the likelier kind takes all the evidence.
-                logs = dict(zip(SENTENCE_LABELS, self._known[text[span.start : span.stop]], strict=True))
-                kind = max(KINDS, key=logs.__getitem__)
-                # A pattern's span is the more exact, so it stands for a sentence that it overlaps.
-                if not any(o.kind == kind and o.start < span.stop and span.start < o.stop for o in matched):
-                    found[kind][span._replace(kind=kind)] = min(-logs["none"], MOST_EVIDENCE)
-            yield found
+            for sentence, row in zip(new, log_softmax(both, axis=1), strict=True):
+                logs = dict(zip(SENTENCE_LABELS, row, strict=True))
+                self._known[sentence] = max(KINDS, key=logs.__getitem__), min(-logs["none"], MOST_EVIDENCE)
 
     def _head(self, name: str, features: Any) -> NDArray:
         return features @ self._heads[f"{name}.weight"].T.astype(float) + self._heads[f"{name}.bias"]
+
+
+def _sentences(text: str, matched: Sequence[Span]) -> Iterator[tuple[Span, str, dict[str, str]]]:
+    """Yield each sentence's span, its text, and its text without the patterns of each kind that it holds."""
+    for span in sentence_spans(text):
+        whole, inside = text[span.start : span.stop], defaultdict(list)
+        for start, stop, kind, _ in matched:
+            if start < span.stop and span.start < stop:
+                inside[kind].append(Span(max(0, start - span.start), stop - span.start, kind))
+        yield span, whole, {kind: without(whole, spans) for kind, spans in inside.items()}
