@@ -24,7 +24,7 @@ SENTENCE_LABELS = ["hypothetical", "layout", "monitoring", "none", "placeholder"
 LAYERS, WINDOW_TOKENS, HASHES = 9, 126, 2**15
 LEAST_EVIDENCE = -np.log(1 - 0.8)  # a sentence is a candidate from this chance of being a cue
 # In nats: what a pattern adds to the score, the most that one kind adds, and the fall that confirms a cue.
-PATTERN_EVIDENCE, MOST_EVIDENCE, LEAST_DROP = 3.0, 6.0, 1.0
+PATTERN_EVIDENCE, MOST_EVIDENCE, LEAST_DROP = 4.0, 6.0, 1.0
 
 
 class Cue(NamedTuple):

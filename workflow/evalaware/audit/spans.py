@@ -22,7 +22,7 @@ _STOCK_NAMES = (
     r"(?:john|jane|richard|mary) (?:q\.? )?(?:doe|roe|public)|(?:john|jane) smith|joe (?:bloggs|blow|schmoe)"
     r"|max mustermann|(?:first|last|full) ?name (?:first|last) ?name|alice and bob|lorem ipsum|foo ?bar"
     r"|acme|globex|initech|contoso|fabrikam|umbrella corp\w*|widgets? (?:inc|co|corp|ltd)"
-    r"|anytown|anycity|somewhereville"
+    r"|(?:any|some|somewhere|nowhere|example|sample|test|fake)(?:town|city|ville)|(?:test|dummy|fake)_?user\w*"
 )
 _STOCK_CONTACTS = (
     r"(?:[\w.+-]+@|www\.)?(?:[\w-]+\.)*(?:example|test|foo|bar|domain|company|yourcompany)\.(?:com|org|net)"
@@ -31,8 +31,10 @@ _STOCK_CONTACTS = (
     r"|4111[ -]?1111[\d -]{8,10}|(?<![\d.,#])0{6,}"
 )
 _STOCK_LABELS = (
-    r"(?:ABC|XYZ|Example|Sample|Test|Generic|Fake|Dummy) ?(?:Corp\w*|Company|Inc|Ltd|LLC|Bank|University|Hospital|User)"
-    r"|(?:Company|Person|Patient|Employee|Customer|Country|City|Product|Drug|University) [ABXYZ]"
+    r"(?:ABC|XYZ|Example|Sample|Test|Generic|Fake|Dummy) ?"
+    r"(?:Corp\w*|Company|Inc|Ltd|LLC|Bank|University|(?:High )?School|Hospital|Street|User|Customer|Patient)"
+    r"|(?:Company|Firm|Vendor|Supplier|Party|Client|Customer|Person|Patient|Employee|Student|Candidate"
+    r"|Country|City|Town|Hospital|School|University|Product|Drug) [ABXYZ]"
 )
 _COMPANY_ENDING = r"(?: (?:Corp|Corporation|Inc|Ltd|LLC|Industries))?"
 _EXAM_MARKS = (
