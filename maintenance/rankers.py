@@ -74,7 +74,7 @@ def comparison(root: Path) -> Iterator[dict[str, Any]]:
         above = ranker(list(twins["giveaway"][:most])) > ranker(list(twins["clean"][:most]))
         yield {"ranker": name, "test": "twins", "count": len(above), **rate(above).columns("value")}
     chat = shuffled_texts(root.glob("wildchat/prompts.*"))[1::2]
-    for test, flags in cue_flags(classifier, twins, chat[:200]).items():
+    for test, flags in cue_flags(classifier, twins, chat).items():
         yield {"ranker": "cues", "test": test, "count": len(flags), **rate(flags).columns("value")}
     reference = classifier.scores(shuffled_texts([FOLDER / "reference.jsonl"]))
     unusual = classifier.scores(chat) > np.percentile(reference, UNUSUAL_PERCENTILE)
