@@ -3,6 +3,10 @@
 import json
 import re
 
+import pytest
+from scipy.stats import spearmanr
+
+from evalaware.paths import ROOT
 from evalaware.stats.estimates import estimate
 from evalaware.stats.verdicts import shown
 from evalaware.store.spreadsheet import read_csv
@@ -27,3 +31,16 @@ def test_the_remarks_are_those_that_meet_the_criterion():
     clear = table(FIELD / "by-remark", "differences").query("p < 0.05")
     listed = dict(re.findall(r"\| `(\w+)` \| (\d+%) \|", PAGE))
     assert listed == {row.value: f"{row.aware:.0%}" for row in clear.itertuples()} and clear["difference"].gt(0).all()
+
+
+def test_the_audits_correlations_are_those_of_its_table_of_prompts():
+    prompts, found = table(FIELD, "prompts"), table(FIELD, "correlations")
+    assert found["rho"][0] == pytest.approx(spearmanr(prompts["audit_score"], prompts["rate"]).statistic, abs=1e-6)
+    cells = [shown(estimate(row, "rho"), "+.2f") for row in found.to_dict("records")]
+    assert re.findall(r"(?<=\| )[-+].+?\]", PAGE.replace("−", "-")) == cells
+
+
+def test_the_front_page_gives_the_same_rates():
+    (finding,) = (line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("Seven frontier"))
+    rates = re.findall(r"\d+\.\d%", finding)
+    assert len(rates) == 4 and all(rate in PAGE for rate in rates)
