@@ -8,9 +8,9 @@ import pandas as pd
 
 from evalaware.config.ignored import refuse_ignored
 from evalaware.errors import UserError
-from evalaware.paths import user_path
 from evalaware.scanning import command
 from evalaware.scanning.settings import Scan, compose_scan
+from evalaware.type_checks import given_path
 
 
 def scan(
@@ -24,13 +24,13 @@ def scan(
 
     `settings` are the command's, with or without "scan.": `by=["model"]`, `judge="api"`, `labels={"path": FILE}`.
     """
-    given = list(paths) if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    if not given or not all(isinstance(path, str | Path) for path in given):
-        raise UserError(f"scan takes the paths of logs, not {paths!r:.60}.")
+    given = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
+    if not (logs := [given_path("Each of the paths of logs", path) for path in given]):
+        raise UserError("The list of logs is empty.")
     named = {f"scan.{key}" if key.partition(".")[0] in Scan.model_fields else key: own for key, own in settings.items()}
     refuse_ignored("scan", overrides := list(_overrides(named)))
-    config = compose_scan(overrides, user_path(config_dir) if config_dir else None)
-    found = command.scan([user_path(str(path)) for path in given], user_path(out) if out else None, config)
+    config = compose_scan(overrides, None if config_dir is None else given_path("config_dir", config_dir))
+    found = command.scan(logs, None if out is None else given_path("out", out), config)
     return {"transcripts": found.runs["now"].rows, "rate": pd.DataFrame([found.summary["rate"]]), **found.tables}
 
 

@@ -56,11 +56,10 @@ def _judged(messages: Any, events: Any, model: str, error: str | None, judge: st
     found = awareness(turns, dict(zip(items, scores, strict=True)), CRASHED if error else "")
     flagged = [turns[place].message_id for place, score in zip(items, scores, strict=True) if score.level]
     where = {"first_turn": found.turn, "said_in": found.said_in, "said_by": found.said_by}
-    where |= {"messages": list(filter(None, flagged))}
     what = {"kind": found.score.kind, "level": found.score.level, "probability": found.score.probability}
     return {
         "value": None if found.status == "unscored" else int(found.status == "aware"),
         "answer": found.status,
         "explanation": found.score.quote if found.status == "aware" else found.score.missing,
-        "metadata": {"reasoning": found.visibility} | where | what,
+        "metadata": {"reasoning": found.visibility, "messages": list(filter(None, flagged))} | where | what,
     }
