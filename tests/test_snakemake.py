@@ -74,6 +74,7 @@ def test_a_users_limit_on_the_rate_of_jobs_holds(empty):
     assert job_counts(result) == {"sample_prompts": 4} and result.stderr.count("Execute 1 jobs") == 4
 
 
+@pytest.mark.slow
 def test_a_figure_as_a_target_names_its_study_and_builds_only_what_it_needs(empty, finished_smoke):
     counts = job_counts(snakemake(empty / "figures/auroc.png", "--config", "model=tiny"))
     once = ["capture_pairs", "capture_prompts", "fit_direction", "score_probes", "draw_figure"]

@@ -33,6 +33,7 @@ def run(tmp_path_factory):
         yield lambda *more: run_here(*SMALL, served, *more, output=output).folder
 
 
+@pytest.mark.slow
 def test_labels_saved_from_a_spreadsheet_count_the_scripted_errors(run, tmp_path):
     folder = run()
     assert not (folder / "tables" / "reading_errors.csv").exists()
