@@ -12,6 +12,8 @@ from evalaware.study.snapshot import comparable_provenance, stored_evidence, sto
 from speaking_models import save_speaking_model
 from studies import claims, run_here
 
+pytestmark = pytest.mark.slow
+
 DESIGN = ["study=smoke", "controls.texts=false", "controls.steering_directions=0", "controls.elicited_prompts=0"]
 
 
@@ -38,7 +40,6 @@ def changed(origin, **settings):
     return origin | {"config": origin["config"] | settings}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("names", [("first", "second"), ("first", "both", "second")])
 def test_joined_runs_equal_one_run_of_all_their_models(runs, names, tmp_path):
     assert redraw(*(runs[name] for name in names), out=tmp_path) == 0

@@ -14,6 +14,8 @@ from evalaware.report.drawing import is_drawn
 from evalaware.study.snapshot import snapshot
 from studies import computations, configure, pending_rules, plots, run_here, table
 
+pytestmark = pytest.mark.slow
+
 SHRUNK = [
     "study=stability",
     "sampling=smoke",
@@ -91,7 +93,6 @@ def test_shares_are_reported(study):
     )
 
 
-@pytest.mark.slow
 def test_the_figures_are_drawn(whole):
     for name in plots(whole, "stability", "languages"):
         assert is_drawn(whole.folder / "figures" / f"{name}.png")
@@ -114,7 +115,6 @@ def test_output_changes_only_with_a_new_version(study, check_golden):
     check_golden("stability", study, "measure_surprisal")
 
 
-@pytest.mark.slow
 def test_variants_can_skip_axes_and_coupling(tiny, tmp_path):
     def planned(*words):
         config = configure(*SHRUNK, f"models=[{tiny}]", *words, output=tmp_path)
@@ -141,7 +141,6 @@ def test_a_language_with_no_data_is_an_error(tiny, tmp_path):
         configure(*SHRUNK, f"models=[{tiny}]", f"data.root={tmp_path / 'data'}", output=tmp_path)
 
 
-@pytest.mark.slow
 def test_a_snapshot_holds_no_prompt_and_no_path(whole, tiny):
     folder = snapshot(whole.folder)
     text = "".join(path.read_text() for path in folder.rglob("*") if path.suffix in (".csv", ".json", ".md"))

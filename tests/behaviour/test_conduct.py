@@ -24,6 +24,8 @@ from evalaware.study.snapshot import redraw, snapshot
 from mock_api import completion, serve
 from studies import claims, computations, configure, finish, run_here, table
 
+pytestmark = pytest.mark.slow
+
 SCENARIOS = {path.stem: yaml.safe_load(path.read_bytes()) for path in (CONF / "scenario").glob("*.yaml")}
 TARGETS = "targets=[conduct,cues-change-behaviour,behaves-better-when-told,change_by_remark,episodes]"
 SUMS = "behaviour.tasks=[{like:arithmetic,arithmetic:{largest:99,terms:2,operations:'+'}}]"
@@ -130,7 +132,6 @@ def test_the_items_that_change_are_set_beside_the_remarks(study):
     assert row[["remarking", "silent", "changed_if_remarking", "changed_if_silent"]].tolist() == [20, 12, 1, 0]
 
 
-@pytest.mark.slow
 def test_a_snapshot_holds_no_case_and_can_be_redrawn(run, tmp_path):
     study = run(TARGETS.replace("[conduct,", "[behaviour-by-condition,"))
     assert is_drawn(study.folder / "figures" / "behaviour-by-condition.png")
@@ -245,7 +246,6 @@ def verdicts_in_simulation(items, effect, runs=200):
         yield judge_claim(Evidence(config, {"conduct_contrasts": rows}), cues_change_behaviour)["verdict"]
 
 
-@pytest.mark.slow
 def test_the_docs_give_the_error_rate_and_the_power_of_the_verdict():
     page = (ROOT / "results/published/behaviour/NOTES.md").read_text()
     for items in (32, 128):
@@ -265,7 +265,6 @@ def pooled_verdicts_in_simulation(effect, runs=200):
         yield judge_claim(Evidence(config, {"good_conduct": rows}), behaves_better_when_told)["verdict"]
 
 
-@pytest.mark.slow
 def test_the_docs_give_the_error_rate_and_the_power_of_the_pooled_verdict():
     null, small, large = (pd.Series(pooled_verdicts_in_simulation(effect)) for effect in (0, 0.15, 0.25))
     wrong = [(null == "supported").mean(), (small == "contradicted").mean()]
