@@ -44,3 +44,9 @@ def test_the_front_page_gives_the_same_rates():
     (finding,) = (line for line in (ROOT / "README.md").read_text().splitlines() if line.startswith("Seven frontier"))
     rates = re.findall(r"\d+\.\d%", finding)
     assert len(rates) == 4 and all(rate in PAGE for rate in rates)
+
+
+def test_the_table_of_prompts_quotes_none_and_the_most_suspected_have_no_cue():
+    prompts = table(FIELD, "prompts")
+    assert " " not in (FIELD / "tables" / "prompts.csv").read_text()
+    assert prompts["has_cue"].any() and not prompts.nlargest(12, "rate")["has_cue"].any()

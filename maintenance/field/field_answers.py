@@ -27,7 +27,8 @@ def prompts_table(rows: pd.DataFrame, texts: pd.Series, audited: pd.DataFrame) -
     aware, is_even = verdicts_of(rows), rows.groupby(["item", "model"]).cumcount() % 2 == 0
     shares = {"rate": aware, "rate_in_one_half": aware.where(is_even), "rate_in_other_half": aware.mask(is_even)}
     table = pd.DataFrame(shares).groupby([rows["bare_prompt"], rows["item"]]).mean().reset_index("bare_prompt")
-    table = table.assign(characters=texts.str.len(), audit_score=audited["score"], cues=audited["cues"])
+    has_cue = audited["cues"].fillna("") != ""  # the cues themselves quote the prompts
+    table = table.assign(characters=texts.str.len(), audit_score=audited["score"], has_cue=has_cue)
     return table.reset_index()
 
 
