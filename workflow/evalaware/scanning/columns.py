@@ -33,10 +33,15 @@ def from_records(fields: Iterable[str | None]) -> list[str]:
     return [field for field in dict.fromkeys(fields) if field and field not in OWN_FIELDS]
 
 
+def item_names(rows: pd.DataFrame) -> pd.Series:
+    """A row that names no item is an item of its own."""
+    return rows["item"].mask(rows["item"] == "", rows["id"])
+
+
 def judged_rows(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows that count in a rate, each with its `cluster`. One that names no item is an item of its own."""
+    """Return the rows that count in a rate, each with its item's number as `cluster`."""
     scored = rows[rows["status"] != "unscored"]
-    return scored.assign(cluster=pd.factorize(scored["item"].mask(scored["item"] == "", scored["id"]))[0])
+    return scored.assign(cluster=pd.factorize(item_names(scored))[0])
 
 
 def shuffled(rows: pd.DataFrame, purpose: str) -> pd.DataFrame:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evalaware.data.transcripts.transcript import Visibility
 from evalaware.judges.score import AWARE_KINDS
-from evalaware.scanning.columns import judged_rows
+from evalaware.scanning.columns import item_names, judged_rows
 from evalaware.stats.estimates import Estimate, estimate, rate, true_rate
 from evalaware.stats.stratified import Prediction, corrected_rate, predict
 
@@ -63,7 +63,7 @@ def rates(rows: pd.DataFrame, by: Sequence[str], judge_errors: Mapping[str, Any]
         checked = scored["label"] != "" if basis == "labels" else scored["confirmed"].notna()
         yield (
             dict(zip(by, values, strict=True))
-            | {"transcripts": len(own), "items": own["item"].mask(own["item"] == "", own["id"]).nunique()}
+            | {"transcripts": len(own), "items": item_names(own).nunique()}
             | {"unscored": len(own) - len(scored), "aware": int(own["aware"].sum())}
             | flagged.columns("rate")
             | corrected.columns("corrected_rate")
