@@ -1,0 +1,5 @@
+# Only the cells of each model's sweep, sorted by the judge's kinds.
+random_directions: 1
+doses:
+  granite-3.3-2b: []
+  smollm3-3b: []
