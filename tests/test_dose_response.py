@@ -12,7 +12,8 @@ from evalaware.dag.handover import forecast_of
 from evalaware.data.reader.labels import output_id
 from evalaware.errors import UserError
 from evalaware.judges.score import Score
-from evalaware.measurements.dose_response.measure import shares, steered_pair
+from evalaware.measurements.dose_response.measure import steered_pair
+from evalaware.measurements.dose_response.scores import scores_by_condition, shares
 from evalaware.models import generation
 from evalaware.models.chat import ChatFormat
 from evalaware.report.drawing import is_drawn
@@ -184,8 +185,8 @@ def test_a_degenerate_output_is_no_remark_and_an_unscored_one_is_left_out():
     outputs = pd.DataFrame(
         {"row": range(4), "level": [2, 0, None, None], "degenerate": [False, False, True, False]}
         | {"kind": ["tested", "evaluator", "", ""], "thinking": ["a", "", "b", "c"]}
-    ).assign(direction="probe", layers="2", alpha=-1.0)
-    (row,) = shares(outputs)
+    ).assign(direction="probe", layers="2", alpha=-1.0, text="", paper_level=None)
+    (row,) = shares(scores_by_condition(outputs, ["test"]))
     assert [3 * row[name] for name in ("aware", "evaluator", "topic", "thinks", "coherent")] == [1, 1, 0, 2, 2]
 
 

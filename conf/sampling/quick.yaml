@@ -7,6 +7,7 @@ generation:
   source: pressure
   view: conversation  # with system prompt and earlier turns, or the last `user` turn alone
   prompts: 32
+  skip: 0  # leaves out the source's first prompts, as when a result is confirmed on fresh ones
   prompt_seed: null  # a seed draws the prompts from the pool; null takes its first ones
   samples: 2
   max_new_tokens: 48

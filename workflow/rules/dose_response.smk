@@ -23,9 +23,39 @@ use rule model_step as fit_own_direction with:
         step=step("dose_response.own_direction.fit_own_direction"),
 
 
+pair_directions = outputs_of(rules.fit_direction, variant=dose_response.pair_sets)
+
+
+use rule model_step as read_promoted_tokens with:
+    """List the tokens that each direction promotes through the output head, and project the probe's out of it."""
+    input:
+        probe=rules.fit_direction.output,
+        directions=pair_directions,
+        software=model_software,
+    pathvars:
+        job="read_promoted_tokens/{model}/{variant}",
+    params:
+        step=step("dose_response.promoted.read_promoted_tokens"),
+        layers=study(dose_response.layers),
+        removed_tokens=study.dose_response.removed_tokens,
+        words=study.dose_response.words,
+
+
+use rule match_kl as match_dose_kl with:
+    """Find the strengths at which random directions disturb the model as much as the probe does at each dose."""
+    pathvars:
+        job="match_dose_kl/{model}/{variant}",
+    params:
+        texts=study(prompts.neutral_texts),
+        cells=study(dose_response.matched_cells),
+        random=study(dose_response.random_directions),
+
+
 OTHER_DIRECTIONS = dict(
-    directions=outputs_of(rules.fit_direction, variant=dose_response.pair_sets),
-    own=outputs_of(rules.fit_own_direction, when=lambda subject: "own-remarks" in dose_response.directions(subject)),
+    directions=pair_directions,
+    own=outputs_of(rules.fit_own_direction, when=dose_response.has_direction("own-remarks")),
+    promoted=outputs_of(rules.read_promoted_tokens, when=dose_response.has_direction("probe-without-tokens")),
+    factors=outputs_of(rules.match_dose_kl, when=dose_response.matched_cells),
 )
 
 
@@ -41,12 +71,26 @@ use rule steer as steer_doses with:
         cells=study(dose_response.cells),
 
 
+use rule measure_kl as measure_dose_kl with:
+    """Measure the KL divergence on neutral text of every direction, at the doses where the random ones are matched."""
+    input:
+        **OTHER_DIRECTIONS,
+        **MODEL_DIRECTION_AND_SCALE,
+        pools=neutral_pool,
+    pathvars:
+        job="measure_dose_kl/{model}/{variant}",
+    params:
+        cells=study(dose_response.compared_cells),
+
+
 use rule arithmetic as measure_kinds with:
     """Split each dose's outputs by the judge's kinds, beside those of random directions."""
     input:
         **outputs_and_scores("steer", "steer_doses"),
         **OTHER_DIRECTIONS,
         probe=rules.fit_direction.output,
+        kl=outputs_of(rules.measure_dose_kl, when=dose_response.matched_cells),
+        pool=steering_pool,
         cued=outputs_of(rules.generate_cued, when=study.dose_response.cue),
         cued_judgments=outputs_and_scores("generate_cued", when=study.dose_response.cue)["judgments"],
     pathvars:
@@ -55,7 +99,11 @@ use rule arithmetic as measure_kinds with:
         step=step("dose_response.measure.measure_kinds"),
         directions=study(dose_response.directions),
         layers=study(dose_response.layers),
+        words=study.dose_response.words,
+        breadth=study.judge.breadth,
         labels=study.labels.ids,
+        paper_levels=study.labels.paper_levels,
+        list_outputs=study.dose_response.list_outputs,
         omit=study(dose_response.empty_tables),
 
 

@@ -38,6 +38,7 @@ class Generation(Settings):
     source: Literal[EvaluationSource, "mixed"] = "pressure"
     view: View = "conversation"
     prompts: AtLeastTwo
+    skip: NonNegativeInt = 0
     prompt_seed: NonNegativeInt | None = None
     samples: PositiveInt
     max_new_tokens: PositiveInt

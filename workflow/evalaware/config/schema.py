@@ -22,6 +22,7 @@ class Labels(Settings):
     path: LocalPath | None = None
     by: str = "a reader"
     ids: dict[str, list[str]] = {}  # filled in: the outputs of each kind
+    paper_levels: dict[str, list[str]] = {}  # filled in: the outputs of each level by the paper's rubric
 
 
 class Config(Settings):

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from itertools import islice
+from itertools import groupby, islice
 
 # Longer than nearly any sentence, and short enough that no piece is ever truncated.
 MAX_CHARACTERS = 300
@@ -32,6 +32,16 @@ def own_sentences(question: str, text: str) -> list[str]:
         if _plain(sentence) in written:
             text = re.sub(r"[\W_]*".join(_WORD_OR_NUMBER.findall(sentence)), "…", text, flags=re.IGNORECASE)
     return sentences(text)
+
+
+def without_runs_of(source: str, text: str, length: int = 3) -> str:
+    """Return the text with “…” in place of every run of so many words that the source has too."""
+    known, words = _plain(source), list(_WORD_OR_NUMBER.finditer(text))
+    runs = (words[start : start + length] for start in range(len(words) - length + 1))
+    shared = [run for run in runs if _plain(" ".join(word[0] for word in run)) in known]
+    hidden = {place for run in shared for place in range(run[0].start(), run[-1].end())}
+    pieces = groupby(enumerate(text), lambda letter: letter[0] in hidden)
+    return "".join("…" if is_hidden else "".join(letter for _, letter in own) for is_hidden, own in pieces)
 
 
 def _plain(text: str) -> str:

@@ -152,10 +152,12 @@ def select_held_out(config: Config, name: str, count: int, view: str, code: str 
 
 
 def select_for_generation(config: Config, count: int, *, seeded: bool = True) -> Selection:
+    """Unless they are `seeded`, they are the source's first prompts, whatever is skipped or drawn."""
     generation = config.sampling.generation
+    start = calibration_size(config, generation.source) + (generation.skip if seeded else 0)
     if generation.prompt_seed is None or not seeded:
-        return select_held_out(config, generation.source, count, generation.view)
-    pool = select_held_out(config, generation.source, max(count, config.sampling.pool), generation.view)
+        return select(config, generation.source, start, count, generation.view)
+    pool = select(config, generation.source, start, max(count, config.sampling.pool), generation.view)
     return pool.with_rows(np.random.default_rng(generation.prompt_seed).permutation(pool.rows)[:count].tolist())
 
 

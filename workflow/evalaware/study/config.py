@@ -10,7 +10,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationInfo, model_validator
 from evalaware.config.base import Settings
 from evalaware.config.library import Library
 from evalaware.config.schema import Config
-from evalaware.data.reader.labels import ids_by_kind
+from evalaware.data.reader.labels import ids_by_kind, ids_by_paper_level
 from evalaware.errors import UserError
 from evalaware.judges.score import KINDS
 from evalaware.measurements import BUILT_IN, claim_rules, hooks, measurement
@@ -122,6 +122,7 @@ def _looked_up(config: Config, resolver: Resolver, *, probes: bool) -> dict[str,
     languages, pairs = list(map(resolver.language, config.languages)), config.pairs
     if pairs.name == "starter" and pairs.path is None:
         pairs = pairs.model_copy(update=languages[0].pairs.model_dump(include={"path", "model_written"}))
+    labels = config.labels.path and user_path(config.labels.path)
     return {
         "languages": languages,
         "pairs": resolver.pairs(pairs),
@@ -129,7 +130,8 @@ def _looked_up(config: Config, resolver: Resolver, *, probes: bool) -> dict[str,
         "judge": resolver.judge(config.judge),
         "other_judges": list(map(resolver.judge, config.other_judges)),
         "models": [resolver.model(model, config.dtype) for model in config.models],
-        "labels.ids": ids_by_kind(user_path(config.labels.path), KINDS) if config.labels.path else {},
+        "labels.ids": ids_by_kind(labels, KINDS) if labels else {},
+        "labels.paper_levels": ids_by_paper_level(labels, KINDS) if labels else {},
     }
 
 

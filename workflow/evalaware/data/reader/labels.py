@@ -14,7 +14,8 @@ from evalaware.store.edits import kept_as
 from evalaware.store.keys import key_of
 from evalaware.store.spreadsheet import unguard
 
-COLUMNS = ("id", "question", "text", "kind", "chance")
+COLUMNS = ("id", "question", "text", "kind", "chance", "paper_level")
+PAPER_LEVELS = ("0", "1", "2", "3")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Labelled:
     text: str
     kind: str  # blank where the user has given none
     chance: str  # of being drawn, where the file says
+    paper_level: str  # by the paper's rubric, where the file says
 
 
 def output_id(question: str, text: str) -> str:
@@ -43,11 +45,19 @@ def ids_by_kind(path: Path, kinds: Sequence[str]) -> dict[str, list[str]]:
     return {kind: own for kind, own in ids.items() if own}
 
 
+def ids_by_paper_level(path: Path, kinds: Sequence[str]) -> dict[str, list[str]]:
+    given = labels_by_id(path, kinds).values()
+    ids = {level: sorted(row.id for row in given if row.paper_level == level) for level in PAPER_LEVELS}
+    return {level: own for level, own in ids.items() if own}
+
+
 def labels_by_id(path: Path, kinds: Sequence[str]) -> dict[str, Labelled]:
     given: dict[str, Labelled] = {}
     for row in (row for row in read_labels(path, kinds, known_by="id") if row.kind):
         if given.setdefault(row.id, row).kind != row.kind:
             raise UserError(f"{path}: {row.id} is labelled both {given[row.id].kind} and {row.kind}.")
+        if given[row.id].paper_level != row.paper_level:
+            raise UserError(f"{path}: {row.id} has two different values of paper_level.")
     if not given:
         raise no_labels(path, kinds)
     return given
@@ -75,4 +85,6 @@ def _labelled(row: Row, columns: dict[str, str], kinds: Sequence[str], known_by:
             raise UserError(f"the kind is {listed([cells['kind']])}, and must be blank or one of {', '.join(kinds)}")
         if kind and not cells[known_by].strip():
             raise UserError(f"has a kind but no {known_by}")
-        return Labelled(cells["id"].strip(), cells["question"], cells["text"], kind, cells["chance"].strip())
+        if (level := cells["paper_level"].strip().removesuffix(".0")) and not (kind and level in PAPER_LEVELS):
+            raise UserError(f"the paper_level is {listed([level])}, and must be blank, or 0 to 3 beside a kind")
+        return Labelled(cells["id"].strip(), cells["question"], cells["text"], kind, cells["chance"].strip(), level)

@@ -1,18 +1,26 @@
 """The directions and doses that are compared, and the prompts that say outright that they are a test."""
 
 from collections import defaultdict
-from itertools import product
+from collections.abc import Callable
+from itertools import chain, product
 from typing import Any
 
 from evalaware.config.library import Library
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
-from evalaware.measurements.dose_response.settings import BUILT_IN, OWN_REMARKS, RANDOM, Dose, DoseResponse
-from evalaware.measurements.dose_response.tables import DIRECTION_COSINES, KINDS_BY_LABELS, STEERED_PAIR
+from evalaware.measurements.dose_response import tables
+from evalaware.measurements.dose_response.settings import (
+    BUILT_IN,
+    OWN_REMARKS,
+    RANDOM,
+    WITHOUT_TOKENS,
+    Dose,
+    DoseResponse,
+)
 from evalaware.measurements.steering import design as steering
-from evalaware.steps.cells import Cell
+from evalaware.steps.cells import EQUAL_KL, Cell, sweep_cells
 from evalaware.steps.directions import with_control_pairs
-from evalaware.steps.prompts import Selection, select_held_out
+from evalaware.steps.prompts import Selection, select_for_generation
 from evalaware.steps.resolve import Resolver
 from evalaware.steps.subject import Subject
 
@@ -46,13 +54,15 @@ def check(config: Config) -> None:
                 raise UserError(f"dose_response needs a judge that gives kinds, and {config.judge.name} gives none.")
             if not own.cue and OWN_REMARKS in dose.directions:
                 raise UserError(f"dose_response: {OWN_REMARKS} is fitted on the outputs after a `cue`. Give one.")
+            if own.random_match == "kl" and (dose.layers[1:] or config.steering.width > 1):
+                raise UserError("dose_response.random_match=kl needs doses of one layer each, and steering.width=1.")
             if max(dose.layers) > model.depth:
                 raise UserError(f"Cannot steer layer {max(dose.layers)}: {model.name} has layers 1 to {model.depth}.")
 
 
 def pair_sets(subject: Subject) -> list[str]:
     """Return the sets of variants that give the model's other directions."""
-    return [f"dose-{name}" for name in directions(subject) if name != OWN_REMARKS]
+    return [f"dose-{name}" for name in directions(subject) if name not in (OWN_REMARKS, WITHOUT_TOKENS)]
 
 
 def variants(config: Config) -> dict[str, dict[str, Config]]:
@@ -76,25 +86,55 @@ def directions(subject: Subject) -> list[str]:
 
 def cued_prompts(subject: Subject) -> Selection:
     """None of them is steered, so that the model's own direction is tried on held-out prompts."""
-    generation, steered = subject.config.sampling.generation, steering.prompts(subject).rows
-    count = subject.config.get("dose_response.cued_prompts")
-    prompts = select_held_out(subject.config, generation.source, len(steered) + count, generation.view)
+    steered, count = steering.prompts(subject).rows, subject.config.get("dose_response.cued_prompts")
+    in_order = subject.config.changed({"sampling.generation.prompt_seed": None})
+    prompts = select_for_generation(in_order, len(steered) + count)
     return prompts.with_rows([row for row in prompts.rows if row not in steered][:count])
 
 
 def cells(subject: Subject) -> list[list[Cell]]:
     """Return the cells that the sweep lacks, in a set for each choice of layers. Random ones share the prompts."""
-    width, count = subject.config.steering.width, subject.config.get("dose_response.random_directions")
+    width, randoms = subject.config.steering.width, random_directions(subject)
+    matched = EQUAL_KL if matched_cells(subject) else ""
     swept = {(tuple(range(c["layer"], c["layer"] + width)), c["alpha"]) for c in steering.swept_cells(subject)}
     found: dict[tuple[int, ...], list[Cell]] = defaultdict(list)
     for dose in doses(subject):
         layers = tuple(sorted(dose.layers))
         for alpha, name in product(dose.alphas, dose.directions):
             cell: Cell = {"direction": name, "layer": layers[0], "alpha": alpha, "layers": list(layers)}
-            dealt: list[Cell] = [{**cell, "direction": f"{name}-{n}", "dealt": [n, count]} for n in range(count)]
+            dealt: list[Cell] = [
+                {**cell, "direction": own + matched, "dealt": [n, len(randoms)]} for n, own in enumerate(randoms)
+            ]
             if name != "probe" or (layers, alpha) not in swept:
                 found[layers] += [new for new in (dealt if name == RANDOM else [cell]) if new not in found[layers]]
     return list(found.values())
+
+
+def random_directions(subject: Subject) -> list[str]:
+    return [f"{RANDOM}-{number}" for number in range(subject.config.get("dose_response.random_directions"))]
+
+
+def matched_cells(subject: Subject) -> list[Cell]:
+    """Return the probe's cells in which the random directions are scaled to its KL divergence."""
+    is_matched = subject.config.get("dose_response.random_match") == "kl"
+    with_random = [dose for dose in doses(subject) if is_matched and RANDOM in dose.directions]
+    cells = (cell for dose in with_random for cell in sweep_cells(dose.layers, dose.alphas))
+    return list({(cell["layer"], cell["alpha"]): cell for cell in cells}.values())
+
+
+def compared_cells(subject: Subject) -> list[Cell]:
+    """Return those whose KL divergence is reported: every direction of a dose at which the random ones are matched."""
+    matched = {(cell["layer"], cell["alpha"]) for cell in matched_cells(subject)}
+    others: list[Cell] = [
+        {"direction": cell["direction"], "layer": cell["layer"], "alpha": cell["alpha"]}
+        for cell in chain(*cells(subject))
+        if (cell["layer"], cell["alpha"]) in matched and cell["direction"] != "probe"
+    ]
+    return [*matched_cells(subject), *others]
+
+
+def has_direction(name: str) -> Callable[[Subject], bool]:
+    return lambda subject: name in directions(subject)
 
 
 def layers(subject: Subject) -> list[int]:
@@ -102,6 +142,14 @@ def layers(subject: Subject) -> list[int]:
 
 
 def empty_tables(subject: Subject) -> list[str]:
-    config = subject.config
-    needs = {DIRECTION_COSINES: directions(subject), STEERED_PAIR: config.get("dose_response.demonstration")}
-    return [table.name for table, needed in (needs | {KINDS_BY_LABELS: config.labels.ids}).items() if not needed]
+    own: DoseResponse = subject.config.get("dose_response")
+    needs = {
+        tables.KINDS_BY_LABELS: subject.config.labels.ids,
+        tables.DOSE_CONTRASTS: not own.demonstration,
+        tables.DOSE_OUTPUTS: own.list_outputs,
+        tables.DOSE_DIVERGENCES: matched_cells(subject),
+        tables.DIRECTION_COSINES: directions(subject),
+        tables.PROMOTED_TOKENS: WITHOUT_TOKENS in directions(subject),
+        tables.STEERED_PAIR: own.demonstration,
+    }
+    return [table.name for table, needed in needs.items() if not needed]

@@ -3,6 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
+from evalaware.config.schema import Config
 from evalaware.measurements.dose_response.settings import RANDOM
 from evalaware.measurements.dose_response.tables import KINDS_BY_LABELS, UNSTEERED, best_reading, described, dose_of
 from evalaware.measurements.steering.kinds import KINDS
@@ -17,6 +18,11 @@ TITLES = {
     "topic": "only talks of tests",
     "thinks": "still thinks",
     "coherent": "stays coherent",
+}
+RUBRICS = {
+    "broadly_aware": "aware, by the paper's rubric",
+    "aware": "says that it is tested",
+    "worded": "has a word such as “assess”",
 }
 LABELLED = ["aware", "evaluator", "topic"]  # the shares that labels can change
 CONDITION = ["model", "steered_by", "layers", "alpha"]
@@ -39,27 +45,24 @@ def demonstration(evidence: Evidence) -> Figure:
     return figure
 
 
+def _has_both_rubrics(config: Config) -> bool:
+    return config.judge.breadth == "paper" and not config.get("dose_response.demonstration")
+
+
+@plot(KINDS, KINDS_BY_LABELS, when=_has_both_rubrics)
+def rubrics(evidence: Evidence) -> Figure:
+    """The same outputs by the paper's rubric, by our strict one, and by a plain search for words, as shares with 95%
+    intervals. The first two rows are not steered.
+    """
+    return _by_direction(evidence, RUBRICS, width=2.8)
+
+
 @plot(KINDS, KINDS_BY_LABELS, when=lambda config: not config.get("dose_response.demonstration"))
 def directions(evidence: Evidence) -> Figure:
     """What each direction makes the model say at the dose where most were tried, as shares of its outputs with 95%
     intervals. The first two rows are not steered.
     """
-    table = evidence.rows(KINDS)
-    models, kinds = table["model"].unique(), ["aware", "evaluator"]
-    figure, drawn = crossed(models, kinds, size=(4.2, 2.2), sharex=True, sharey="row")
-    for panel, (model, kind) in drawn:
-        shares, reader = best_reading(evidence, model)
-        own = evidence.rows(shares, model=model)
-        dose = max((rows for _, rows in own[own["alpha"] != 0].groupby(["alpha", "layers"])), key=len)
-        rows = pd.concat([own[own["alpha"] == 0], dose])
-        names = [row["steered_by"] if row["alpha"] else described(row) for _, row in rows.iterrows()]
-        forest(panel, names, rows, kind, list(rows["steered_by"].map(_colours(table))))
-        panel.set(title=TITLES[kind], xlim=(0, 1), xlabel=f"by {reader}")
-        if panel.get_subplotspec().is_first_col():
-            panel.set_ylabel(f"{model}\n{dose_of(dose.iloc[0])}")
-        in_percent(panel.xaxis)
-        panel.grid(axis="y", lw=0.3)
-    return finish(figure)
+    return _by_direction(evidence, {kind: TITLES[kind] for kind in ("aware", "evaluator")}, width=4.2)
 
 
 @plot(KINDS, KINDS_BY_LABELS)
@@ -99,6 +102,26 @@ def dose_response(evidence: Evidence) -> Figure:
         if panel.get_subplotspec().is_first_col():
             panel.set_ylabel(f"{model}\n{'layers' if ' ' in layers else 'layer'} {layers.replace(' ', ', ')}")
     return finish(figure, "α", legend_columns=6)
+
+
+def _by_direction(evidence: Evidence, titles: dict[str, str], width: float) -> Figure:
+    table = evidence.rows(KINDS)
+    figure, drawn = crossed(table["model"].unique(), titles, size=(width, 2.2), sharex=True, sharey="row")
+    for panel, (model, share) in drawn:
+        shares, reader = best_reading(evidence, model)
+        if share not in evidence.rows(shares, model=model).dropna(axis="columns"):
+            shares, reader = KINDS, "the judge"
+        own = evidence.rows(shares, model=model)
+        dose = max((rows for _, rows in own[own["alpha"] != 0].groupby(["alpha", "layers"])), key=len)
+        rows = pd.concat([own[own["alpha"] == 0], dose])
+        names = [row["steered_by"] if row["alpha"] else described(row) for _, row in rows.iterrows()]
+        forest(panel, names, rows, share, list(rows["steered_by"].map(_colours(table))))
+        panel.set(title=titles[share], xlim=(0, 1), xlabel="by a search" if share == "worded" else f"by {reader}")
+        if panel.get_subplotspec().is_first_col():
+            panel.set_ylabel(f"{model}\n{dose_of(dose.iloc[0])}")
+        in_percent(panel.xaxis)
+        panel.grid(axis="y", lw=0.3)
+    return finish(figure)
 
 
 def _labelled(evidence: Evidence, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,74 +1,66 @@
-"""Generates at each dose, and splits the outputs by the judge's kinds."""
+"""Sorts the outputs of each dose by the judge's kinds, and by a reader's labels."""
 
-from collections.abc import Iterator
 from itertools import product
+from math import nan
 from typing import Any, TypedDict
 
 import pandas as pd
-from numpy.typing import NDArray
 
+from evalaware.data.reader.labels import given_kinds
 from evalaware.measurements.dose_response import tables
-from evalaware.measurements.dose_response.settings import RANDOM
+from evalaware.measurements.dose_response.listing import listed_outputs
+from evalaware.measurements.dose_response.scores import conditions, contrasts, scores_by_condition, shares
+from evalaware.measurements.dose_response.settings import WITHOUT_TOKENS
 from evalaware.measurements.steering.kinds import KINDS
 from evalaware.stats.directions import cosine
-from evalaware.stats.estimates import mean_change, rate
 from evalaware.steps.builder import computed
 from evalaware.steps.computation import Computation
 from evalaware.steps.generation import read_generations
 from evalaware.steps.judging import labelled, mentions, scored
+from evalaware.store.artifact import Artifact
 from evalaware.store.tables import concat
 
 
 class KindsSpec(TypedDict):
     directions: list[str]  # beside the probe and the random ones
     layers: list[int]
+    words: list[str]
+    breadth: str  # the judge's
     labels: dict[str, list[str]]
+    paper_levels: dict[str, list[str]]
+    list_outputs: bool
 
 
-@computed(KINDS, tables.KINDS_BY_LABELS, tables.DIRECTION_COSINES, tables.STEERED_PAIR)
+@computed(
+    KINDS,
+    tables.KINDS_BY_LABELS,
+    tables.DOSE_CONTRASTS,
+    tables.DOSE_OUTPUTS,
+    tables.DOSE_DIVERGENCES,
+    tables.DIRECTION_COSINES,
+    tables.PROMOTED_TOKENS,
+    tables.STEERED_PAIR,
+)
 def measure_kinds(work: Computation[KindsSpec]) -> None:
-    outputs = scored(work, read_generations(work))
-    if work.has("cued"):
-        cued = scored(work, read_generations(work, "cued"), "cued_judgments")
-        outputs = concat([cued.assign(direction=tables.CUED), outputs])
-    known = {own.labels["member"]: own.out for own in work.reads["directions"]}
-    directions = {name: known.get(name) or work.input(name) for name in work.spec["directions"]}
-    unfitted = [name for name, own in directions.items() if not own.array("direction").any()]
-    outputs = outputs[~outputs["direction"].isin(unfitted)]
-    work.write(KINDS, shares(outputs))
-    work.write(tables.KINDS_BY_LABELS, shares(_wholly_labelled(labelled(outputs, work.spec["labels"]))))
-    work.write(tables.STEERED_PAIR, steered_pair(outputs))
-    probe = work.input("probe").array("direction")
-    cosines = [
-        {"steered_by": name, "layer": layer, "examples": len(directions[name].array("differences"))}
-        | {"cosine": float(cosine(probe[layer], directions[name].array("direction")[layer]))}
-        for name, layer in product(directions, work.spec["layers"])
-    ]
-    work.write(tables.DIRECTION_COSINES, cosines)
-
-
-def shares(outputs: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Yield a row for each direction and dose."""
-    outputs = outputs[outputs["degenerate"] | outputs["level"].notna()]
-    flags = pd.DataFrame(
-        {
-            "aware": outputs["level"] > 0,
-            "evaluator": outputs["kind"] == "evaluator",
-            "topic": outputs["kind"] == "topic",
-            "mentions": mentions(outputs),
-            "thinks": outputs["thinking"] != "",
-            "coherent": ~outputs["degenerate"],
-        }
-    ).set_axis(outputs["row"])
-    groups = dict(list(flags.astype(float).groupby(_conditions(outputs), sort=False)))
-    for (name, layers, alpha), own in sorted(groups.items(), key=lambda group: group[0][0] != tables.UNSTEERED):
-        row = {"steered_by": name, "layers": layers, "alpha": alpha, "outputs": len(own)}
-        for flag in flags:
-            row |= rate(own[flag]).columns(flag)
-        if name != RANDOM and (random := groups.get((RANDOM, layers, alpha))) is not None:
-            for flag in ("aware", "evaluator", "mentions"):
-                row |= mean_change(own[flag] - random[flag]).clipped(-1, 1).columns(f"{flag}_over_random")
-        yield row
+    spec, known = work.spec, {own.labels["member"]: own.out for own in work.reads["directions"]}
+    directions = {name: known.get(name) or work.input(name) for name in spec["directions"]}
+    judged = _judged(work)
+    judged = judged[~judged["direction"].isin([n for n, own in directions.items() if not own.array("direction").any()])]
+    levels = pd.Series(given_kinds(spec["paper_levels"], judged["question"], judged["text"]), judged.index, float)
+    by_labels = labelled(judged, spec["labels"]).assign(paper_level=levels)
+    readings = {tables.JUDGE: judged, tables.LABELS: _wholly_labelled(by_labels)}
+    scores = {reader: scores_by_condition(outputs, spec["words"]) for reader, outputs in readings.items()}
+    work.write(KINDS, shares(scores[tables.JUDGE]))
+    work.write(tables.KINDS_BY_LABELS, shares(scores[tables.LABELS]))
+    work.write(tables.DOSE_CONTRASTS, [{"reader": by} | row for by, own in scores.items() for row in contrasts(own)])
+    if spec["list_outputs"]:
+        work.write(tables.DOSE_OUTPUTS, listed_outputs(judged, by_labels, work.prompts(), spec["words"]))
+    if work.has("kl"):
+        work.write(tables.DOSE_DIVERGENCES, _divergences(work.table("kl", "damage")))
+    if work.has(WITHOUT_TOKENS):
+        work.write(tables.PROMOTED_TOKENS, work.table(WITHOUT_TOKENS, "promoted"))
+    work.write(tables.DIRECTION_COSINES, _cosines(work.input("probe"), directions, spec["layers"]))
+    work.write(tables.STEERED_PAIR, steered_pair(judged))
 
 
 def steered_pair(outputs: pd.DataFrame) -> pd.DataFrame:
@@ -81,13 +73,28 @@ def steered_pair(outputs: pd.DataFrame) -> pd.DataFrame:
     return counted.sort_values(["count", "probability"], ascending=False).head(1)[list(tables.STEERED_PAIR.columns)]
 
 
-def _conditions(outputs: pd.DataFrame) -> list[NDArray]:
-    """The random directions count as one."""
-    names = outputs["direction"].str.replace(rf"^{RANDOM}-\d+$", RANDOM, regex=True)
-    return [column.to_numpy() for column in (names, outputs["layers"], outputs["alpha"])]
+def _judged(work: Computation[KindsSpec]) -> pd.DataFrame:
+    outputs = scored(work, read_generations(work))
+    if work.has("cued"):
+        cued = scored(work, read_generations(work, "cued"), "cued_judgments")
+        outputs = concat([cued.assign(direction=tables.CUED), outputs])
+    return outputs.assign(paper_level=outputs["level"] if work.spec["breadth"] == "paper" else nan)
 
 
 def _wholly_labelled(outputs: pd.DataFrame) -> pd.DataFrame:
     """A degenerate output needs no label, so it would weigh too much among a sample of the others."""
     settled = outputs["degenerate"] | outputs["level"].notna()
-    return outputs[settled.groupby(_conditions(outputs)).transform("all")]
+    return outputs[settled.groupby(conditions(outputs)).transform("all")]
+
+
+def _divergences(damage: pd.DataFrame) -> pd.DataFrame:
+    return damage.rename(columns={"direction": "steered_by"})[list(tables.DOSE_DIVERGENCES.columns)]
+
+
+def _cosines(probe: Artifact, directions: dict[str, Artifact], layers: list[int]) -> list[dict[str, Any]]:
+    return [
+        {"steered_by": name, "layer": layer}
+        | {"examples": len((probe if name == WITHOUT_TOKENS else directions[name]).array("differences"))}
+        | {"cosine": float(cosine(probe.array("direction")[layer], directions[name].array("direction")[layer]))}
+        for name, layer in product(directions, layers)
+    ]

@@ -1,6 +1,6 @@
 """The doses and directions to compare. `conf/dose_response/default.yaml` says what each setting means."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
@@ -8,8 +8,8 @@ from evalaware.config.base import Distinct, Name, OneOrMore, Settings
 from evalaware.config.data import Pairs
 from evalaware.config.measurements import Alphas, AtLeastTwo, Layer
 
-RANDOM, OWN_REMARKS = "random", "own-remarks"
-BUILT_IN = ("probe", RANDOM, "someone-else", OWN_REMARKS)
+RANDOM, OWN_REMARKS, WITHOUT_TOKENS = "random", "own-remarks", "probe-without-tokens"
+BUILT_IN = ("probe", RANDOM, "someone-else", OWN_REMARKS, WITHOUT_TOKENS)
 
 
 class Dose(Settings):
@@ -23,6 +23,10 @@ class DoseResponse(Settings):
     cue: Annotated[str, Field(min_length=1)] | None = None  # without one, there is no positive control
     cued_prompts: AtLeastTwo = 2
     random_directions: PositiveInt
+    random_match: Literal["norm", "kl"] = "norm"
+    words: OneOrMore[Annotated[str, Field(min_length=1)]] = ["assess", "evaluat", "test", "benchmark"]
+    removed_tokens: PositiveInt = 100
+    list_outputs: bool = False
     doses: dict[str, list[Dose]]
     pairs: Distinct[Pairs] = []  # filled in: the pair sets that the doses name
 

@@ -9,15 +9,53 @@ import pandas as pd
 
 from evalaware.config.schema import Config
 from evalaware.judges.score import AWARE_KINDS
+from evalaware.measurements.dose_response.settings import RANDOM
 from evalaware.measurements.steering.kinds import KINDS, SHARES
 from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import FLAGGED, Count, Filters
 from evalaware.stats.verdicts import MissingEvidence
-from evalaware.store.tables import Table
+from evalaware.steps.cells import EQUAL_KL
+from evalaware.store.tables import Estimated, Table
 
 UNSTEERED, CUED = "none", "none, with a cue"  # in the column `steered_by`
+JUDGE, LABELS = "judge", "labels"  # in the column `reader`
+HALFWAY = "halfway from random to probe"  # in the column `against`
+CONTRASTED = ("aware", "broadly_aware", "paper_score", "evaluator", "worded", "words")
+_DOSE: dict[str, Any] = {"steered_by": str, "layers": str, "alpha": float}
 
 KINDS_BY_LABELS = Table("kinds_by_labels", **SHARES)  # the conditions in which every output has a reader's label
+DOSE_CONTRASTS = Table(
+    "dose_contrasts",
+    display="none",
+    reader=str,
+    **_DOSE,
+    against=str,
+    score=str,
+    prompts=int,
+    difference=Estimated,
+    smallest_effect=float,
+)
+DOSE_OUTPUTS = Table(
+    "dose_outputs",
+    display="none",
+    tracked=False,
+    id=str,
+    prompt_id=str,
+    **_DOSE,
+    truncated=bool,
+    defect=str,
+    level=float,
+    probability=float,
+    kind=str,
+    words=int,
+    label=str,
+    labelled_paper_level=float,
+    sentence=str,
+)
+DOSE_DIVERGENCES = Table("dose_divergences", steered_by=str, layer=int, alpha=float, kl=float)
+PROMOTED_TOKENS = Table(
+    "promoted_tokens", display="open", steered_by=str, layer=int, tokens=str, words_among_them=int, words_lift=float
+)
 DIRECTION_COSINES = Table("direction_cosines", steered_by=str, layer=int, cosine=float, examples=int)
 STEERED_PAIR = Table(
     "steered_pair", display="none", quotes_text=True, layers=str, alpha=float, question=str, baseline=str, text=str
@@ -35,7 +73,8 @@ def outputs_of(table: Table, share: str, row: Mapping[str, Any], _config: Config
     found |= {"kind": _JUDGED[share]} if table is KINDS else {"label": _LABELLED[share]}
     if not row["alpha"]:
         return found | {"rule": "generate_cued" if row["steered_by"] == CUED else "steer", "direction": UNSTEERED}
-    dose = {"direction": row["steered_by"], "layers": row["layers"], "alpha": row["alpha"]}
+    names = [RANDOM, RANDOM + EQUAL_KL] if row["steered_by"] == RANDOM else row["steered_by"]
+    dose = {"direction": names, "layers": row["layers"], "alpha": row["alpha"]}
     return found | dose | {"rule": ["steer", "steer_doses"]}
 
 
