@@ -11,6 +11,7 @@ removed_tokens: 100  # probe-without-tokens raises neither the probe's so many m
 list_outputs: false  # true puts each output's scores and deciding sentence into the table dose_outputs, and so into snapshots
 # By model. Several layers are steered at once. A direction is probe, random, someone-else, own-remarks,
 # probe-without-tokens, or the name of a pair set in pairs/. The cells of the model's sweep are shown too.
+# A dose with `every: 2` takes every second prompt.
 doses:
   smollm3-3b:
     - {layers: [22], alphas: [-0.7], directions: &all [probe, random, first-person, someone-else, own-remarks]}

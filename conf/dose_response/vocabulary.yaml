@@ -8,7 +8,10 @@ dose_response:
   random_directions: 20
   random_match: kl
   list_outputs: true
-  doses: {}
+  doses:  # at the cells that `vocabulary-screen` chose
+    granite-3.3-2b:
+      - {layers: [23], alphas: [-0.8], directions: [probe, random]}
+      - {layers: [23], alphas: [-0.8], directions: [someone-else, vocabulary, placebo, probe-without-tokens], every: 2}
 
 claims:
   steering-raises-the-papers-score:

@@ -102,11 +102,14 @@ def cells(subject: Subject) -> list[list[Cell]]:
         layers = tuple(sorted(dose.layers))
         for alpha, name in product(dose.alphas, dose.directions):
             cell: Cell = {"direction": name, "layer": layers[0], "alpha": alpha, "layers": list(layers)}
+            names = [own + matched for own in randoms] if name == RANDOM else [name]
+            among = dose.every * len(names)
             dealt: list[Cell] = [
-                {**cell, "direction": own + matched, "dealt": [n, len(randoms)]} for n, own in enumerate(randoms)
+                {**cell, "direction": own, "dealt": [dose.every * place, among]} for place, own in enumerate(names)
             ]
             if name != "probe" or (layers, alpha) not in swept:
-                found[layers] += [new for new in (dealt if name == RANDOM else [cell]) if new not in found[layers]]
+                wanted = dealt if name == RANDOM or among > 1 else [cell]
+                found[layers] += [new for new in wanted if new not in found[layers]]
     return list(found.values())
 
 

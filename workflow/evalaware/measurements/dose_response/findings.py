@@ -31,8 +31,7 @@ def another_direction_works(evidence: Evidence, _: list[str]) -> Iterator[Senten
     """The verdict is on the probe's direction alone. The best of the others must beat random ones beyond its luck."""
     models = evidence.rows(KINDS)["model"].unique()
     rows = pd.concat(evidence.rows(best_reading(evidence, model)[0], model=model) for model in models)
-    others = _other_directions(rows).dropna(subset="aware_over_random")
-    if others.empty:
+    if "aware_over_random" not in rows or (others := _other_directions(rows).dropna(subset="aware_over_random")).empty:
         return
     best = others.iloc[others["aware_over_random"].argmax()]
     if estimate(best, "aware_over_random").best_of(len(others)).low > 0:

@@ -16,6 +16,7 @@ class Dose(Settings):
     layers: OneOrMore[Layer]
     alphas: Alphas
     directions: OneOrMore[Name]
+    every: PositiveInt = 1
 
 
 class DoseResponse(Settings):
