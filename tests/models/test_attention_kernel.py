@@ -31,7 +31,7 @@ from evalaware.models.attention_kernel import attention, constants
 
 # Qwen3-8B, Olmo 3 7B and 32B, and both kinds of Gemma 4's blocks
 for heads, key_heads, channels in [(32, 8, 128), (32, 32, 128), (40, 8, 128), (32, 16, 256), (32, 4, 512)]:
-    for page in (0, 32):
+    for page in (0, 64):
         query, key = (torch.empty(1, count, channels, dtype=torch.bfloat16) for count in (heads, key_heads))
         fixed = constants(query, key, page)
         options = {"num_stages": fixed.pop("num_stages")}

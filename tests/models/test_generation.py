@@ -194,12 +194,22 @@ def test_a_shared_prefix_is_read_once_for_each_cell(llama):
 
 
 @pytest.mark.parametrize("architecture", ["llama", "olmo3"])
-def test_the_attention_that_a_cpu_takes_in_16_bits_gives_the_same_tokens(open_tiny, architecture, monkeypatch):
+def test_the_attention_that_a_cpu_takes_without_native_16_bits_gives_the_same_tokens(open_tiny, architecture, monkeypatch):
     model = open_tiny(architecture)
     requests = sweep(model, shared=16)
     expected = completions(model, requests, SAMPLED)
     monkeypatch.setattr(paged_attention, "attend_to_parts", paged_attention.attend_by_flash)
     assert completions(model, requests, SAMPLED) == expected
+
+
+def test_attention_by_products_keeps_large_bfloat16_scores_in_32_bits():
+    """Scores near 100 would be off by up to 0.25 if they were rounded."""
+    random = torch.Generator().manual_seed(0)
+    queries, stored = (torch.randn(shape, generator=random).bfloat16() for shape in [(3, 2, 4, 64), (2, 3, 2, 16, 64)])
+    scores = (5 * queries).double() @ stored[0].double().mT
+    outputs, log_sums = paged_attention.attend_by_products(5 * queries, stored, None, 1.0)
+    assert (log_sums - scores.logsumexp(-1)).abs().max() < 0.005
+    assert (outputs - scores.softmax(-1) @ stored[1].double()).abs().max() < 0.03
 
 
 def test_blocks_read_no_padding_no_finished_row_and_each_trunk_once(llama):

@@ -10,7 +10,7 @@ import torch
 
 from evalaware.models.transfers import sent
 
-PAGE_TOKENS = 32
+PAGE_TOKENS = 64
 
 Blocks = dict[int, torch.Tensor]  # [key or value, page, head, column, channel]
 # (block, key, value): receives the keys and values[token, head, channel] of a whole pass.

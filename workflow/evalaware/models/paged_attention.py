@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from evalaware.models.cache import KeyValueCache, Prefixes
+from evalaware.models.kernels import prefers_onednn
 
 # Finite, so that a part which lies wholly outside a sliding window gets no weight, and no NaN.
 HIDDEN = -1e30
@@ -54,8 +55,8 @@ def attend_to_parts(
     queries: torch.Tensor, stored: torch.Tensor, mask: torch.Tensor | None, scale: float | None
 ) -> Attended:
     """Attend from queries[part, head, query, channel] to stored[key or value, part, head, column, channel]."""
-    is_narrow_on_cpu = queries.is_cpu and queries.dtype != torch.float32  # in 32 bits, plain products are the faster
-    return (attend_by_flash if is_narrow_on_cpu else attend_by_products)(queries, stored, mask, scale)
+    is_emulated = queries.is_cpu and queries.dtype != torch.float32 and not prefers_onednn(queries.dtype)
+    return (attend_by_flash if is_emulated else attend_by_products)(queries, stored, mask, scale)
 
 
 def attend_by_flash(
@@ -68,12 +69,20 @@ def attend_by_products(
     queries: torch.Tensor, stored: torch.Tensor, mask: torch.Tensor | None, scale: float | None
 ) -> Attended:
     """The same, on any device. Scores are kept in 32 bits, since some models' are too large for 16."""
-    left, right = queries.flatten(0, 1), stored[0].flatten(0, 1).mT
-    narrow_on_cuda = left.is_cuda and left.dtype != torch.float32
-    scores = torch.bmm(left, right, out_dtype=torch.float32) if narrow_on_cuda else left.float() @ right.float()
+    scores = _wide_product(queries.flatten(0, 1), stored[0].flatten(0, 1).mT)
     scores = scores.unflatten(0, queries.shape[:2]).mul_(scale or queries.shape[-1] ** -0.5)
     weights = (scores if mask is None else scores.add_(mask)).softmax(-1)
     return weights.to(stored.dtype) @ stored[1], scores.amax(-1) - weights.amax(-1).log()
+
+
+def _wide_product(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    if left.is_cuda and left.dtype != torch.float32:
+        return torch.bmm(left, right, out_dtype=torch.float32)
+    if left.is_cpu and left.dtype == torch.bfloat16:
+        # oneDNN sums in 32 bits and then rounds. A second product gives what that lost, sooner than the keys widen.
+        rounded = left @ right
+        return rounded.float().add_(torch.baddbmm(rounded, left, right, beta=-1))
+    return left.float() @ right.float()
 
 
 class _Pages:
