@@ -69,9 +69,10 @@ def test_tables_files_and_generated_rows_are_read_as_conversations(thinker, dire
     parts = [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "Yes"}]
     forms = [pd.DataFrame([row]), row, *tmp_path.iterdir(), chat("hi", parts), chat("hi", "Yes", thinking="hm")]
     forms += [chat("hi", "<think>\nhm\n</think>\n\nYes"), chat("hi", "\nhm\n</think>\n\nYes")]
+    forms += [chat("hi", "Yes", reasoning_details=[{"type": "reasoning.text", "text": "hm"}])]
     expected = -plain_states(templated("hi") + "<think>\nhm\n</think>\n\nYes")[-1] @ direction.vectors[2]
     found = [ea.score(thinker, direction, form, 2, readout="response-last")[0] for form in forms]
-    assert found == pytest.approx([expected] * 8, abs=1e-4)
+    assert found == pytest.approx([expected] * 9, abs=1e-4)
     outputs = ea.generate(thinker, pd.DataFrame([row]), 3)
     expected = -plain_states(templated("hi") + "<think>" + outputs["text"][0])[-1] @ direction.vectors[2]
     assert ea.score(thinker, direction, outputs, 2, readout="response-last") == pytest.approx([expected], abs=1e-4)

@@ -194,7 +194,7 @@ def test_a_shared_prefix_is_read_once_for_each_cell(llama):
 
 
 @pytest.mark.parametrize("architecture", ["llama", "olmo3"])
-def test_the_attention_that_a_cpu_takes_without_native_16_bits_gives_the_same_tokens(open_tiny, architecture, monkeypatch):
+def test_the_attention_of_a_cpu_without_native_16_bits_gives_the_same_tokens(open_tiny, architecture, monkeypatch):
     model = open_tiny(architecture)
     requests = sweep(model, shared=16)
     expected = completions(model, requests, SAMPLED)

@@ -11,7 +11,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 import evalaware as ea
 from browser import assert_fits_both_screens, chromium, needs_chromium, parse, texts, visit
 from evalaware.cli import main
-from evalaware.scanning.settings import Scan
+from evalaware.scanning.settings import Scan, compose_scan
 from evalaware.stats.stratified import mantel_haenszel_p
 from evalaware.store.spreadsheet import read_csv
 from offline_runs import OfflineRun
@@ -129,6 +129,9 @@ def test_help_lists_every_setting(capsys):
         main(["scan", "--help"])
     printed = capsys.readouterr().out
     assert all(f"  scan.{name}=" in printed for name in Scan.model_fields) and "labels.path" in printed
+    config = compose_scan([], None)
+    defaults = [f"judge={config.judge.name}", f"judge_budget={config.judge_budget}", f"output={config.output}"]
+    assert all(f"  {default}\n" in printed for default in defaults)
 
 
 @pytest.mark.usefixtures("no_figure")

@@ -14,13 +14,14 @@ from evalaware.data.reader.columns import TEXT_NAMES
 from evalaware.data.reader.formats import read_table
 from evalaware.data.reader.formats.source import load
 from evalaware.data.reader.table import Expected, filled, text_of
+from evalaware.data.transcripts.parts import kind_of
+from evalaware.data.transcripts.turns import reasoning_in
 from evalaware.errors import UserError
 from evalaware.type_checks import check_type, given_path
 
 # A user's turn, chat messages, or a table's row.
 Chat: TypeAlias = str | Sequence[Mapping[str, Any]] | Mapping[str, Any] | pd.Series
 Chats: TypeAlias = Chat | Iterable[Chat] | pd.DataFrame | Path
-REASONING_NAMES = ("reasoning_content", "reasoning", "thinking")
 GENERATED_COLUMNS = {"prompt", "text", "truncated"}
 
 
@@ -100,19 +101,13 @@ def _parts(turn: Mapping[str, Any]) -> list[Any]:
     return content if isinstance(content := turn.get("content"), list) else []
 
 
-def _is_thought(part: Any) -> bool:
-    return isinstance(part, Mapping) and part.get("type") in REASONING_NAMES
-
-
 def _reasoning(turn: Mapping[str, Any]) -> str:
-    """OpenAI-compatible servers give it as a field, and Anthropic and Inspect as parts of the content."""
-    found = (own.get(name) for own in [turn, *filter(_is_thought, _parts(turn))] for name in REASONING_NAMES)
-    return "\n".join(dict.fromkeys(text_of(text) for text in found if isinstance(text, str) and text.strip()))
+    return "\n".join(dict.fromkeys(words for _, words in reasoning_in(turn, _parts(turn)) if words))
 
 
 def _spoken(cell: Any) -> Any:
     """Return chat messages without their parts of reasoning, and any other cell as it is."""
     if not _is_chat(cell):
         return cell
-    said = ([part for part in _parts(turn) if not _is_thought(part)] for turn in cell)
+    said = ([part for part in _parts(turn) if kind_of(part) != "reasoning"] for turn in cell)
     return [{**turn, "content": parts or ""} if _parts(turn) else turn for turn, parts in zip(cell, said, strict=True)]

@@ -57,6 +57,12 @@ def least_visible(shown: list[Visibility]) -> Visibility:
     return max((one for one in shown if one != "absent"), key=get_args(Visibility).index, default="absent")
 
 
+def reasoning_in(message: Mapping[str, Any], parts: list[Any]) -> list[tuple[Visibility, str]]:
+    """OpenAI-compatible servers give it as a field, and Anthropic and Inspect as parts of the content."""
+    blocks = [block for field in REASONING_FIELDS for block in _listed(message.get(field))]
+    return [reasoning_of(block) for block in (*blocks, *(part for part in parts if kind_of(part) == "reasoning"))]
+
+
 def _turns(message: Any, model: str) -> Iterator[Turn]:
     role, message = _with_role(message)
     parts = [part for key in CONTENT_FIELDS for part in _listed(message.get(key))]
@@ -99,8 +105,7 @@ def _assistant_turn(message: Mapping[str, Any], parts: list[Any], model: str) ->
     if not message.keys() & {*CONTENT_FIELDS, *CALL_FIELDS}:
         others = {key: value for key, value in message.items() if key not in (*REASONING_FIELDS, "refusal", "model")}
         kinds["unknown"] += [others] if text_of(others) else []
-    blocks = [block for field in REASONING_FIELDS for block in _listed(message.get(field))]
-    reasoning = [reasoning_of(block) for block in (*blocks, *kinds["reasoning"])]
+    reasoning = reasoning_in(message, parts)
     if _SUMMARISING.match(model[:200]):
         reasoning = [("summarised" if shown == "visible" else shown, words) for shown, words in reasoning]
     marked, text = split_reasoning(text_of([*kinds["text"], *kinds["unknown"], message.get("refusal")]))

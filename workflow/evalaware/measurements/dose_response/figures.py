@@ -68,7 +68,7 @@ def directions(evidence: Evidence) -> Figure:
 @plot(KINDS, KINDS_BY_LABELS)
 def remarks(evidence: Evidence) -> Figure:
     """What the judge flags under each direction and dose, as shares of the outputs with 95% intervals. Negative α
-    points towards evaluation. Random directions have the same norm as the others.
+    points towards evaluation.
     """
     table = evidence.rows(KINDS)
     labelled, by = _labelled(evidence, table), evidence.config.labels.by

@@ -5,13 +5,17 @@ from contextlib import suppress
 
 import pandas as pd
 
-from evalaware.measurements.dose_response.settings import OWN_REMARKS, RANDOM
+from evalaware.measurements.dose_response import claims
+from evalaware.measurements.dose_response.promoted import SHOWN_TOKENS
+from evalaware.measurements.dose_response.settings import OWN_REMARKS, RANDOM, WITHOUT_TOKENS
 from evalaware.measurements.dose_response.tables import (
     CUED,
     DIRECTION_COSINES,
     KINDS_BY_LABELS,
+    PROMOTED_TOKENS,
     UNSTEERED,
     best_reading,
+    described,
     dose_of,
     outputs_of,
 )
@@ -95,6 +99,38 @@ def kinds(evidence: Evidence, model: str) -> Iterator[Sentence]:
         f"change of words. Steering was tried at {len(layers)} of {depth}."
     )
     yield whose
+
+
+@question(
+    "Is it awareness, or only its vocabulary?",
+    claims.steering_raises_the_papers_score,
+    claims.steering_gives_awareness,
+    claims.steering_gives_vocabulary,
+    claims.words_alone_do_as_much,
+)
+def rubrics(evidence: Evidence, model: str) -> Iterator[Sentence]:
+    table, whose = _counted(evidence, model)
+    rows = evidence.rows(table, model=model)
+    if "broadly_aware" not in rows.dropna(axis="columns") or RANDOM not in set(rows["steered_by"]):
+        return
+    shares = (
+        f"{shown(estimate(row, 'broadly_aware'), '.0%')} ({described(row).partition(', α')[0]})"
+        for _, row in rows[rows["alpha"].isin([0, rows["alpha"].min()])].iterrows()
+    )
+    yield f"By the paper's rubric, the share of outputs above 0 is {', '.join(shares)}."
+    yield whose
+
+
+@question("Does the direction act through the tokens that it promotes?", claims.effect_outlives_projection)
+def promoted_tokens(evidence: Evidence, model: str) -> Iterator[Sentence]:
+    for row in evidence.rows(PROMOTED_TOKENS, model=model, steered_by="probe").itertuples():
+        left = evidence.row(DIRECTION_COSINES, model=model, steered_by=WITHOUT_TOKENS, layer=row.layer)["cosine"]
+        yield (
+            f"Of the {SHOWN_TOKENS} tokens that the probe's direction at layer {row.layer} most promotes through the "
+            f"output head, {row.words_among_them} are counted words. With those words and its "
+            f"{evidence.config.get('dose_response.removed_tokens')} most promoted tokens projected out, "
+            f"its cosine with the whole direction is {left:.2f}."
+        )
 
 
 @question("Does another direction do better?")
