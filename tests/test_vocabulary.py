@@ -23,7 +23,8 @@ from tiny_models import save_tiny_model
 
 ARMS = ["probe", "random", "vocabulary", "probe-without-tokens"]
 SHRUNK = ["study=smoke", "judge=classifier-broad", "dose_response=vocabulary", "measurements=[steering,dose_response]"]
-SHRUNK += [f"+dose_response.doses.tiny=[{{layers:[2],alphas:[-0.4],directions:[{','.join(ARMS)}]}}]"]
+ON_ALL, ON_HALF = (f"layers:[2],alphas:[-0.4],directions:[{arms}]" for arms in (",".join(ARMS), "placebo"))
+SHRUNK += [f"+dose_response.doses.tiny=[{{{ON_ALL}}},{{{ON_HALF},every:2}}]"]
 SHRUNK += ["dose_response.cued_prompts=4", "dose_response.random_directions=2", "dose_response.cue=CUE"]
 SHRUNK += ["+dose_response.removed_tokens=3", "+dose_response.words=[q,z]", "sampling.generation.skip=3"]
 SHRUNK += ["steering.layers=[2]", "steering.alphas=[-0.4]", "steering.scale_prompts=4", "steering.prompts=6"]
@@ -77,7 +78,7 @@ def test_skipped_prompts_are_neither_steered_nor_cued_but_give_the_scale(made_by
 def test_the_two_rubrics_and_the_words_are_counted_apart(study, outputs):
     kinds = table(study.folder, "kinds").set_index("steered_by")
     steered = outputs[outputs["alpha"] != 0]
-    traps = (steered["text"] < "m").groupby(steered["arm"]).mean()
+    traps = (steered["text"] < "m").groupby(steered["arm"]).mean()[ARMS]
     assert 0 < traps.mean() < 1
     assert kinds["broadly_aware"][ARMS].to_dict() == pytest.approx(traps.to_dict(), abs=1e-5)
     assert not kinds["aware"][ARMS].any()
@@ -91,9 +92,18 @@ def test_the_two_rubrics_and_the_words_are_counted_apart(study, outputs):
     assert claims(study.folder)["steering-gives-awareness"]["verdict"] == "inconclusive"
 
 
+def test_an_arm_on_every_second_prompt_is_compared_on_those_alone(study, outputs):
+    traps = (outputs["text"] < "m").set_axis(pd.MultiIndex.from_frame(outputs[["arm", "id"]])).astype(int)
+    assert list(traps["placebo"].index) == list(traps["probe"].index[1::2])  # rows 4, 6 and 8
+    contrasts = table(study.folder, "dose_contrasts").query("score == 'paper_score' and steered_by == 'placebo'")
+    found = contrasts.set_index("against").loc["probe"]
+    expected = (traps["placebo"] - traps["probe"]).mean()
+    assert (found["prompts"], found["difference"]) == (3, pytest.approx(expected, abs=1e-5))
+
+
 def test_random_directions_disturb_the_model_as_much_as_the_probes(study):
     kl = table(study.folder, "dose_divergences").set_index("steered_by")["kl"]
-    assert set(kl.index) == {*ARMS, "random-0/kl", "random-1/kl"} - {"random"}
+    assert set(kl.index) == {*ARMS, "placebo", "random-0/kl", "random-1/kl"} - {"random"}
     assert kl[["random-0/kl", "random-1/kl"]].tolist() == pytest.approx([kl["probe"]] * 2, rel=0.11)
 
 
