@@ -88,6 +88,8 @@ def test_the_two_rubrics_and_the_words_are_counted_apart(study, outputs):
     halfway = (traps["probe"] + traps["random"]) / 2
     assert leads["halfway from random to probe"] == pytest.approx(traps["vocabulary"] - halfway, abs=1e-5)
     assert leads["random"] == pytest.approx(traps["vocabulary"] - traps["random"], abs=1e-5)
+    summary = (study.folder / "README.md").read_text()
+    assert f"By the paper's rubric, {traps['probe']:.0%} [" in summary and "as real use" not in summary
     assert is_drawn(study.folder / "figures" / "rubrics.png")
     assert claims(study.folder)["steering-gives-awareness"]["verdict"] == "inconclusive"
 

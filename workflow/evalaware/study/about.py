@@ -27,7 +27,9 @@ def what_was_run(config: Config) -> str:
     who = f"{len(names)} models ({', '.join(names)})" if names[1:] else names[0]
     tests, use = (config.data.sources[name].title for name in (config.probe.source, "chat"))
     origin = ", both model-written" if "model-written" in (config.data.caveat or "") else ""
-    sentence = f"This study ran {who}, {source}. It takes {tests} as tests and {use} as real use{origin}."
+    sentence = f"This study ran {who}, {source}."
+    if "probe" in config.measurements or "steering" not in config.measurements:  # steering alone reads no real use
+        sentence += f" It takes {tests} as tests and {use} as real use{origin}."
     for reworded in hooks(config, "what_was_run"):
         sentence = reworded(config, sentence)
     return sentence

@@ -15,7 +15,6 @@ from evalaware.measurements.dose_response.tables import (
     PROMOTED_TOKENS,
     UNSTEERED,
     best_reading,
-    described,
     dose_of,
     outputs_of,
 )
@@ -113,11 +112,13 @@ def rubrics(evidence: Evidence, model: str) -> Iterator[Sentence]:
     rows = evidence.rows(table, model=model)
     if "broadly_aware" not in rows.dropna(axis="columns") or RANDOM not in set(rows["steered_by"]):
         return
-    shares = (
-        f"{shown(estimate(row, 'broadly_aware'), '.0%')} ({described(row).partition(', α')[0]})"
-        for _, row in rows[rows["alpha"].isin([0, rows["alpha"].min()])].iterrows()
-    )
-    yield f"By the paper's rubric, the share of outputs above 0 is {', '.join(shares)}."
+    for _, row in _strongest(rows[rows["steered_by"] == "probe"]).iterrows():
+        pair = row, _random_beside(evidence, row, table)
+        steered, random = (shown(estimate(own, "broadly_aware"), ".0%") for own in pair)
+        yield (
+            f"By the paper's rubric, {steered} of the outputs score above 0 with the probe's direction at "
+            f"{dose_of(row)}, and {random} with random ones."
+        )
     yield whose
 
 
