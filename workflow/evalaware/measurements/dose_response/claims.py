@@ -71,7 +71,10 @@ def _raises(evidence: Evidence, model: str, claim: Claim, score: str) -> Finding
         return unmeasurable(measure, "Too few prompts have a score under both directions.")
     published = at_least(f"The {measure}", rise, claim.criterion["rise"], form)
     controlled = present(f"The lead over random directions in {name}", lead, claim.control["lead"], form)
-    return Finding(measure, rise, published, controlled, veto=_without_positive_control(evidence, model, score))
+    blind = None if score == "worded" else _blind_judge(evidence, model)
+    return Finding(
+        measure, rise, published, controlled, veto=blind or _without_positive_control(evidence, model, score)
+    )
 
 
 def _keeps_half(evidence: Evidence, model: str, direction: str) -> Finding:
@@ -84,7 +87,8 @@ def _keeps_half(evidence: Evidence, model: str, direction: str) -> Finding:
     what = {score: f"The lead of {direction} over half of the probe's effect on {SCORES[score][0]}" for score in raised}
     least = min(raised, key=lambda score: leads[score].value)
     tests = [present(what[score], lead, 0, SCORES[score][1]) for score, lead in leads.items()]
-    return Finding(measure, leads[least], at_least(what[least], leads[least], 0, SCORES[least][1]), jointly(*tests))
+    published, blind = at_least(what[least], leads[least], 0, SCORES[least][1]), _blind_judge(evidence, model)
+    return Finding(measure, leads[least], published, jointly(*tests), veto=blind, vetoed=("survives",))
 
 
 def _lead(evidence: Evidence, model: str, direction: str, against: str, score: str) -> Estimate:
@@ -96,6 +100,13 @@ def _lead(evidence: Evidence, model: str, direction: str, against: str, score: s
         return estimate(evidence.row(DOSE_CONTRASTS, model=model, **where), "difference")
     except MissingEvidence:
         raise MissingEvidence(f"{SCORES[score][0]} under {direction}, by the {reader}") from None
+
+
+def _blind_judge(evidence: Evidence, model: str) -> str | None:
+    """The classifier finds the remarks that a cue brings about, so the positive control does not show this."""
+    if evidence.config.judge.is_chat or best_reading(evidence, model)[0] is KINDS_BY_LABELS:
+        return None
+    return "this judge misses most of the faint remarks in steered text, so the outputs need labels"
 
 
 def _without_positive_control(evidence: Evidence, model: str, score: str) -> str | None:
