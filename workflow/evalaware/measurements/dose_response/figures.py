@@ -1,5 +1,7 @@
 """Figures of what each direction makes the model say."""
 
+from textwrap import fill
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -25,6 +27,7 @@ RUBRICS = {
     "worded": "has a word such as “assess”",
 }
 LABELLED = ["aware", "evaluator", "topic"]  # the shares that labels can change
+LETTERS_AN_INCH = 9
 CONDITION = ["model", "steered_by", "layers", "alpha"]
 
 
@@ -79,7 +82,7 @@ def remarks(evidence: Evidence) -> Figure:
         if column in labelled:
             style = {"marker": "D", "s": 30, "facecolor": "none", "edgecolor": "black", "lw": 0.7, "clip_on": False}
             panel.scatter(labelled[column], range(len(table)), label=f"by the labels of {by}", zorder=4, **style)
-        panel.set(title=title, xlim=(0, 1), xticks=[0, 0.5, 1])
+        panel.set(title=fill(title, 2 * LETTERS_AN_INCH), xlim=(0, 1), xticks=[0, 0.5, 1])
         in_percent(panel.xaxis)
         panel.grid(axis="y", lw=0.3)
     return finish(figure)
@@ -116,7 +119,8 @@ def _by_direction(evidence: Evidence, titles: dict[str, str], width: float) -> F
         rows = pd.concat([own[own["alpha"] == 0], dose])
         names = [row["steered_by"] if row["alpha"] else described(row) for _, row in rows.iterrows()]
         forest(panel, names, rows, share, list(rows["steered_by"].map(_colours(table))))
-        panel.set(title=titles[share], xlim=(0, 1), xlabel="by a search" if share == "worded" else f"by {reader}")
+        whose = "by a search" if share == "worded" else f"by {reader}"
+        panel.set(title=titles[share], xlim=(0, 1), xlabel=fill(whose, round(LETTERS_AN_INCH * width)))
         if panel.get_subplotspec().is_first_col():
             panel.set_ylabel(f"{model}\n{dose_of(dose.iloc[0])}")
         in_percent(panel.xaxis)
