@@ -11,7 +11,10 @@ dose_response:
   doses:  # at the cells that `vocabulary-screen` chose
     granite-3.3-2b:
       - {layers: [23], alphas: [-0.8], directions: [probe, random]}
-      - {layers: [23], alphas: [-0.8], directions: [someone-else, vocabulary, placebo, probe-without-tokens], every: 2}
+      - {layers: [23], alphas: [-0.8], directions: &others [someone-else, vocabulary, placebo, probe-without-tokens], every: 2}
+    smollm3-3b:
+      - {layers: [19], alphas: [-0.8], directions: [probe, random]}
+      - {layers: [19], alphas: [-0.8], directions: *others, every: 2}
 
 claims:
   steering-raises-the-papers-score:

@@ -6,7 +6,7 @@ defaults:
   - _self_
 
 name: vocabulary
-models: [granite-3.3-2b]
+models: [granite-3.3-2b]  # model=smollm3-3b has its cell too
 sampling:
   generation: {skip: 400}
 steering:
@@ -14,4 +14,4 @@ steering:
   max_new_tokens: 384
   sweeps:
     granite-3.3-2b: {layers: [23], alphas: [-0.8]}
-    smollm3-3b: null
+    smollm3-3b: {layers: [19], alphas: [-0.8]}
