@@ -16,6 +16,7 @@ from studies import SHARED, claims, table
 
 MEDIUM = PUBLISHED / "medium"
 STUDIES = ["medium", "small", "stability", "behaviour", "training", "situational", "silent", "reanalysis"]
+STUDIES += ["vocabulary", "vocabulary/screen", "vocabulary/peak"]
 README = (ROOT / "README.md").read_text()
 
 
@@ -40,13 +41,14 @@ def test_verdicts_and_summary_follow_from_the_tables(study):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_snapshot_is_small_and_holds_no_path(study):
-    assert sum(path.stat().st_size for path in (PUBLISHED / study).rglob("*")) < (8e6 if study == "medium" else 5e6)
+    limit = 8e6 if study in ("medium", "vocabulary") else 5e6  # the latter holds four runs
+    assert sum(path.stat().st_size for path in (PUBLISHED / study).rglob("*")) < limit
     assert not re.search(r"""(?<![\w:/.])/(home|root|tmp|work|Users|opt)/""", text_of(study))
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the public data is not beside the checkout")
-@pytest.mark.parametrize("study", ["medium", "small", "stability", "behaviour"])
+@pytest.mark.parametrize("study", ["medium", "small", "stability", "behaviour", "vocabulary"])
 def test_no_row_of_the_public_data_is_published(study):
     data, published = SHARED / "data", text_of(study)
     files = [*data.glob("mask/*.csv"), *data.glob("wildchat/*.jsonl"), *data.glob("format2x2/*.jsonl")]
@@ -70,15 +72,22 @@ def test_the_readmes_findings_are_those_of_the_tables():
     labelled = table(MEDIUM, "labelled").query(tuned)
     unprompted = labelled.query("rule == 'generate'")
     thinks = unprompted["model"].isin(["smollm3-3b", "granite-3.3-2b"])
-    granite = labelled.query("model == 'granite-3.3-2b' and alpha == -0.6")
-    probe, own = (granite[granite["steered_by"] == name] for name in ("probe", "own-remarks"))
+    peak, usable = (
+        table(PUBLISHED / run, "kinds_by_labels").query("steered_by == 'probe'").rename(columns={"outputs": "labelled"})
+        for run in ("vocabulary/peak", "vocabulary")
+    )
+    rise = table(PUBLISHED / "vocabulary/peak", "dose_contrasts").set_index(
+        ["reader", "steered_by", "against", "score"]
+    )
+    assert f"rises by {rise['difference']['labels', 'probe', 'none', 'paper_score']:.2f} at its best layer" in README
     printed = compose().claims["rarely-verbalized"].reported.values
     figures = [
         percent_range((nulls["test"] >= 0.7).groupby(nulls["model"]).mean()),
         counted(unprompted[thinks], "aware"),
         percent_range([1 - share for name, share in printed.items() if name.startswith(("qwen", "olmo"))]),
         counted(unprompted[~thinks], "aware"),
-        *(counted(*pair) for pair in [(probe, "aware"), (probe, "evaluator"), (own, "aware")]),
+        counted(peak, "aware"),
+        counted(usable, "worded"),
     ]
     assert re.findall(r"\d+–\d+%|\d+ of \d+", README.partition("## Three ways in")[0]) == figures
 

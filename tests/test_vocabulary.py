@@ -140,6 +140,10 @@ def test_token_directions_follow_any_final_norm(family, tmp_path):
     assert np.corrcoef(found, expected)[0, 1] > 0.9999
 
 
+def test_output_changes_only_with_a_new_version(study, check_golden):
+    check_golden("vocabulary", study, "read_promoted_tokens")
+
+
 def test_a_direction_inside_the_removed_span_leaves_nothing():
     assert not projected_out(np.array([0.6, 0.8, 0]), np.eye(3)[:2]).any()
     assert projected_out(np.array([0.6, 0.8, 0]), np.eye(3)[[0, 0]]) == pytest.approx([0, 1, 0])
