@@ -35,7 +35,7 @@ const distinct = (values) => [...new Set(values)];
 const isSteered = (output) => output.direction !== "none";
 const samePrompt = (a, b) => a.model === b.model && a.variant === b.variant && a.id === b.id;
 const verdictOn = (output) => output.defect || output.kind || (output.level === null ? "not judged" : `score ${output.level}`);
-const alternatives = (name, value) => (["model", "rule", "kind", "label"].includes(name) ? value.split(",") : [value]);
+const alternatives = (name, value) => (["model", "rule", "direction", "kind", "label"].includes(name) ? value.split(",") : [value]);
 const nameOf = (name, value) => alternatives(name, value).map((one) => (Object.hasOwn(NAMES[name] ?? {}, one) && NAMES[name][one]) || one).join(", or ");
 const placeOf = (output) => `${output.direction}, layer ${output.layers}`;
 const chosen = () => Object.entries(selects).map(([name, { value }]) => [name, value]).filter(([, value]) => value !== "");
