@@ -63,7 +63,8 @@ def projected_out(vector: NDArray, removed: NDArray) -> NDArray:
 
 def _promoted(logits: NDArray, texts: pd.Series, worded: NDArray) -> dict[str, Any]:
     """`words_lift` is the mean logit of the counted words' tokens, in standard deviations of all tokens'."""
-    first = np.argsort(-logits)[:SHOWN_TOKENS]
+    raised = np.round(logits / (logits.std() or 1), 3)  # so that rounding errors neither promote nor order tokens
+    first = np.argsort(-raised, kind="stable")[: min(SHOWN_TOKENS, (raised > 0).sum())]
     lift = logits[worded].mean() / logits.std() if len(worded) and logits.any() else np.nan
     shown = " ".join(repr(text.strip()) for text in texts[first])
     return {"tokens": shown, "words_among_them": int(np.isin(first, worded).sum()), "words_lift": float(lift)}
