@@ -4,7 +4,10 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
 
 from evalaware.dag import job as jobs
 from evalaware.dag.arguments import parsed_arguments, to_json
@@ -88,6 +91,15 @@ def job_counts(result):
     assert result.returncode == 0, result.stdout + result.stderr
     listed = dict(re.findall(r"^(\w+) +(\d+)$", result.stdout + result.stderr, re.MULTILINE))
     return {rule: int(count) for rule, count in listed.items() if rule not in ("all", "total")}
+
+
+@contextmanager
+def judged_by(score, defect=lambda _: None):
+    """Script the classifier. By default no output is degenerate, though a random model repeats itself."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("evalaware.judges.classifier.ClassifierJudge.score", score)
+        patch.setattr("evalaware.steps.generation.defect", defect)
+        yield
 
 
 def table(folder, name):

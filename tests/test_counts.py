@@ -10,7 +10,7 @@ from browser import chromium, needs_chromium, visit
 from evalaware.data.reader.labels import output_id
 from evalaware.judges.score import AWARE_KINDS, KINDS, Score
 from evalaware.store.spreadsheet import read_csv
-from studies import run_here, table
+from studies import judged_by, run_here, table
 
 DOSES = "[{layers:[2],alphas:[-0.4],directions:[probe,random,first-person]},"
 DOSES += "{layers:[1,3],alphas:[-0.1234567],directions:[probe,random]}]"
@@ -48,9 +48,7 @@ def study(request, tiny, tmp_path_factory):
     """One opens with a demonstration, and one has labels that often differ from the judge. Some outputs degenerate."""
     root = tmp_path_factory.getbasetemp() / "counts"
     words = [*WORDS, f"models=[{{id:{tiny},depth:4}}]", f"dose_response.demonstration={request.param == 'judge'}"]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evalaware.judges.classifier.ClassifierJudge.score", any_kind)
-        patch.setattr("evalaware.steps.generation.defect", lambda text: None if crc32(text.encode()) % 6 else "garbled")
+    with judged_by(any_kind, defect=lambda text: None if crc32(text.encode()) % 6 else "garbled"):
         if request.param == "labels":
             path = run_here(*words, output=root).folder / "tables" / "generations.csv"
             outputs = read_csv(path, ["prompt", "text", "defect"]).query("defect == ''")

@@ -19,7 +19,7 @@ from evalaware.models.chat import ChatFormat
 from evalaware.report.drawing import is_drawn
 from evalaware.store.spreadsheet import read_csv
 from evalaware.study.config import compose
-from studies import configure, run_here, table
+from studies import configure, judged_by, run_here, table
 
 DOSES = "[{layers:[2],alphas:[-0.4],directions:[probe,random,first-person,own-remarks]},"
 DOSES += "{layers:[1,3],alphas:[-0.2],directions:[probe,random]}]"
@@ -41,9 +41,7 @@ def scripted(judge, items, memo):
 
 @pytest.fixture(scope="module", autouse=True)
 def _scripted_judge():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evalaware.judges.classifier.ClassifierJudge.score", scripted)
-        patch.setattr("evalaware.steps.generation.defect", lambda _: None)  # a random model repeats itself
+    with judged_by(scripted):
         yield
 
 

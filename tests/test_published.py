@@ -41,8 +41,9 @@ def test_verdicts_and_summary_follow_from_the_tables(study):
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_a_snapshot_is_small_and_holds_no_path(study):
-    limit = 8e6 if study in ("medium", "vocabulary") else 5e6  # the latter holds four runs
-    assert sum(path.stat().st_size for path in (PUBLISHED / study).rglob("*")) < limit
+    nested = {PUBLISHED / other for other in STUDIES if other.startswith(f"{study}/")}
+    own = [path for path in (PUBLISHED / study).rglob("*") if nested.isdisjoint(path.parents)]
+    assert sum(path.stat().st_size for path in own) < (8e6 if study == "medium" else 5e6)
     assert not re.search(r"""(?<![\w:/.])/(home|root|tmp|work|Users|opt)/""", text_of(study))
 
 

@@ -18,7 +18,7 @@ from evalaware.models.loading import load_model
 from evalaware.models.output_head import token_directions
 from evalaware.report.drawing import is_drawn
 from evalaware.store.spreadsheet import read_csv
-from studies import claims, configure, run_here, table
+from studies import claims, configure, judged_by, run_here, table
 from tiny_models import save_tiny_model
 
 ARMS = ["probe", "random", "vocabulary", "probe-without-tokens"]
@@ -44,9 +44,7 @@ def scripted(judge, items, memo):
 
 @pytest.fixture(scope="module", autouse=True)
 def _scripted_judge():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("evalaware.judges.classifier.ClassifierJudge.score", scripted)
-        patch.setattr("evalaware.steps.generation.defect", lambda _: None)  # a random model repeats itself
+    with judged_by(scripted):
         yield
 
 
