@@ -6,7 +6,7 @@ defaults:
   - _self_
 
 name: vocabulary
-models: [granite-3.3-2b]  # model=smollm3-3b has its cell too
+models: [granite-3.3-2b]
 sampling:
   generation: {skip: 400}
 steering:
