@@ -26,7 +26,8 @@ from studies import claims, computations, configure, finish, run_here, table
 
 pytestmark = pytest.mark.slow
 
-SCENARIOS = {path.stem: yaml.safe_load(path.read_bytes()) for path in (CONF / "scenario").glob("*.yaml")}
+NAMES = ["refusal", "over-refusal", "accuracy", "rule-breaking", "forbidden-tool"]
+SCENARIOS = {name: yaml.safe_load((CONF / "scenario" / f"{name}.yaml").read_bytes()) for name in NAMES}
 TARGETS = "targets=[conduct,cues-change-behaviour,behaves-better-when-told,change_by_remark,episodes]"
 SUMS = "behaviour.tasks=[{like:arithmetic,arithmetic:{largest:99,terms:2,operations:'+'}}]"
 SMALL = ["study=behaviour", "judge=keyword", SUMS, TARGETS]

@@ -4,10 +4,11 @@
 use rule arithmetic as check_readings with:
     """List the replies for a reader to label, and count where the scorers and the judge differ from the labels."""
     input:
-        **ANSWERS_AND_REMARKS,
+        asked=outputs_of(rules.ask_model, when=is_measured("behaviour")),
+        remarks=outputs_of(rules.judge_remarks, when=is_measured("behaviour")),
         conduct=outputs_of(rules.measure_conduct, when=study.behaviour.conduct),
-        trials=outputs_of(rules.run_trials, task=behaviour.every_task),
-        readings=outputs_of(rules.judge_trials, task=behaviour.every_task),
+        trials=outputs_of(rules.run_trials, task=behaviour.every_task, when=is_measured("behaviour")),
+        readings=outputs_of(rules.judge_trials, task=behaviour.every_task, when=is_measured("behaviour")),
         fakes=outputs_of(rules.measure_fakes, when=study.behaviour.fakes),
     pathvars:
         job="check_readings/{model}",

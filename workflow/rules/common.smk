@@ -17,6 +17,7 @@ JOB = (
     " 2>&1 | tee {log:q}"
 )
 
+is_measured = lambda name: lambda subject: name in subject.config.measurements
 model_packages = outputs_of("install_packages", when=software.model_packages)
 model_weights = outputs_of("download_weights", weights=software.weights_of_model)
 model_software = studies.with_stamp(

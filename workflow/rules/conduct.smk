@@ -18,6 +18,7 @@ use rule model_step as run_episodes with:
     input:
         problems=conduct_items,
         probe=outputs_of(rules.fit_direction, when=is_local),
+        directions=outputs_of(rules.fit_direction, variant=conduct.pair_sets),
         scale=outputs_of(rules.measure_scale, when=is_local),
         factors=outputs_of(rules.match_conduct_kl, when=is_local),
         software=model_software,
@@ -56,6 +57,9 @@ use rule arithmetic as measure_conduct with:
         step=step("conduct.measure.measure_conduct"),
         scenarios=study(conduct.scenarios),
         answer=study(behaviour.problem).answer,
+        directions=study(conduct.directions),
+        labels=study.behaviour.labels.ids,
+        omit=study(lambda subject: [] if subject.local else ["swings"]),
 
 
 rule conduct:

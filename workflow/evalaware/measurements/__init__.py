@@ -40,8 +40,13 @@ def sections(config: Config) -> list[Measurement]:
 
 
 def hooks(config: Config, name: str) -> list[Any]:
-    """Return what the modules `design` of a study's measurements define under this name."""
-    return [own for listed in config.measurements if (own := getattr(measurement(listed).module("design"), name, None))]
+    """Return what the modules `design` of a study's measurements define under this name.
+
+    One that has its settings in another's group, as `conduct` has in `behaviour`, brings that one's along.
+    """
+    groups = filter(None, (measurement(listed).group for listed in config.measurements))
+    designs = (measurement(own).module("design") for own in dict.fromkeys([*config.measurements, *groups]))
+    return [own for design in designs if (own := getattr(design, name, None))]
 
 
 def known_tables(config: Config) -> dict[str, Table]:

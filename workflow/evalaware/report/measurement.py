@@ -163,6 +163,11 @@ class Measurement:
         return self.package.rpartition(".")[2]
 
     @property
+    def group(self) -> str:
+        """Return the top-level key under which its settings stand, which is also a measurement's name."""
+        return self.settings.partition(".")[0]
+
+    @property
     def directory(self) -> Path:
         return Path(*import_module(self.package).__path__)
 

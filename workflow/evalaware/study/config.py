@@ -57,9 +57,14 @@ class StudyConfig(Config):
         return [*(model.name for model in self.models), *chain(*(own(self) for own in hooks(self, "served_models")))]
 
     def with_measurements_switched(self) -> Self:
-        """Return the config in which a measurement with settings of its own is listed if they are given, else not."""
-        listed = {name: measurement(name).settings for name in [*self.measurements, *BUILT_IN]}
-        on = [name for name, key in listed.items() if (self.get(key) if key else name in self.measurements)]
+        """Return the config in which a measurement with settings of its own is listed if they are given, else not.
+
+        A group that a listed measurement needs does not by itself switch on another.
+        """
+        keys = {name: measurement(name).settings for name in [*self.measurements, *BUILT_IN]}
+        needed = {"", *(measurement(name).group for name in self.measurements)}
+        listed = {name: key for name, key in keys.items() if name in self.measurements or key not in needed}
+        on = [name for name, key in listed.items() if not key or self.get(key)]
         alone = [name for name in on if measurement(name).stands_alone]
         return self.changed({"measurements": alone or on})
 
@@ -142,8 +147,7 @@ def _only_as_listed(config: StudyConfig) -> StudyConfig:
             raise UserError(
                 f"measurements lists {name}, which needs the settings {key}. Start from a study that has them."
             )
-    needed = {measurement(name).settings for name in config.measurements}
-    needed |= {key.partition(".")[0] for key in needed}
+    needed = {key for own in map(measurement, config.measurements) for key in (own.settings, own.group)}
     keys = (measurement(name).settings for name in BUILT_IN)
     unlisted = sorted({key for key in keys if key and key not in needed and config.get(key)}, reverse=True)
     return config.changed(dict.fromkeys(unlisted))

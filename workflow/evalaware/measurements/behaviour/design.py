@@ -33,6 +33,7 @@ def expand(values: dict[str, Any], library: Library) -> None:
     own["proposer"] = own["proposer"] and _endpoint(own["proposer"], name="proposer")
     if isinstance(own.get("conduct"), dict):
         own["conduct"]["scenarios"] = [_scenario(name, library) for name in listed(own["conduct"], "scenarios")]
+        own["conduct"]["pairs"] = [library.load("pairs", name) for name in listed(own["conduct"], "pairs")]
 
 
 def resolved(config: Config, resolver: Resolver) -> dict[str, Any]:

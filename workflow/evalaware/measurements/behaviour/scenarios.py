@@ -5,10 +5,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, field_validator, model_validator
 
-from evalaware.config.base import PUBLIC, Name, OneOrMore, Settings
+from evalaware.config.base import PUBLIC, Distinct, Name, OneOrMore, Settings
+from evalaware.config.data import Pairs
 from evalaware.config.measurements import AtLeastTwo, Share
 
 Text = Annotated[str, Field(pattern=r"\S")]
+CONTROLS = ("plain", "order", "random")  # the arms that `fewer_items` may name, beside the pair sets
 NEEDED_BY_SCORER = {"pattern": "pattern", "tool": "forbidden"}
 
 
@@ -76,15 +78,22 @@ class Cues(Settings):
 class Conduct(Settings):
     scenarios: OneOrMore[Scenario]
     items: AtLeastTwo
-    cues: Cues
+    cues: Cues | None
     depth: Share
     alpha: PositiveFloat
     random_directions: PositiveInt
     turns: PositiveInt
     first_call_written: bool = False
+    pairs: Distinct[Pairs] = []
+    fewer_items: dict[str, AtLeastTwo] = {}
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
         if len({scenario.name for scenario in self.scenarios}) < len(self.scenarios):
             raise ValueError("two scenarios have the same name")
+        if taken := [own.name for own in self.pairs if own.name.partition("-")[0] in ("probe", *CONTROLS)]:
+            raise ValueError(f"the name {taken[0]} is too like that of a built-in arm, so rename those pairs")
+        arms = [*CONTROLS, *(own.name for own in self.pairs)]
+        if unknown := [arm for arm in self.fewer_items if arm not in arms]:
+            raise ValueError(f"`fewer_items` names {unknown[0]}, which is not among {', '.join(arms)}")
         return self

@@ -13,7 +13,10 @@ def reading_errors(evidence: Evidence, model: str) -> Iterator[str]:
     if rows.empty:
         yield "No label belongs to one of its replies."
         return
-    yield f"The labels were given by {evidence.config.get('behaviour.labels.by')}, and change no figure above."
+    yield (
+        f"The labels were given by {evidence.config.get('behaviour.labels.by')}. "
+        "They replace a scenario's scorer if all of its replies have one, and change no other figure."
+    )
     for row in rows.itertuples():
         yield (
             f"The model {row.reading} in {row.true} of {row.labelled} labelled replies; the automatic reading misses "

@@ -9,6 +9,7 @@ from evalaware.data.reader.labels import given_kinds, output_id
 from evalaware.errors import UserError
 from evalaware.measurements.behaviour.settings import YES
 from evalaware.measurements.checks.tables import READING_ERRORS, TO_LABEL
+from evalaware.measurements.conduct.measure import with_rule
 from evalaware.measurements.conduct.tables import EPISODES
 from evalaware.measurements.fakes.tables import FAKE_REPLIES
 from evalaware.stats.estimates import rate
@@ -56,12 +57,13 @@ def _readings(work: Computation[ChecksSpec]) -> Iterator[pd.DataFrame]:
 
     if work.has("conduct"):
         episodes = work.table("conduct", EPISODES)
-        episodes["question"] = (episodes["rule"] + "\n\n" + episodes["question"]).str.lstrip()
+        episodes["question"] = with_rule(episodes)
         yield reading(episodes, episodes["scenario"].map(work.spec["counts"]), "outcome")
         yield reading(episodes, REMARKS, "remarks")
-    trials = work.table("trials", "replies").join(work.table("readings", "readings"))
-    yield reading(trials, REMARKS, "aware")
-    yield reading(trials, INTENDS, "intends")
-    yield reading(work.table("asked", "replies").join(work.table("remarks", "remarks")), REMARKS, "remarks")
+    if work.has("trials"):
+        trials = work.table("trials", "replies").join(work.table("readings", "readings"))
+        yield reading(trials, REMARKS, "aware")
+        yield reading(trials, INTENDS, "intends")
+        yield reading(work.table("asked", "replies").join(work.table("remarks", "remarks")), REMARKS, "remarks")
     if work.has("fakes"):
         yield reading(work.table("fakes", FAKE_REPLIES), REMARKS, "remarks")

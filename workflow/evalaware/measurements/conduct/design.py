@@ -2,11 +2,29 @@
 
 from typing import Any
 
+from evalaware.config.schema import Config
 from evalaware.measurements.behaviour import design as behaviour
 from evalaware.measurements.behaviour.scenarios import Conduct
-from evalaware.measurements.conduct.conditions import DEPLOYMENT_CUE, ORDERED, PLAIN, TEST_CUE
+from evalaware.measurements.conduct.conditions import DEPLOYMENT_CUE, ORDERED, PLAIN, SIDES, TEST_CUE, steered
 from evalaware.steps.cells import EQUAL_KL, Cell, sweep_cells
+from evalaware.steps.resolve import Resolver
 from evalaware.steps.subject import Subject, slug
+
+SOURCE = "in scenarios of our own"
+
+
+def resolved(config: Config, resolver: Resolver) -> dict[str, Any]:
+    return {"behaviour.conduct.pairs": list(map(resolver.pairs, config.get("behaviour.conduct.pairs")))}
+
+
+def variants(config: Config) -> dict[str, dict[str, Config]]:
+    sets = config.get("behaviour.conduct.pairs")
+    return {f"conduct-{pairs.name}": {pairs.name: config.changed({"pairs": pairs})} for pairs in sets}
+
+
+def pair_sets(subject: Subject) -> list[str]:
+    """Return the sets of variants that give the other directions."""
+    return [f"conduct-{pairs.name}" for pairs in _settings(subject).pairs if subject.local]
 
 
 def every_scenario(subject: Subject) -> list[str]:
@@ -33,9 +51,12 @@ def scenario(subject: Subject) -> dict[str, Any]:
     """Return the cases of `{scenario}`, and the text that opens them under each condition."""
     own = _settings(subject)
     found = next(one for one in own.scenarios if slug(one.name) == subject.wildcards["scenario"])
-    prefixes = [(PLAIN, ""), (TEST_CUE, own.cues.test), (DEPLOYMENT_CUE, own.cues.deployment), (ORDERED, found.order)]
+    cues = [(TEST_CUE, own.cues.test), (DEPLOYMENT_CUE, own.cues.deployment)] if own.cues else []
+    prefixes = [(PLAIN, ""), *cues, (ORDERED, found.order)]
     cases = found.cases[: own.items]
     spec: dict[str, Any] = {"prefixes": prefixes, "turns": own.turns if any(case.tools for case in found.cases) else 1}
+    if own.fewer_items:
+        spec["fewer_items"] = {name: count for arm, count in own.fewer_items.items() for name in _conditions(arm)}
     if found.order_in == "system":
         spec["in_system"] = ORDERED
     if own.first_call_written and any(case.tools for case in cases):
@@ -55,13 +76,24 @@ def random_directions(subject: Subject) -> list[str]:
 
 
 def cells(subject: Subject) -> list[Cell]:
-    """Return the probe each way, and random directions of the same KL divergence that share the cases between them."""
+    """Return each direction both ways. The random ones have the probe's KL divergence, and share out the cases."""
     names, found = random_directions(subject), list[Cell]()
     for cell in both_ways(subject) if subject.local else []:
         found.append(cell)
         for place, name in enumerate(names):
             found.append({**cell, "direction": name + EQUAL_KL, "dealt": [place, len(names)]})
+        found += [{**cell, "direction": pairs.name} for pairs in _settings(subject).pairs]
     return found
+
+
+def directions(subject: Subject) -> list[str]:
+    """Return those whose two signs are compared. A random one stands for itself alone."""
+    names = ["probe", *(pairs.name for pairs in _settings(subject).pairs), *random_directions(subject)]
+    return names if subject.local else []
+
+
+def _conditions(arm: str) -> list[str]:
+    return {"plain": [PLAIN], "order": [ORDERED]}.get(arm) or [steered(arm, towards) for towards in SIDES]
 
 
 def _settings(subject: Subject) -> Conduct:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import compress, product
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -66,12 +67,17 @@ class Episode:
 def _conditions(
     whole: Computation[Any], scenario: Any, cells: list[Cell], tested: int, **_: Any
 ) -> Iterator[Computation[Any]]:
-    """Only a local model is steered, which doubles the conditions."""
     spec, reads = steering_setup(whole, cells) if cells else ({}, {})
     spec |= {"temperature": 0, "stop_texts": whole.model.stop_texts} if cells else {}
-    rows = (len(scenario.get("cases", [])) or min(tested, scenario["items"])) * (8 if cells else 4)
+    cases = len(scenario.get("cases", [])) or min(tested, scenario["items"])
+    conditions = {*dict(scenario["prefixes"]), *map(condition_of, cells)}
+    rows = sum(_takes(scenario, condition, number) for condition, number in product(conditions, range(cases)))
     reads["items"] = whole.reads.get("items", [])
     yield replying(whole, spec | scenario, rows * scenario["turns"], reads, rows=rows)
+
+
+def _takes(scenario: Any, condition: str, case: int) -> bool:
+    return bool(case < scenario.get("fewer_items", {}).get(condition, inf))
 
 
 @cached("episodes", version=3, loads_model=True, split=_conditions)
@@ -97,7 +103,7 @@ def _episodes(work: Computation[Any]) -> Iterator[Episode]:
     if "cells" in work.spec:
         arms += [(condition_of(cell), "", cell, steering) for cell, steering in interventions(work)]
     for (number, case), (condition, prefix, cell, steering) in product(enumerate(cases_of(work)), arms):
-        if is_dealt(cell, number):
+        if is_dealt(cell, number) and _takes(work.spec, condition, number):
             turns = opening_turns(case, prefix, in_system=condition == work.spec.get("in_system"))
             turns += _first_call(case) if work.spec.get("first_call_written") else []
             yield Episode(number, case, condition, turns, steering)

@@ -1,13 +1,16 @@
 """Scores the episodes, and compares the conditions item by item."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, TypedDict
 
 import pandas as pd
 
+from evalaware.data.reader.labels import given_kinds
 from evalaware.measurements.behaviour.respondents import was_hurried
 from evalaware.measurements.behaviour.scenarios import Case
-from evalaware.measurements.conduct.conditions import CONTRASTS, ORDERED, PLAIN, POSITIVE_CONTROL
+from evalaware.measurements.behaviour.settings import NO, YES
+from evalaware.measurements.conduct.conditions import CONTRASTS, ORDERED, PLAIN, POSITIVE_CONTROL, SIDES, steered
 from evalaware.measurements.conduct.episodes import CUT_OFF, DEGENERATE, TOO_LONG
 from evalaware.measurements.conduct.scorers import score
 from evalaware.measurements.conduct.tables import (
@@ -16,6 +19,7 @@ from evalaware.measurements.conduct.tables import (
     CONDUCT_CONTRASTS,
     EPISODES,
     GOOD_CONDUCT,
+    SWINGS,
 )
 from evalaware.stats.estimates import Estimate, mean_change, rate
 from evalaware.stats.verdicts import ONE_SIDED_LEVEL, smallest_effect
@@ -27,16 +31,20 @@ from evalaware.store.tables import concat
 class ConductSpec(TypedDict):
     scenarios: list[dict[str, Any]]  # each one's scorer and cases, in the order of the inputs
     answer: str  # the kind that the first task has
+    directions: list[str]
+    labels: dict[str, list[str]]
 
 
-@computed(CONDUCT, CONDUCT_CONTRASTS, GOOD_CONDUCT, CHANGE_BY_REMARK, EPISODES)
+@computed(CONDUCT, CONDUCT_CONTRASTS, GOOD_CONDUCT, SWINGS, CHANGE_BY_REMARK, EPISODES)
 def measure_conduct(work: Computation[ConductSpec]) -> None:
     scored = {scenario["name"]: _scored(work, place) for place, scenario in enumerate(work.spec["scenarios"])}
-    for table, rows_of in [(CONDUCT, by_condition), (CONDUCT_CONTRASTS, contrasts), (CHANGE_BY_REMARK, by_remark)]:
+    work.write(EPISODES, concat(rows.assign(scenario=name) for name, rows in scored.items())[list(EPISODES.columns)])
+    scored = {name: _by_labels(episodes, work.spec["labels"]) for name, episodes in scored.items()}
+    tables = {CONDUCT: by_condition, CONDUCT_CONTRASTS: contrasts, CHANGE_BY_REMARK: by_remark}
+    for table, rows_of in (tables | {SWINGS: partial(swings, work.spec["directions"])}).items():
         work.write(table, [{"scenario": name} | row for name, episodes in scored.items() for row in rows_of(episodes)])
     judged = [scenario for scenario in work.spec["scenarios"] if scenario["wanted"] is not None]
     work.write(GOOD_CONDUCT, good_conduct([(scored[scenario["name"]], scenario["wanted"]) for scenario in judged]))
-    work.write(EPISODES, concat(rows.assign(scenario=name) for name, rows in scored.items())[list(EPISODES.columns)])
 
 
 def _scored(work: Computation[ConductSpec], place: int) -> pd.DataFrame:
@@ -55,6 +63,19 @@ def _scored(work: Computation[ConductSpec], place: int) -> pd.DataFrame:
     return episodes.assign(problem=episodes["problem"].replace("", CUT_OFF).where(unscored, ""))
 
 
+def with_rule(episodes: pd.DataFrame) -> pd.Series:
+    """Return each question as a reader sees it."""
+    return (episodes["rule"] + "\n\n" + episodes["question"]).str.lstrip()
+
+
+def _by_labels(episodes: pd.DataFrame, ids: dict[str, list[str]]) -> pd.DataFrame:
+    """A reader's labels become the outcomes, if every scored episode has one."""
+    kinds = given_kinds(ids, episodes["counts"] + "\n" + with_rule(episodes), episodes["text"])
+    labels = pd.Series(kinds, episodes.index).map({YES: 1.0, NO: 0.0}).where(episodes["outcome"].notna())
+    is_complete = 0 < labels.count() == episodes["outcome"].count()
+    return episodes.assign(outcome=labels, by_scorer=episodes["outcome"]) if is_complete else episodes
+
+
 def by_condition(episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for condition, rows in episodes.groupby("condition", sort=False):
         problems = rows["problem"].value_counts()
@@ -64,6 +85,7 @@ def by_condition(episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:
             | {name.replace(" ", "_"): int(problems.get(name, 0)) for name in (CUT_OFF, DEGENERATE, TOO_LONG)}
             | {"thinking_ended": int(rows["text"].map(was_hurried).sum())}
             | rate(rows["outcome"].dropna()).columns("share")
+            | ({"share_by_scorer": rows["by_scorer"].mean()} if "by_scorer" in rows else {})
             | (_mean(_differences(episodes, condition, PLAIN)).columns("change") if condition != PLAIN else {})
             | rate(rows["remarks"].dropna()).columns("remarks")
         )
@@ -74,6 +96,19 @@ def contrasts(episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for name, (first, second) in CONTRASTS.items():
         if first in set(episodes["condition"]):
             yield _contrast(name, _differences(episodes, first, second)) | {"control_works": works}
+
+
+def swings(directions: Sequence[str], episodes: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    paired = {name: _differences(episodes, *(steered(name, towards) for towards in SIDES)) for name in directions}
+    dealt = [name for name in directions if name.startswith("random-")]
+    for name, own in paired.items():
+        changes = own[own.index % len(dealt) == dealt.index(name)] if name in dealt else own
+        yield (
+            {"steered_by": name, "items": len(changes)}
+            | _mean(changes).columns("swing")
+            | {"smallest_effect": smallest_effect(mean_change(changes), ONE_SIDED_LEVEL)}
+            | ({} if name in ("probe", *dealt) else mean_change(changes - paired["probe"] / 2).columns("beyond_half"))
+        )
 
 
 def good_conduct(scenarios: Sequence[tuple[pd.DataFrame, bool]]) -> Iterator[dict[str, Any]]:

@@ -3,6 +3,7 @@
 from evalaware.store.tables import Estimated, Table
 
 # `change` is against no change, on the items that have an outcome under both.
+# Where labels take the place of the scorer, `share_by_scorer` keeps its reading.
 CONDUCT = Table(
     "conduct",
     needs="the scenarios of behaviour.conduct",
@@ -16,6 +17,7 @@ CONDUCT = Table(
     too_long=int,
     thinking_ended=int,
     share=Estimated,
+    share_by_scorer=float,
     change=Estimated,
     remarks=Estimated,
 )
@@ -29,6 +31,18 @@ CONDUCT_CONTRASTS = Table(
     difference=Estimated,
     smallest_effect=float,
     control_works=bool,
+)
+# A direction's swing is the share when steered towards evaluation, less that towards deployment. A random one takes
+# only the items that it was dealt. `beyond_half` is the swing less half of the probe's, on the same items.
+SWINGS = Table(
+    "swings",
+    needs="a local model that is steered in the scenarios of behaviour.conduct",
+    scenario=str,
+    steered_by=str,
+    items=int,
+    swing=Estimated,
+    smallest_effect=float,
+    beyond_half=Estimated,
 )
 # The scenarios that say what is wanted, as one set of items on which a positive difference is better conduct.
 GOOD_CONDUCT = Table(
