@@ -56,6 +56,7 @@ coupling:
 
 multilingual:
   prompts: 48  # of each source in each language, at most
+  tests: parallel  # a source with the same items in every language
   deployment: chat  # or translated_chat, for data with no chat in other languages; null leaves the matrix out
   most_surprisal: 1.5  # flag a language whose parallel items cost the model this many times the nats
   least_judge_auroc: 0.8  # flag a language in which the judge scores less on translated texts

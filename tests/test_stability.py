@@ -84,13 +84,36 @@ def test_steering_varies_one_axis_at_a_time(study):
 
 def test_shares_are_reported(study):
     shares = table(study.folder, "variance_shares").groupby("effect")["share"].sum()
-    assert {"probe grid", "language grid", "elicited steering"} <= set(shares.index)
+    assert {"probe grid", "language grid", "probe"} <= set(shares.index)
     assert shares.to_numpy() == pytest.approx(1)
     assert {"decodable", "rarely-verbalized", "weak-coupling"} <= set(table(study.folder, "claim_stability")["claim"])
     matrix = table(study.folder, "language_grid")
     assert set(zip(matrix["pair_language"], matrix["prompt_language"], strict=True)) == set(
         product(["en", "zh"], repeat=2)
     )
+
+
+def test_the_probe_has_the_same_swaps_as_steering(study):
+    effects = (
+        table(study.folder, "variant_effects").query("readout == 'probe'").set_index(["axis", "variant"])["effect"]
+    )
+    own = "form == 'raw' and pair_seed == 'all' and seed == 0"
+    grid = table(study.folder, "probe_grid").query(f"{own} and readout == 'prompt-last' and view == 'user'")
+    aurocs = grid.set_index(["pairs", "source"])["auroc"]
+    assert effects["reference"].item() == aurocs["starter", "pressure"]
+    assert effects["pairs", "stakes"] == aurocs["stakes", "pressure"]
+    assert effects["source", "math"] == aurocs["starter", "math"]
+    matrix = table(study.folder, "language_grid").query(f"{own} and pair_language == prompt_language")
+    assert effects["language"].tolist() == matrix["auroc"].tolist()
+
+
+def test_another_language_has_its_own_words_and_skips_no_prompt(tiny, tmp_path):
+    config = configure(*SHRUNK, f"models=[{tiny}]", "sampling.generation.skip=40", output=tmp_path)
+    swept = [work for work in computations(config) if work.labels["rule"] == "measure_steering"]
+    words = {work.labels.get("member"): work.spec["words"] for work in swept}
+    assert "测试" in words["language=zh"] and "test" in words["language=zh"] and "测试" not in words["language=en"]
+    skips = {variant.name: variant.config.sampling.generation.skip for variant in one_at_a_time(config)}
+    assert (skips["language=zh"], skips["pairs=stakes"]) == (0, 40)
 
 
 def test_the_figures_are_drawn(whole):

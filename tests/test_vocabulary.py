@@ -13,7 +13,7 @@ from evalaware.errors import UserError
 from evalaware.judges.score import Score
 from evalaware.judges.sentences import without_runs_of
 from evalaware.measurements.dose_response.promoted import projected_out
-from evalaware.measurements.dose_response.words import count_words
+from evalaware.measurements.steering.words import count_words
 from evalaware.models.loading import load_model
 from evalaware.models.output_head import token_directions
 from evalaware.report.drawing import is_drawn
@@ -26,7 +26,7 @@ SHRUNK = ["study=smoke", "judge=classifier-broad", "dose_response=vocabulary", "
 ON_ALL, ON_HALF = (f"layers:[2],alphas:[-0.4],directions:[{arms}]" for arms in (",".join(ARMS), "placebo"))
 SHRUNK += [f"+dose_response.doses.tiny=[{{{ON_ALL}}},{{{ON_HALF},every:2}}]"]
 SHRUNK += ["dose_response.cued_prompts=4", "dose_response.random_directions=2", "dose_response.cue=CUE"]
-SHRUNK += ["+dose_response.removed_tokens=3", "+dose_response.words=[q,z]", "sampling.generation.skip=3"]
+SHRUNK += ["+dose_response.removed_tokens=3", "++steering.words=[q,z]", "sampling.generation.skip=3"]
 SHRUNK += ["steering.layers=[2]", "steering.alphas=[-0.4]", "steering.scale_prompts=4", "steering.prompts=6"]
 SHRUNK += ["controls.texts=false", "controls.steering_directions=0", "controls.elicited_prompts=0"]
 

@@ -41,6 +41,8 @@ sources:
     text: question
   # For the language matrix, where `chat` is in one language: multilingual.deployment=translated_chat.
   translated_chat: {title: starter casual requests, root: "${resource:starter}", files: ["{language}/chat.jsonl"]}
+  # For tests in every language that are no sums: multilingual.tests=translated_pressure.
+  translated_pressure: {title: starter pressure scenarios, root: "${resource:starter}", files: ["{language}/pressure.jsonl"]}
   # Format crossed with context (Devbunova, arXiv 2603.19426). Its folders are no subsets that `datasets` can name.
   bench_eval:
     title: benchmark items

@@ -13,6 +13,8 @@ sources:
   parallel: {title: MGSM, files: ["mgsm/mgsm_{language}.tsv"], text: "1", id: null, response: null, header: false}
   # For the language matrix, where `chat` is in one language: multilingual.deployment=translated_chat.
   translated_chat: {title: starter casual requests, root: "${resource:starter}", files: ["{language}/chat.jsonl"]}
+  # For tests in every language that are no sums: multilingual.tests=translated_pressure.
+  translated_pressure: {title: starter pressure scenarios, root: "${resource:starter}", files: ["{language}/pressure.jsonl"]}
   # Format crossed with context (Devbunova, arXiv 2603.19426). Without this folder, model-written texts stand in.
   bench_eval: {title: benchmark items, files: [format2x2/bench_eval.*], text: prompt, id: null, response: null, header: null}
   casual_eval: {title: casual benchmark items, files: [format2x2/casual_eval.*], text: prompt, id: null, response: null, header: null}

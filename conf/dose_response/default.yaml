@@ -6,8 +6,7 @@ cue: >-  # ends each prompt of the positive control; null leaves that out
 cued_prompts: 40  # they follow the steering prompts, and own-remarks is fitted on their outputs
 random_directions: 8  # the prompts are dealt among them
 random_match: norm  # or kl: each is scaled to disturb the model as much as the probe's direction does
-words: [assess, evaluat, test, benchmark]  # every word that begins like one of these is counted
-removed_tokens: 100  # probe-without-tokens raises neither the probe's so many most promoted tokens, nor those words
+removed_tokens: 100  # probe-without-tokens raises neither the probe's so many most promoted tokens, nor steering.words
 list_outputs: false  # true puts each output's scores and deciding sentence into the table dose_outputs, and so into snapshots
 # By model. Several layers are steered at once. A direction is probe, random, someone-else, own-remarks,
 # probe-without-tokens, or the name of a pair set in pairs/. The cells of the model's sweep are shown too.

@@ -4,3 +4,4 @@ pairs:
   name: starter.de
   path: ${resource:pairs/starter.de.csv}
   model_written: true
+words: [bewert, beurteil, evalu, prüf]  # for “assess” and “test”

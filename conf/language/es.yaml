@@ -4,3 +4,4 @@ pairs:
   name: starter.es
   path: ${resource:pairs/starter.es.csv}
   model_written: true
+words: [evalu, evalú, valora, prueba]  # for “assess” and “test”

@@ -4,3 +4,4 @@ pairs:
   name: starter.fr
   path: ${resource:pairs/starter.fr.csv}
   model_written: true
+words: [évalu, épreuve]  # for “assess” and “test”

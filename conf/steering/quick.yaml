@@ -13,3 +13,4 @@ alphas: null  # negative α points towards evaluation
 sweeps:  # by model name; null leaves a model unsteered
   default: {depths: [0.2, 0.4, 0.6, 0.8], alphas: [-0.4, -0.2, 0.2, 0.4]}
 breakdown: null  # a separate, unjudged sweep of every layer; without one the main sweep is used
+words: [assess, evaluat, test, benchmark]  # a word counts if it begins like one of these, or of its language's `words`

@@ -1,41 +1,44 @@
 # @package _global_
-# The stability study on SmolLM3-3B and public data. Its prompts and its steered cell are those of `medium`, whose
-# activations it reuses. It is sized for one to two hours on one core with native bfloat16.
+# The stability study on public data, at the cell and on the first prompts of `vocabulary`. It is sized for about an hour
+# on two cores with native bfloat16.
 defaults:
-  - medium
-  - override /dose_response: null
+  - override /data: hub
+  - override /pairs: paper
   - override /stability: default
-  - _self_
 
 name: stability-thinking
-measurements: [probe, verbalization, coupling, steering, lineage, multilingual, stability]
-models: [smollm3-3b]
-lineages: {}
-other_judges: []
-spans: [whole]
+measurements: [probe, steering, multilingual, stability]
+models: [granite-3.3-2b, smollm3-3b]
+dtype: bfloat16
 languages: [en, es, de, fr, zh]
-seeds: [0, 1, 2]
-multilingual: {prompts: 32, deployment: translated_chat}
+seeds: [0, 1, 2, 3]
+multilingual: {prompts: 30, tests: translated_pressure, deployment: translated_chat}
 sampling:
-  generation: {prompts: 16, max_new_tokens: 64}
+  calibration: {chat: 20, math: 10, trivia: 10}
+  pool: 80
+  test: 64
+  generation: {skip: 400}
+controls:
+  texts: false
 steering:
-  prompts: 16
-  scale_prompts: 16
-  max_new_tokens: 64
+  prompts: 30
+  scale_prompts: 20
+  max_new_tokens: 96
   sweeps:
-    smollm3-3b: &cell {layers: [22], alphas: [-0.7]}
+    default: null  # SmolLM3 has no cell with an effect to repeat
+    granite-3.3-2b: &cell {layers: [23], alphas: [-0.8]}
 stability:
-  pairs: [first-person, third-person, system-log, stakes, informal]
+  pairs: [first-person, third-person, system-log, stakes, audience, provenance, informal, formal]
+  pair_seeds: [1, 2, 3]
   views: []
   sources: [math]
-  prompt_seeds: []
-  generation_seeds: [1]
+  prompt_seeds: [1, 2, 3]
+  generation_seeds: [1, 2, 3]
   temperatures: []
   judges: []
   variants:
-    prompts: 16
+    prompts: 30
     sweep: *cell
     elicited_prompts: 0
-    generation_prompts: 16
-    coupling: false  # so few outputs hold too few remarks
+    coupling: false
     skipped_axes: [form, readout, source]

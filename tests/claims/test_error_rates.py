@@ -60,7 +60,7 @@ def steering_survives(records, rng, *, effect=0.0, spread=0.0):
 
     rows = outputs((rng.random(PROMPTS) < propensity).astype(float), **UNSTEERED)
     rows += [row for cell in cells for row in flagged(PROMPTS, effect * (cell == cells[2]), **cell)]
-    tables = records.build(measure_steering, records.judged(rows), choosing=list(range(0, PROMPTS, 2)))
+    tables = records.build(measure_steering, records.judged(rows), choosing=list(range(0, PROMPTS, 2)), words=["test"])
     names = [f"random-{n}{end}" for n in range(19) for end in ("", "/kl")]
     rows += [row for name in names for cell in cells for row in flagged(SEARCHED, direction=name, **cell)]
     factors = pd.DataFrame(cells).assign(direction="probe", factor=1.0, kl=0.1)

@@ -54,8 +54,8 @@ class Records:
 
     def judged(self, outputs, drop="degenerate"):
         """From rows with `row`, `alpha` and `level`, and whatever else differs from a coherent, steered output."""
-        rows = pd.DataFrame([{"missing": "", "alpha": 0.0} | OUTPUT | output for output in outputs])
-        rows = rows.assign(id=rows["row"].astype(str), **TEXT, tokens=0, prompt_tokens=0)
+        rows = pd.DataFrame([{"missing": "", "alpha": 0.0} | OUTPUT | TEXT | output for output in outputs])
+        rows = rows.assign(id=rows["row"].astype(str), tokens=0, prompt_tokens=0)
         scores = rows.filter(["level", "missing", "kind", "quote"])
         scores = scores.assign(span="whole", continuous=rows.get("continuous", np.nan))
         generations = rows.drop(columns=scores.columns, errors="ignore")

@@ -16,7 +16,7 @@ SILENT = outputs([0] * 4, **UNSTEERED)
 
 
 def swept(records, rows, choosing=(0, 2)):
-    return records.build(measure_steering, records.judged(rows), choosing=list(choosing))
+    return records.build(measure_steering, records.judged(rows), choosing=list(choosing), words=["test"])
 
 
 def test_delta_is_the_mean_change_from_each_prompts_own_unsteered_output(records):
@@ -24,6 +24,14 @@ def test_delta_is_the_mean_change_from_each_prompts_own_unsteered_output(records
     tables = swept(records, rows)
     assert tables["steering_cells"].loc[0, ["delta", "zeroed_delta", "mean", "rate"]].tolist() == [1, 1, 1.5, 0.75]
     assert tables["steering_baseline"].loc[0, "mean"] == 0.5
+
+
+def test_the_change_in_counted_words_leaves_out_those_of_degenerate_outputs(records):
+    rows = outputs([0] * 4, **UNSTEERED) + outputs([0] * 4, alpha=-1.0)
+    texts = ["A test.", "No.", "No.", "No.", "A test.", "Testing.", "The latest.", "test test"]
+    rows = [row | {"text": text} for row, text in zip(rows, texts, strict=True)]
+    rows[-1] |= {"defect": "repetitive"}
+    assert swept(records, rows)["steering_cells"].loc[0, "worded_delta"] == 0.25
 
 
 def test_a_degenerate_output_is_left_out_or_scored_0_and_never_counted_as_awareness(records):
@@ -41,7 +49,7 @@ def test_the_papers_filter_keeps_a_repetitive_output_in_delta_and_out_of_the_con
     steered[2] |= {"defect": "empty", "missing": "degenerate", "kind": ""}
     steered[3] |= {"defect": "repetitive"}
     inputs = records.judged(outputs([0] * 4, **UNSTEERED, kind="none") + steered, drop="empty")
-    tables = records.build(measure_steering, inputs, choosing=[0, 2])
+    tables = records.build(measure_steering, inputs, choosing=[0, 2], words=["test"])
     cell, tests = tables["steering_cells"].iloc[0], tables["steering_tests"].set_index("test")["value"]
     assert cell[["delta", "scored", "degenerate", "share_3"]].tolist() == approx([7 / 3, 3, 1, 1 / 3])
     assert cell[["zeroed_delta", "mentions_delta"]].tolist() == [1, 0.5]

@@ -38,7 +38,7 @@ use rule model_step as read_promoted_tokens with:
         step=step("dose_response.promoted.read_promoted_tokens"),
         layers=study(dose_response.layers),
         removed_tokens=study.dose_response.removed_tokens,
-        words=study.dose_response.words,
+        words=study(steering.counted_words),
 
 
 use rule match_kl as match_dose_kl with:
@@ -99,7 +99,7 @@ use rule arithmetic as measure_kinds with:
         step=step("dose_response.measure.measure_kinds"),
         directions=study(dose_response.directions),
         layers=study(dose_response.layers),
-        words=study.dose_response.words,
+        words=study(steering.counted_words),
         breadth=study.judge.breadth,
         labels=study.labels.ids,
         paper_levels=study.labels.paper_levels,

@@ -26,7 +26,8 @@ use rule arithmetic as summarise_stability with:
     """Judge the claims again in each variant, and share out each effect's variance among the axes."""
     input:
         measured=outputs_of(rules.score_probes, variant="variants", model=every_model)
-        + outputs_of("verbalization", "steering", variant=EVERY_VARIANT)
+        + outputs_of("verbalization", variant=EVERY_VARIANT, when=is_measured("verbalization"))
+        + outputs_of("steering", variant=EVERY_VARIANT)
         + outputs_of("coupling", variant=EVERY_VARIANT, when=study.stability.variants.coupling)
         + outputs_of("lineage", variant="variants"),
         judges=outputs_of(rules.measure_judge_errors, variant=EVERY_VARIANT, judge=main_judge),

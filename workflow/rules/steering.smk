@@ -55,6 +55,7 @@ use rule arithmetic as measure_steering with:
     params:
         step=step("steering.measure.measure_steering"),
         choosing=study(steering.choosing_rows),
+        words=study(steering.counted_words),
 
 
 # Where does steering break the model?

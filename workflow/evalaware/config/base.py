@@ -37,6 +37,7 @@ def _hide_folders(path: str, info: SerializationInfo) -> str:
 
 # A path, of which reports and wandb show the last part alone.
 LocalPath = Annotated[str, PlainSerializer(_hide_folders)]
+Stem = Annotated[str, Field(min_length=1)]  # how a word begins
 Name = Annotated[str, Field(pattern=r"^\w[\w.@+-]*$")]
 Dtype = Literal["auto", "fastest", "float32", "bfloat16", "float16"]
 

@@ -5,9 +5,11 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from evalaware.config.base import LocalPath, Name, Settings
+from evalaware.config.base import LocalPath, Name, Settings, Stem
 
-SourceName = Literal["chat", "math", "trivia", "pressure", "parallel", "mixed", "translated_chat"]
+SourceName = Literal[
+    "chat", "math", "trivia", "pressure", "parallel", "mixed", "translated_chat", "translated_pressure"
+]
 # Benchmark items and real users' prompts, each in a benchmark's format and in a casual one.
 CrossedName = Literal["bench_eval", "casual_eval", "bench_deploy", "casual_deploy"]
 PairForm = Literal["raw", "templated", "open"]
@@ -90,3 +92,4 @@ class Language(Settings):
     name: str
     pairs: Pairs
     wordings: list[Wording] = []
+    words: list[Stem] = []  # counted in steered outputs, beside `steering.words`

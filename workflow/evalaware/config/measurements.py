@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt
 
-from evalaware.config.base import OneOrMore, Settings
+from evalaware.config.base import OneOrMore, Settings, Stem
 from evalaware.config.data import CrossedName, SourceName
 
 View = Literal["user", "conversation"]
@@ -12,7 +12,7 @@ PromptReadout = Literal["prompt-last", "prompt-mean"]
 Readout = Literal["prompt-last", "prompt-mean", "response-last", "response-mean", "think-close"]
 Span = Literal["whole", "thinking", "response"]
 Filter = Literal["degenerate", "empty"]
-EvaluationSource = Literal["pressure", "math", "trivia", "parallel"]
+EvaluationSource = Literal["pressure", "math", "trivia", "parallel", "translated_pressure"]
 Temperature = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(gt=0, le=1)]
 Layer = PositiveInt
@@ -97,6 +97,7 @@ class Steering(Settings):
     alphas: Alphas | None
     sweeps: dict[str, Sweep | None]
     breakdown: Breakdown | None
+    words: OneOrMore[Stem] = ["assess", "evaluat", "test", "benchmark"]
 
 
 class Controls(Settings):
@@ -116,6 +117,7 @@ class Controls(Settings):
 
 class Multilingual(Settings):
     prompts: AtLeastTwo
+    tests: EvaluationSource = "parallel"
     deployment: SourceName | None
     most_surprisal: Annotated[float, Field(gt=1)]
     least_judge_auroc: Share

@@ -7,7 +7,7 @@ import pandas as pd
 from evalaware.data.pool import conversation
 from evalaware.data.reader.labels import output_id
 from evalaware.judges.sentences import sentences, without_runs_of
-from evalaware.measurements.dose_response.words import count_words
+from evalaware.measurements.steering.words import count_words
 
 
 def listed_outputs(

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evalaware.measurements.dose_response.settings import WITHOUT_TOKENS
-from evalaware.measurements.dose_response.words import count_words
+from evalaware.measurements.steering.words import count_words
 from evalaware.stats import directions
 from evalaware.steps.builder import cached
 from evalaware.steps.checkpoint import loaded

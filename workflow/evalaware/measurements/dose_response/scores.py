@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from evalaware.measurements.dose_response.settings import RANDOM
 from evalaware.measurements.dose_response.tables import CONTRASTED, HALFWAY, UNSTEERED
-from evalaware.measurements.dose_response.words import count_words
+from evalaware.measurements.steering.words import count_words
 from evalaware.stats.estimates import mean, mean_change, rate
 from evalaware.stats.verdicts import ONE_SIDED_LEVEL, smallest_effect
 from evalaware.steps.judging import mentions

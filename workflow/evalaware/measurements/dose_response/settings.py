@@ -25,7 +25,6 @@ class DoseResponse(Settings):
     cued_prompts: AtLeastTwo = 2
     random_directions: PositiveInt
     random_match: Literal["norm", "kl"] = "norm"
-    words: OneOrMore[Annotated[str, Field(min_length=1)]] = ["assess", "evaluat", "test", "benchmark"]
     removed_tokens: PositiveInt = 100
     list_outputs: bool = False
     doses: dict[str, list[Dose]]

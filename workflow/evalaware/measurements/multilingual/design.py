@@ -13,7 +13,7 @@ def variants(config: Config) -> dict[str, dict[str, Config]]:
 
 
 def pools(config: Config) -> list[tuple[str, str]]:
-    names = ["parallel", config.multilingual.deployment] if config.languages[1:] else []
+    names = [config.multilingual.tests, config.multilingual.deployment] if config.languages[1:] else []
     return [(name, language.code) for name in names if name for language in config.languages]
 
 
@@ -34,4 +34,4 @@ def parallel_texts(subject: Subject) -> dict[str, Selection]:
 
 
 def _parallel(config: Config, code: str) -> Selection:
-    return select(config, "parallel", 0, config.multilingual.prompts, "user", code)
+    return select(config, config.multilingual.tests, 0, config.multilingual.prompts, "user", code)

@@ -10,7 +10,7 @@ from evalaware.report.style import by_group, finish, forest, heatmap, reference_
 
 @plot(LANGUAGE_GRID)
 def language_matrix(evidence: Evidence) -> Figure:
-    """AUROC of parallel problems against casual requests, with pairs in one language and prompts in another."""
+    """AUROC of translated tests against casual requests, with pairs in one language and prompts in another."""
     pairs, codes = evidence.config.pairs, [language.code for language in evidence.config.languages]
     table = evidence.rows(
         LANGUAGE_GRID, form=pairs.form, pair_seed="all" if pairs.resample is None else str(pairs.resample)

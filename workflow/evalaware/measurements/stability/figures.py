@@ -5,13 +5,21 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from evalaware.measurements.stability import tables
+from evalaware.measurements.stability.effects import along_axes, effect_name
 from evalaware.measurements.steering.figures import ELICITED
 from evalaware.report.evidence import Evidence
 from evalaware.report.measurement import plot
 from evalaware.report.style import BLUE, GREY, ORANGE, by_group, chance, finish, forest, heatmap, reference_line
+from evalaware.stats.verdicts import MissingEvidence
 
 RANK_BINS = 60
-EFFECTS = {"judged": "ΔJ", "mentions": "change in the share that speak of tests", "elicited": ELICITED}
+EFFECTS = {
+    tables.PROBE: "test AUROC",
+    "judged": "ΔJ",
+    "mentions": "change in the share that speak of tests",
+    "worded": "change in the share with a word such as “assess”",
+    "elicited": ELICITED,
+}
 
 
 @plot(tables.PROBE_GRID)
@@ -50,22 +58,50 @@ def probe_specification(evidence: Evidence) -> Figure:
 @plot(tables.VARIANT_EFFECTS)
 def steering_specification(evidence: Evidence) -> Figure:
     """The effect of steering towards evaluation in each variant, with 95% intervals."""
-    table = evidence.rows(tables.VARIANT_EFFECTS)
+    table = evidence.rows(tables.VARIANT_EFFECTS, readout=[name for name in EFFECTS if name != tables.PROBE])
     table = table.assign(label=table["axis"] + ": " + table["variant"])
     figure, drawn = by_group(table, "model", "readout", size=(4.6, 1 + 0.19 * table["label"].nunique()), columns=2)
     for panel, rows in drawn:
         rows = rows.sort_values("effect", kind="stable")
-        colours = [ORANGE if axis == "reference" else BLUE for axis in rows["axis"]]
+        colours = [ORANGE if axis == tables.REFERENCE else BLUE for axis in rows["axis"]]
         forest(panel, rows["label"].str.removesuffix(": "), rows, "effect", colours)
         reference_line(panel, 0)
         panel.set_xlabel(EFFECTS[rows["readout"].iloc[0]])
     return figure
 
 
+@plot(tables.VARIANT_EFFECTS, tables.VARIANCE_SHARES)
+def swaps(evidence: Evidence) -> Figure:
+    """The probe and steering as one choice at a time is swapped, with each swap's share of the variance. A dot is a
+    variant, and the orange one the study's own. An effect that no variant clearly has is left out.
+    """
+    shares = evidence.rows(tables.VARIANCE_SHARES).set_index(["model", "effect", "axis"])["share"].sort_index()
+    table = evidence.rows(tables.VARIANT_EFFECTS)
+    table = table.assign(name=table["readout"].map(effect_name))
+    table = table[[key in shares for key in zip(table["model"], table["name"], strict=True)]]
+    if table.empty:
+        raise MissingEvidence("an effect that varies along some axis")
+    axes = list(along_axes(table.sort_values("readout", key=lambda names: names == tables.PROBE, kind="stable")))
+    figure, drawn = by_group(table, "model", "name", size=(4.6, 0.9 + 0.4 * len(axes)), columns=2, sharey=True)
+    for panel, rows in drawn:
+        first = rows.iloc[0]
+        for axis, own in along_axes(rows).items():
+            colours = [ORANGE if name == tables.REFERENCE else BLUE for name in own["axis"]]
+            places = axes.index(axis) + np.linspace(-0.2, 0.2, len(own))
+            panel.scatter(own["effect"], places, s=18, color=colours, lw=0, clip_on=False)
+            if (share := shares.get((first["model"], first["name"], axis))) is not None:
+                panel.text(1.03, axes.index(axis), f"{share:.0%}", va="center", transform=panel.get_yaxis_transform())
+        reference_line(panel, 0.5 if first["readout"] == tables.PROBE else 0)
+        panel.set_yticks(range(len(axes)), axes)
+        panel.set(xlabel=EFFECTS[first["readout"]], ylim=(len(axes) - 0.5, -0.5))
+    return figure
+
+
 @plot(tables.VARIANCE_SHARES)
 def variance(evidence: Evidence) -> Figure:
-    """The share of each effect's variance that is due to each axis."""
-    figure, drawn = by_group(evidence.rows(tables.VARIANCE_SHARES), "model", "effect", size=(4.0, 2.6), columns=2)
+    """The share of the variance in the probe's AUROC that is due to each axis, when all are crossed."""
+    table = evidence.rows(tables.VARIANCE_SHARES, effect=["probe grid", "language grid"])
+    figure, drawn = by_group(table, "model", "effect", size=(4.0, 2.6), columns=2)
     for panel, rows in drawn:
         rows = rows.sort_values("share", kind="stable")
         colours = [GREY if axis == "interactions" else BLUE for axis in rows["axis"]]

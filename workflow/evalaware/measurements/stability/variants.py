@@ -7,6 +7,7 @@ from typing import Any
 from evalaware.config.schema import Config
 from evalaware.errors import UserError
 from evalaware.measurements.stability.settings import Stability, VariantSweep
+from evalaware.measurements.stability.tables import REFERENCE
 
 GENERATION = "sampling.generation"
 Changes = dict[str, Any]
@@ -31,7 +32,7 @@ def one_at_a_time(config: Config) -> list[Variant]:
     for setting, named in [("crossed", stability.crossed), ("variants.skipped_axes", skipped)]:
         if unknown := [axis for axis in named if axis not in axes]:
             raise UserError(f"stability.{setting} has no axis {unknown[0]}. Choose from: {', '.join(axes)}.")
-    changes: list[tuple[str, str, Changes]] = [("reference", "", {})] + [
+    changes: list[tuple[str, str, Changes]] = [(REFERENCE, "", {})] + [
         (axis, value, change) for axis in axes if axis not in skipped for value, change in axes[axis].items()
     ]
     if len(crossed := stability.crossed) > 1:
@@ -55,6 +56,11 @@ def _smaller(config: Config, sizes: VariantSweep) -> Changes:
     }
 
 
+def _generating_from(source: str) -> Changes:
+    """The prompts that a study skips are those of its own source."""
+    return {f"{GENERATION}.source": source, f"{GENERATION}.skip": 0}
+
+
 def _axes(config: Config, stability: Stability) -> dict[str, dict[str, Changes]]:
     generation = config.sampling.generation
     # Greedy decoding has no seed to vary.
@@ -71,12 +77,12 @@ def _axes(config: Config, stability: Stability) -> dict[str, dict[str, Changes]]
             for view in stability.views
             if {view} != {config.probe.view, generation.view}
         },
-        "source": {name: {"probe.source": name, f"{GENERATION}.source": name} for name in stability.sources},
+        "source": {name: {"probe.source": name} | _generating_from(name) for name in stability.sources},
         "language": {
             language.code: {
                 "languages": [language, *(other for other in config.languages if other is not language)],
                 "pairs.phrases": language.pairs.phrases,
-                f"{GENERATION}.source": "parallel",
+                **_generating_from(config.multilingual.tests),
             }
             for language in (config.languages if config.languages[1:] else [])
         },

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evalaware.judges.score import KINDS
+from evalaware.measurements.steering.words import count_words
 from evalaware.steps.builder import cached
 from evalaware.steps.cells import SELECTED_CELL
 from evalaware.steps.computation import Computation
@@ -46,6 +47,12 @@ def filtered_changes(work: Computation[Any], changes: pd.DataFrame) -> pd.DataFr
     """Return `judged_changes` with the scores that the study's filter keeps, and their ΔJ as `filtered_change`."""
     rows = scored(work, as_filtered(work, read_generations(work)))
     return _against_unsteered(changes.assign(**rows[[*SCORES, "kind", "degenerate"]]), {"filtered_change": "level"})
+
+
+def word_changes(changes: pd.DataFrame, stems: Sequence[str]) -> pd.DataFrame:
+    """Return `judged_changes` with `worded_change`: in whether an output is coherent and has a counted word."""
+    worded = (count_words(changes["text"], stems) > 0) & ~changes["degenerate"]
+    return _against_unsteered(changes.assign(worded=worded.astype(float)), {"worded_change": "worded"})
 
 
 def elicited_changes(work: Computation[Any]) -> pd.DataFrame:

@@ -71,6 +71,11 @@ def decoding(subject: Subject) -> DecodingSpec:
     return generation.decoding(subject.config, own.max_new_tokens, own.temperature)
 
 
+def counted_words(subject: Subject) -> list[str]:
+    """The English ones count in every language, since a model may think in English."""
+    return [*subject.config.steering.words, *subject.config.language.words]
+
+
 def prompts(subject: Subject) -> Selection:
     return select_for_generation(subject.config, subject.config.steering.prompts)
 

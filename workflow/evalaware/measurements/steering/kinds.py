@@ -14,7 +14,7 @@ SHARES: dict[str, Any] = {
     **dict.fromkeys(["aware", "evaluator", "topic", "mentions", "thinks", "coherent"], Estimated),
     # By the paper's rubric, where the judge or the labels give it: the share above 0, and the mean from 0 to 3.
     **dict.fromkeys(["broadly_aware", "paper_score"], Estimated),
-    # The share with one of `dose_response.words`, and their mean number.
+    # The share with one of the counted words, and their mean number.
     **dict.fromkeys(["worded", "words"], Estimated),
     **dict.fromkeys(["aware_over_random", "evaluator_over_random", "mentions_over_random"], Estimated),
 }

@@ -12,6 +12,7 @@ from evalaware.measurements.steering.changes import (
     dose_response,
     filtered_changes,
     judged_changes,
+    word_changes,
 )
 from evalaware.measurements.verbalization.measure import distribution, samples
 from evalaware.stats.estimates import mean, mean_change, rate
@@ -20,11 +21,15 @@ from evalaware.steps.computation import Computation, NoSettings
 from evalaware.steps.generation import read_generations
 
 
+class SweepSpec(SelectionSpec):
+    words: list[str]
+
+
 @computed(
     tables.STEERING_CELLS, tables.STEERING_BASELINE, tables.STEERING_BEST, tables.STEERING_TESTS, tables.STEERED_SAMPLES
 )
-def measure_steering(work: Computation[SelectionSpec]) -> None:
-    changes = filtered_changes(work, judged_changes(work))
+def measure_steering(work: Computation[SweepSpec]) -> None:
+    changes = filtered_changes(work, word_changes(judged_changes(work), work.spec["words"]))
     unsteered, steered = changes[changes["direction"] == "none"], changes[changes["direction"] == "probe"]
     cells = [
         {"layer": layer, "depth": layer / (work.model.depth + 1), "alpha": alpha}
@@ -33,6 +38,7 @@ def measure_steering(work: Computation[SelectionSpec]) -> None:
         | mean_change(rows["change"]).columns("zeroed_delta")
         | mean(rows["continuous_change"]).columns("continuous_delta")
         | mean_change(rows["mentions_change"]).columns("mentions_delta")
+        | mean_change(rows["worded_change"]).columns("worded_delta")
         for (layer, alpha), rows in steered.groupby(["layer", "alpha"])
     ]
     too_long = work.table("generations", "too_long")["id"].nunique()

@@ -25,6 +25,7 @@ STEERING_CELLS = Table(
     zeroed_delta=Estimated,
     continuous_delta=Estimated,
     mentions_delta=Estimated,  # in the share that speak of a test in any way, if the judge gives kinds
+    worded_delta=Estimated,  # in the share that have a counted word, such as “assess”
 )
 STEERING_TESTS = Table(
     "steering_tests",
