@@ -99,8 +99,11 @@ def test_a_page_is_labelled_by_keyboard_and_saves_labels_that_a_scan_takes(tmp_p
         driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)})
         assert_fits_both_screens(driver, tmp_path / page)
         driver.find_element("id", "labelling").send_keys("3", Keys.LEFT, "0", "4")
-        visit(driver, tmp_path / page)
-        assert texts(driver, "#labelling output") == ["Transcript 2 of 12. Labelled: 1."]
+        driver.switch_to.new_window("tab")  # Chromium stores a moment later, and may not if the page has gone by then
+        resumed = ["Transcript 2 of 12. Labelled: 1."]
+        WebDriverWait(driver, 20).until(
+            lambda _: visit(driver, tmp_path / page) or texts(driver, "#labelling output") == resumed
+        )
         (section := driver.find_element("id", "labelling")).send_keys(Keys.LEFT)
         for _ in range(12):
             (text,) = filter(None, texts(driver, "#labelling .written"))
