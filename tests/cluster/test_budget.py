@@ -4,10 +4,13 @@ import json
 
 import pytest
 
+from evalaware.config import cpu
 from evalaware.dag.budget import budgets
 from evalaware.dag.handover import forecast_of
+from evalaware.dag.resources import model_minutes
 from evalaware.errors import UserError
 from evalaware.study.config import compose, resolve
+from studies import computations, configure
 
 STUDY = ["study=smoke", "models=[nemotron-49b]", "cluster=slurm", "judge=api", "cluster.generate_tflops=0.01"]
 THINKING = {"read_tflops": 7, "generate_tflops": 2}
@@ -68,6 +71,18 @@ def test_the_classifier_costs_one_reading_of_the_outputs(tmp_path):
     cheap, dear = budgets(plan, [job])
     assert cheap.gpu_hours == pytest.approx((0.2 + 0.6 / 60 + 0.25 * reading / 1.5) / 60, rel=0.01)
     assert dear.gpu_hours == pytest.approx((2 + 0.6 / 10 + reading / 0.5) / 60, rel=0.01)
+
+
+@pytest.mark.parametrize(("is_native", "dtype"), [(True, "bfloat16"), (True, "float32"), (False, "bfloat16")])
+def test_only_native_bfloat16_is_planned_as_faster(monkeypatch, tmp_path, is_native, dtype):
+    def minutes():
+        config = configure("study=smoke", "runtime.device=cpu", f"dtype={dtype}", output=tmp_path)
+        return sum(model_minutes(work, work.cost) for work in computations(config) if work.labels["rule"] == "steer")
+
+    monkeypatch.setattr(cpu, "has_native_bfloat16", lambda: False)
+    plain = minutes()
+    monkeypatch.setattr(cpu, "has_native_bfloat16", lambda: is_native)
+    assert (plain / minutes() > 5) == (is_native and dtype == "bfloat16")
 
 
 def test_jobs_that_need_not_wait_for_each_other_overlap(plan):

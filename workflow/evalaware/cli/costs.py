@@ -75,7 +75,9 @@ def _work_table(plan: Forecast) -> Table:
 
 def _budget_table(plan: Forecast) -> Table:
     cluster, on_gpus = plan.config.cluster, bool(plan.machine.gpus)
-    ends, (reading, generating) = budgets(plan, plan.jobs), cluster.speeds(plan.config.runtime.device)
+    ends, dtypes = budgets(plan, plan.jobs), [model.dtype for model in plan.config.models] or ["float32"]
+    speeds = sorted({cluster.speeds(plan.config.runtime.device, dtype) for dtype in dtypes})
+    reading, generating = (" or ".join(f"{speed:.3g}" for speed in own) for own in zip(*speeds, strict=True))
     found = {name: _span(getattr(end, name) for end in ends) for name in Budget._fields}
     given = {name: f"{low:g} to {high:g}" for name, (low, high) in plan.config.estimate}
     has_calls = any(end.judge_output_tokens for end in ends)
@@ -84,7 +86,7 @@ def _budget_table(plan: Forecast) -> Table:
         "GPU hours" if on_gpus else "Model hours",
         found["gpu_hours" if on_gpus else "model_hours"],
         f"Outputs reach {given['share_of_token_limit']} of their limit. A token costs 2 operations a parameter, at "
-        f"{given['share_of_speed']} times {reading:.3g} TFLOP/s reading and {generating:.3g} "
+        f"{given['share_of_speed']} times {reading} TFLOP/s reading and {generating} "
         f"generating. A job starts in {given['starting_minutes']} minutes and loads {given['loading_gb_a_minute']} "
         "GB a minute." + (f" A GPU has {plan.machine.gpu_memory_gb:g} GB." if on_gpus else ""),
     )

@@ -13,7 +13,7 @@ from evalaware.config.base import LocalPath, Settings
 # An account is often a number.
 SlurmName = Annotated[str, Field(coerce_numbers_to_str=True)] | None
 # Assumed TFLOP/s in reading and in generating.
-GPU_SPEEDS, CPU_SPEEDS = (300, 30), (0.1, 0.05)
+GPU_SPEEDS, CPU_SPEEDS, NATIVE_BFLOAT16_SPEEDS = (300, 30), (0.1, 0.05), (0.6, 0.4)
 
 
 class Cluster(Settings):
@@ -47,9 +47,10 @@ class Cluster(Settings):
         has_gpus = self.gpus_per_node or (not self.is_slurm and _has_gpu_driver(os.environ.get("PATH")))
         return bool(has_gpus) and device.startswith(("auto", "cuda"))
 
-    def speeds(self, device: str) -> tuple[float, float]:
+    def speeds(self, device: str, dtype: str = "float32") -> tuple[float, float]:
         """Return the TFLOP/s of a job in reading and in generating."""
-        reading, generating = GPU_SPEEDS if self.uses_gpus(device) else CPU_SPEEDS
+        on_cpu = NATIVE_BFLOAT16_SPEEDS if dtype == "bfloat16" and self.has_native_bfloat16(device) else CPU_SPEEDS
+        reading, generating = GPU_SPEEDS if self.uses_gpus(device) else on_cpu
         return self.read_tflops or reading, self.generate_tflops or generating
 
     def has_native_bfloat16(self, device: str) -> bool:

@@ -62,12 +62,12 @@ def duration(work: Computation[Any]) -> float:
 
 def model_minutes(work: Computation[Any], cost: Cost) -> float:
     """Return a model's and a judge's time, at two operations a parameter and token and the speeds of `cluster`."""
-    cluster, judge = work.site.cluster, work.called
-    reading, generating = cluster.speeds(work.site.runtime.device)
+    cluster, judge, device = work.site.cluster, work.called, work.site.runtime.device
+    reading, generating = cluster.speeds(device, work.local.dtype if work.local else "float32")
     generating *= cluster.slow_path_share if work.local and work.local.slow_path else 1
     own = cost.read_tokens / reading + cost.generated_tokens / generating
     judging = judge.parameters * judge.tokens_read(cost.judged_texts, cost.judged_tokens) if judge else 0
-    return 2 * ((work.local.parameters if work.local else 0) * own + judging / reading) / 1e12 / 60
+    return 2 * ((work.local.parameters if work.local else 0) * own + judging / cluster.speeds(device)[0]) / 1e12 / 60
 
 
 def calling_minutes(work: Computation[Any], seconds_a_call: float = SECONDS_A_CALL) -> float:
