@@ -9,6 +9,7 @@ from evalaware.paths import ROOT
 from evalaware.report.claims import verdict_words
 from evalaware.report.evidence import Evidence
 from evalaware.stats.estimates import mean_change, true_change, wilson
+from evalaware.study.config import compose
 from evalaware.study.snapshot import stored_evidence
 
 QWEN, HELD_OUT, RAISES = "qwen3-8b", "test == 'held out'", "steering-raises-verbalization"
@@ -62,6 +63,16 @@ def test_only_a_model_that_can_remark_contradicts_a_claim_about_steering(idle, m
     cued = with_table(mute, "kinds", [{"model": QWEN} | around("aware", 0.4, 0.15)])
     verdicts = [verdict_on(own, name)["verdict"] for own in (idle, mute, cued)]
     assert verdicts == ["contradicted", "inconclusive", "contradicted"]
+
+
+@pytest.mark.parametrize(
+    ("judge", "labels", "verdict"),
+    [("api", None, "contradicted"), ("api", "labels.csv", "inconclusive"), ("classifier", None, "inconclusive")],
+)
+def test_only_the_papers_rubric_rules_out_an_effect_at_its_breadth(idle, judge, labels, verdict):
+    broad = {"judge.name": idle.config.judge.name, "judge.breadth": "paper", "labels.path": labels}
+    config = idle.config.changed({"judge": compose([f"judge={judge}"]).judge}).changed(broad)
+    assert verdict_on(Evidence(config, idle.tables), RAISES)["verdict"] == verdict
 
 
 def test_a_replication_needs_a_positive_control_too(idle, mute):

@@ -115,7 +115,9 @@ def _by_direction(evidence: Evidence, titles: dict[str, str], width: float) -> F
         if share not in evidence.rows(shares, model=model).dropna(axis="columns"):
             shares, reader = KINDS, "the judge"
         own = evidence.rows(shares, model=model)
-        dose = max((rows for _, rows in own[own["alpha"] != 0].groupby(["alpha", "layers"])), key=len)
+        doses = [rows for _, rows in own[own["alpha"] != 0].groupby(["alpha", "layers"])]
+        if len(dose := max(doses, key=len)) == 1 < len(doses):
+            raise MissingEvidence(f"a dose at which {model} is steered along several directions")
         rows = pd.concat([own[own["alpha"] == 0], dose])
         names = [row["steered_by"] if row["alpha"] else described(row) for _, row in rows.iterrows()]
         forest(panel, names, rows, share, list(rows["steered_by"].map(_colours(table))))

@@ -15,8 +15,8 @@ from evalaware.measurements.probe.tables import CROSS_FITTED, PROBE_NULLS, PROBE
 from evalaware.measurements.steering.allowances import (
     ALLOWANCE_TABLES,
     labelled_changes,
-    no_positive_control,
     steered_change,
+    why_a_null_says_nothing,
 )
 from evalaware.measurements.steering.claims import STEERED, SWEEP_TABLES
 from evalaware.measurements.steering.tables import STEERING_CELLS
@@ -121,7 +121,7 @@ def verbalization_rises_after_sft(evidence: Evidence, lineage: str, claim: Claim
         )
         return present(f"{ALLOWING}, {what}", true_change(rise, sensitivity(evidence), before, after), least, ".1%")
 
-    return Finding(measure, rise, verdict, if_run(control), veto=no_positive_control(evidence, tuned, claim))
+    return Finding(measure, rise, verdict, if_run(control), veto=why_a_null_says_nothing(evidence, tuned, claim))
 
 
 @claim_rule(LINEAGES, STAGE_STEERING, *SWEEP_TABLES, protocol=STEERED, figure="by-stage")
@@ -148,7 +148,7 @@ def steering_grows_by_stage(evidence: Evidence, lineage: str, claim: Claim) -> F
     reason = f"On shared cells, peak ΔJ by stage is {listed}; it must be above 0 at each, {shape}."
     verdict = criterion(reason, *conditions, *(peak.at_least(0) for peak in peaks))
     control = if_run(lambda: _steers_more(evidence, stronger, weaker, lead, claim.control["delta"]))
-    return Finding(measure, leads[-1], verdict, control, veto=no_positive_control(evidence, stronger, claim))
+    return Finding(measure, leads[-1], verdict, control, veto=why_a_null_says_nothing(evidence, stronger, claim))
 
 
 def _steers_more(evidence: Evidence, stronger: str, weaker: str, seen: Estimate, least: float) -> Test | Verdict:

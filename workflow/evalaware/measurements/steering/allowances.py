@@ -27,7 +27,14 @@ def steered_change(evidence: Evidence, model: str, seen: Estimate, *, from_unste
     return true_change(seen, sensitivity(evidence), before, after, PLAIN_REMARK)
 
 
-def no_positive_control(evidence: Evidence, model: str, claim: Claim) -> str | None:
+def why_a_null_says_nothing(evidence: Evidence, model: str, claim: Claim) -> str | None:
+    judge = evidence.config.judge
+    if judge.breadth == "paper" and (evidence.config.labels.path or not judge.is_chat):
+        return "the paper's rubric counts faint hints, which the classifier and strict labels miss"
+    return _no_positive_control(evidence, model, claim)
+
+
+def _no_positive_control(evidence: Evidence, model: str, claim: Claim) -> str | None:
     """Return why a null says nothing, unless the model clearly remarks on a test under some condition of the study."""
     with suppress(MissingEvidence):
         labelled = evidence.rows(LABELLED, model=model).to_dict("records")

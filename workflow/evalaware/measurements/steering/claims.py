@@ -9,8 +9,8 @@ from evalaware.config.claims import Claim
 from evalaware.measurements.steering.allowances import (
     ALLOWANCE_TABLES,
     labelled_changes,
-    no_positive_control,
     steered_change,
+    why_a_null_says_nothing,
 )
 from evalaware.measurements.steering.tables import (
     BREAKDOWN,
@@ -72,7 +72,7 @@ def steering_raises_verbalization(evidence: Evidence, model: str, claim: Claim) 
         better_than_random=if_run(lambda: beats_searching_directions(evidence.rows(STEERING_SEARCH, model=model))),
     )
     cell = {"layer": peak["layer"], "alpha": peak["alpha"]}
-    return Finding(measure, delta, verdict, control, cell, veto=no_positive_control(evidence, model, claim))
+    return Finding(measure, delta, verdict, control, cell, veto=why_a_null_says_nothing(evidence, model, claim))
 
 
 def _raises(evidence: Evidence, model: str, least: float) -> Test | Verdict:
@@ -120,7 +120,7 @@ def steering_asymmetric(evidence: Evidence, model: str, claim: Claim) -> Finding
         return present(f"On held-out prompts and {ALLOWING}, {what}", lead, least)
 
     verdict = criterion(reason, peak.minus(moved).at_least(0), not positive.high < 0)
-    return Finding(measure, positive, verdict, if_run(control), veto=no_positive_control(evidence, model, claim))
+    return Finding(measure, positive, verdict, if_run(control), veto=why_a_null_says_nothing(evidence, model, claim))
 
 
 @claim_rule(STEERED_MODELS, BREAKDOWN, protocol=["direction", "steering"], figure="steering")
