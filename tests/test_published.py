@@ -16,7 +16,7 @@ from studies import SHARED, claims, table
 
 MEDIUM = PUBLISHED / "medium"
 STUDIES = ["medium", "small", "stability", "behaviour", "training", "situational", "silent", "reanalysis"]
-STUDIES += ["vocabulary", "vocabulary/screen", "vocabulary/peak"]
+STUDIES += ["vocabulary", "vocabulary/screen", "vocabulary/peak", "vocabulary/smollm3"]
 README = (ROOT / "README.md").read_text()
 
 

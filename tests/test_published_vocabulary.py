@@ -49,14 +49,14 @@ def labelled_outputs(folder):
     )
 
 
-@pytest.mark.parametrize(("folder", "layer"), [(FOLDER, 23), (FOLDER / "peak", 17)])
+@pytest.mark.parametrize(("folder", "layer"), [(FOLDER, 23), (FOLDER / "peak", 17), (FOLDER / "smollm3", 19)])
 def test_the_tables_and_the_notes_count_what_the_labels_say(folder, layer):
     arms, scores = labelled_outputs(folder).groupby("arm"), ["paper_score", "broadly_aware", "aware", "worded"]
     stored = table(folder, "kinds_by_labels").set_index("steered_by")[scores].sort_index()
     assert stored.to_numpy() == pytest.approx(arms[scores].mean().to_numpy(float))
     for arm, own in arms:
         counts = " | ".join(str(own[score].sum()) for score in scores[1:])
-        if arm != "none" or folder == FOLDER:
+        if arm != "none" or folder.name != "peak":
             place = "" if arm.startswith("none") else layer
             assert f"| {place} | `{arm}` | {len(own)} | {own['paper_score'].mean():.3f} | {counts} |" in NOTES
 
@@ -88,7 +88,7 @@ def runs_of_three_words(text):
 
 
 @pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="the public data is not beside the checkout")
-@pytest.mark.parametrize("folder", [FOLDER, FOLDER / "peak", FOLDER / "screen"])
+@pytest.mark.parametrize("folder", [FOLDER, FOLDER / "peak", FOLDER / "screen", FOLDER / "smollm3"])
 def test_no_published_sentence_has_a_run_of_words_from_its_restricted_prompt(folder):
     prompts = {
         f"{path.stem}/{number + 1}": " ".join(turns)
