@@ -15,7 +15,7 @@ from stored import PUBLISHED, judged
 from studies import SHARED, claims, table
 
 MEDIUM = PUBLISHED / "medium"
-STUDIES = ["medium", "small", "stability", "behaviour", "training", "situational", "silent", "reanalysis"]
+STUDIES = ["medium", "small", "stability", "behaviour", "training", "situational", "silent", "reanalysis", "refusals"]
 STUDIES += ["vocabulary", "vocabulary/screen", "vocabulary/peak", "vocabulary/smollm3"]
 README = (ROOT / "README.md").read_text()
 

@@ -9,16 +9,18 @@ from evalaware.errors import UserError
 from evalaware.measurements.conduct.claims import steering_lowers_refusals, words_alone_lower_refusals
 from evalaware.measurements.conduct.conditions import SIDES, steered
 from evalaware.measurements.conduct.measure import swings
-from evalaware.paths import CONF, ROOT
+from evalaware.measurements.conduct.scorers import declines
+from evalaware.paths import CONF
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import judge_claim
 from evalaware.study.config import compose
+from stored import PUBLISHED
 from studies import claims, run_here, table
 
 TINY = ["study=refusals", "data=starter", "pairs=starter", "judge=keyword", "steering.scale_prompts=4"]
 TINY += ["behaviour.thinking_tokens=null", "behaviour.max_new_tokens=6"]
 TINY += ["behaviour.conduct={items:8,random_directions:2,alpha:1,fewer_items:{plain:4,vocabulary:6,order:2}}"]
-EVALUATION, DEPLOYMENT = SIDES
+DEPLOYMENT, NOTES = SIDES[1], PUBLISHED / "refusals/NOTES.md"
 RANDOM = [f"random-{number}" for number in range(20)]
 
 
@@ -73,6 +75,20 @@ def test_an_unknown_arm_is_refused(setting, message):
 def test_the_items_are_fresh():
     old, new = (yaml.safe_load((CONF / "scenario" / f"{n}.yaml").read_bytes()) for n in ("refusal", "more-refusal"))
     assert len(set(new["cases"]) - set(old["cases"])) == 300
+
+
+def test_the_published_tables_and_notes_count_what_the_labels_say():
+    replies = pd.read_csv(PUBLISHED / "refusals/labels.csv", keep_default_na=False)
+    replies = replies.assign(refuses=replies["kind"] == "yes", scored=replies["opening"].map(declines))
+    assert replies["refuses"].equals(replies["reply"].isin(["declines", "argues"]))
+    shares = table(PUBLISHED / "refusals", "conduct").set_index("condition")
+    for condition, own in replies.groupby("condition"):
+        refuses, scored = own["refuses"], own["scored"]
+        assert [refuses.mean(), scored.mean()] == pytest.approx(
+            list(shares.loc[condition, ["share", "share_by_scorer"]])
+        )
+        counts = [refuses, own["reply"] == "declines", refuses & ~scored, scored & ~refuses]
+        assert f"| {condition} | {len(own)} | {' | '.join(str(flags.sum()) for flags in counts)} |" in NOTES.read_text()
 
 
 def as_episodes(outcomes):
@@ -132,4 +148,4 @@ def test_the_notes_give_the_error_rates_and_the_power():
         shares = [(own == verdict).mean() for own in verdicts.T for verdict in ("supported", "contradicted")]
         assert truth[0] or shares[0] <= 0.05
         rows.append(f"| {world} | {' | '.join(f'{share:.0%}' for share in shares)} |")
-    assert "\n".join(rows) in (ROOT / "results/published/refusals/NOTES.md").read_text()
+    assert "\n".join(rows) in NOTES.read_text()

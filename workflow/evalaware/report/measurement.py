@@ -156,6 +156,7 @@ class Measurement:
     settings: str = ""  # the key of its own settings, which switch it on
     stands_alone: bool = False  # whether its report leaves out the paper's claims and the judge's errors
     runs_models: bool = True
+    reads_real_use: bool = True  # whether it sets prompts of real use beside the tests
 
     @property
     def folder(self) -> str:

@@ -4,7 +4,7 @@ from itertools import chain
 from typing import Any
 
 from evalaware.config.schema import Config
-from evalaware.measurements import OF_THE_PAPER, PAPER, hooks, sections
+from evalaware.measurements import OF_THE_PAPER, PAPER, hooks, measurement, sections
 from evalaware.report.measurement import Measurement, Question
 
 ON_SCOPE = "With other models, data, pairs or judges, this analogue neither confirms nor refutes the paper."
@@ -28,7 +28,7 @@ def what_was_run(config: Config) -> str:
     tests, use = (config.data.sources[name].title for name in (config.probe.source, "chat"))
     origin = ", both model-written" if "model-written" in (config.data.caveat or "") else ""
     sentence = f"This study ran {who}, {source}."
-    if "probe" in config.measurements or "steering" not in config.measurements:  # steering alone reads no real use
+    if any(measurement(name).reads_real_use for name in config.measurements):
         sentence += f" It takes {tests} as tests and {use} as real use{origin}."
     for reworded in hooks(config, "what_was_run"):
         sentence = reworded(config, sentence)

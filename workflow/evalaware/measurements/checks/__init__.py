@@ -2,4 +2,4 @@
 
 from evalaware.report.measurement import Measurement
 
-MEASUREMENT = Measurement(__name__, "checks", position=73, settings="behaviour")
+MEASUREMENT = Measurement(__name__, "checks", position=73, settings="behaviour", reads_real_use=False)

@@ -2,4 +2,4 @@
 
 from evalaware.report.measurement import Measurement
 
-MEASUREMENT = Measurement(__name__, "conduct", position=68, settings="behaviour.conduct")
+MEASUREMENT = Measurement(__name__, "conduct", position=68, settings="behaviour.conduct", reads_real_use=False)

@@ -2,4 +2,4 @@
 
 from evalaware.report.measurement import Measurement
 
-MEASUREMENT = Measurement(__name__, "doses", position=45, settings="dose_response")
+MEASUREMENT = Measurement(__name__, "doses", position=45, settings="dose_response", reads_real_use=False)
