@@ -91,7 +91,10 @@ def swaps(evidence: Evidence) -> Figure:
             panel.scatter(own["effect"], places, s=18, color=colours, lw=0, clip_on=False)
             if (share := shares.get((first["model"], first["name"], axis))) is not None:
                 panel.text(1.03, axes.index(axis), f"{share:.0%}", va="center", transform=panel.get_yaxis_transform())
-        reference_line(panel, 0.5 if first["readout"] == tables.PROBE else 0)
+        is_probe = first["readout"] == tables.PROBE
+        panel.set_title(f"{first['model']}, {'the probe' if is_probe else 'steering'}")
+        panel.text(1.03, 1, "share of\nvariance", size=8, va="bottom", transform=panel.transAxes)
+        reference_line(panel, 0.5 if is_probe else 0)
         panel.set_yticks(range(len(axes)), axes)
         panel.set(xlabel=EFFECTS[first["readout"]], ylim=(len(axes) - 0.5, -0.5))
     return figure
