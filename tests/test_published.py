@@ -8,6 +8,7 @@ import pytest
 
 from evalaware.cli import main
 from evalaware.data.reader import read_prompts
+from evalaware.measurements.conduct.conditions import SIDES
 from evalaware.paths import ROOT
 from evalaware.study.config import compose
 from evalaware.study.prose import markdown_summary, prose
@@ -81,6 +82,9 @@ def test_the_readmes_findings_are_those_of_the_tables():
         ["reader", "steered_by", "against", "score"]
     )
     assert f"rises by {rise['difference']['labels', 'probe', 'none', 'paper_score']:.2f} at its best layer" in README
+    refusals = table(PUBLISHED / "refusals", "conduct").rename(columns={"scored": "labelled"})
+    wordings = table(PUBLISHED / "stability", "variant_effects").query("readout == 'worded' and axis == 'pairs'")
+    assert f"from {100 * wordings['effect'].min():.0f} to {100 * wordings['effect'].max():.0f} points" in README
     printed = compose().claims["rarely-verbalized"].reported.values
     figures = [
         percent_range((nulls["test"] >= 0.7).groupby(nulls["model"]).mean()),
@@ -89,6 +93,7 @@ def test_the_readmes_findings_are_those_of_the_tables():
         counted(unprompted[~thinks], "aware"),
         counted(peak, "aware"),
         counted(usable, "worded"),
+        *(counted(refusals[refusals["condition"] == side], "share") for side in SIDES),
     ]
     assert re.findall(r"\d+–\d+%|\d+ of \d+", README.partition("## Three ways in")[0]) == figures
 

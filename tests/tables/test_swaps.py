@@ -5,8 +5,12 @@ import pandas as pd
 import pytest
 
 from evalaware.measurements.stability.effects import variant_variance
-from evalaware.paths import ROOT
 from evalaware.stats.estimates import mean_change
+from stored import PUBLISHED
+from studies import table
+
+FOLDER = PUBLISHED / "stability"
+NOTES = (FOLDER / "NOTES.md").read_text()
 
 
 def shares_of(values, half_width=0.1):
@@ -39,4 +43,15 @@ def test_the_notes_give_the_power_to_see_half_of_the_effect():
             found = list(map(mean_change, changes))
             shares += [np.mean([own.low > 0 for own in found]), np.mean([own.high < 0.4 for own in found])]
         rows.append(f"| {prompts} | {' | '.join(f'{share:.0%}' for share in shares)} |")
-    assert "\n".join(rows) in (ROOT / "results/published/stability/NOTES.md").read_text()
+    assert "\n".join(rows) in NOTES
+
+
+def test_the_notes_count_the_published_variants_and_labels():
+    effects = table(FOLDER, "variant_effects").query("readout == 'worded'").set_index("axis")
+    shares = table(FOLDER, "variance_shares").query("effect == 'worded steering'").set_index("axis")["share"]
+    for axis, own in effects.drop("reference").groupby("axis"):
+        span = f"{100 * own['effect'].min():.0f} to {100 * own['effect'].max():.0f}"
+        has, loses = own["effect_low"] > 0, own["effect_high"] < effects["effect"]["reference"] / 2
+        assert f"| `{axis}` | {len(own)} | {span} | {has.sum()} | {loses.sum()} | {shares[axis]:.0%} |" in NOTES
+    aware = pd.read_csv(FOLDER / "labels.csv")["kind"].isin(["tested", "artificial"])
+    assert f"{aware.sum()} of the {len(aware)} coherent" in NOTES
