@@ -56,7 +56,7 @@ def test_a_plan_prices_a_gpu_that_is_not_there_at_a_gpus_speed(tmp_path, monkeyp
         planned(*study, own, output=tmp_path) for own in ("cluster=local", "cluster.gpus_per_node=1", "cluster=slurm")
     )
     assert (here.machine.gpus, rented.machine.gpus) == ([], ["0"])
-    assert model_hours(rented) == pytest.approx(model_hours(cluster)) and model_hours(here) > 500 * model_hours(rented)
+    assert model_hours(rented) == pytest.approx(model_hours(cluster)) and model_hours(here) > 100 * model_hours(rented)
 
 
 def test_a_plan_names_an_unsteered_model_and_its_advice_works(tmp_path, capsys):

@@ -5,6 +5,7 @@ from pytest import approx
 from claims.planted import alone, around, changed, kept, rules_of, verdict_on
 from evalaware.measurements.multilingual.measure import flagged
 from evalaware.measurements.stability import summary
+from evalaware.measurements.stability.effects import steering_effects, variant_variance
 from evalaware.report.evidence import Evidence
 from evalaware.report.ledger import ledger
 
@@ -137,7 +138,7 @@ def test_stability_counts_the_variants_that_hold_and_finds_the_axis_that_matters
     verdicts = pd.DataFrame(summary._verdicts(variants, list(rules_of(one.config).values())))
     holds = pd.DataFrame(summary._variant_shares(verdicts)).set_index("claim")["holds"]
     assert holds[["decodable", "steering-raises-verbalization"]].tolist() == approx([1, 2 / 3])
-    shares = summary._variant_variance(pd.DataFrame(summary._effects(variants)))
+    shares = variant_variance(pd.DataFrame(steering_effects(variants)))
     assert {row["axis"]: row["share"] for row in shares} == {"seed": 0, "pairs": 1}
 
 

@@ -91,6 +91,10 @@ class Conduct(Settings):
     def _names_differ(self) -> Self:
         if len({scenario.name for scenario in self.scenarios}) < len(self.scenarios):
             raise ValueError("two scenarios have the same name")
+        return self
+
+    @model_validator(mode="after")
+    def _arms_are_known(self) -> Self:
         if taken := [own.name for own in self.pairs if own.name.partition("-")[0] in ("probe", *CONTROLS)]:
             raise ValueError(f"the name {taken[0]} is too like that of a built-in arm, so rename those pairs")
         arms = [*CONTROLS, *(own.name for own in self.pairs)]

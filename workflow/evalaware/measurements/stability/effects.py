@@ -33,7 +33,7 @@ def steering_effects(variants: Variants) -> Iterator[dict[str, Any]]:
             with suppress(MissingEvidence):
                 for model, cells in evidence.rows(table).groupby("model", sort=False):
                     cell = cells.sort_values(["alpha", "layer"]).iloc[0]
-                    if readout == "mentions" and pd.isna(cell.get(column)):
+                    if readout in ("mentions", "worded") and pd.isna(cell.get(column)):
                         continue
                     effect = estimate(cell, column)
                     yield (
