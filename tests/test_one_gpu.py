@@ -50,7 +50,7 @@ def test_it_reaches_a_report_on_a_machine_without_a_gpu(tiny, tmp_path):
 
 
 def test_a_plan_prices_a_gpu_that_is_not_there_at_a_gpus_speed(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("evalaware.config.cluster._has_gpu_driver", lambda _: False)
     study = ["study=smoke", "model=qwen3-8b"]
     here, rented, cluster = (
         planned(*study, own, output=tmp_path) for own in ("cluster=local", "cluster.gpus_per_node=1", "cluster=slurm")
