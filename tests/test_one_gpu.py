@@ -51,12 +51,13 @@ def test_it_reaches_a_report_on_a_machine_without_a_gpu(tiny, tmp_path):
 
 def test_a_plan_prices_a_gpu_that_is_not_there_at_a_gpus_speed(tmp_path, monkeypatch):
     monkeypatch.setattr("evalaware.config.cluster._has_gpu_driver", lambda _: False)
+    monkeypatch.setattr("evalaware.config.cpu.has_native_bfloat16", lambda: False)
     study = ["study=smoke", "model=qwen3-8b"]
     here, rented, cluster = (
         planned(*study, own, output=tmp_path) for own in ("cluster=local", "cluster.gpus_per_node=1", "cluster=slurm")
     )
     assert (here.machine.gpus, rented.machine.gpus) == ([], ["0"])
-    assert model_hours(rented) == pytest.approx(model_hours(cluster)) and model_hours(here) > 100 * model_hours(rented)
+    assert model_hours(rented) == pytest.approx(model_hours(cluster)) and model_hours(here) > 500 * model_hours(rented)
 
 
 def test_a_plan_names_an_unsteered_model_and_its_advice_works(tmp_path, capsys):
